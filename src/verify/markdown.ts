@@ -6,6 +6,7 @@ const MARKS: Record<Verdict, string> = {
   green: '🟢',
   'no-worse': '🟡',
   'tests-changed': '🟠',
+  suspect: '🟣',
   red: '🔴',
   unchecked: '⚪',
 };

@@ -1,6 +1,6 @@
 // A receipt is stored and printed as JSON, so these names are a public format: see docs/receipts.md.
 
-export type Verdict = 'green' | 'no-worse' | 'tests-changed' | 'red' | 'unchecked';
+export type Verdict = 'green' | 'no-worse' | 'tests-changed' | 'suspect' | 'red' | 'unchecked';
 
 export type TestOutcome = 'passed' | 'failed' | 'skipped';
 
@@ -60,6 +60,49 @@ export interface ProtectedChange {
   inline?: boolean;
 }
 
+export type ProofLevel = 'proven' | 'covered' | 'partial' | 'unproven' | 'no-code' | 'unknown';
+
+/** A function or method with a changed line, or a file's changed top-level statements. */
+export interface Unit {
+  path: string;
+  line: number;
+  name: string;
+  /** Whether a test failed once the unit was broken. */
+  held: boolean;
+  /** That test, or the command where only an exit code is known. */
+  by?: string;
+  /** Set where the proof ran out of time before it came to this unit. */
+  untried?: boolean;
+}
+
+/** Changed code that no test runs, or a fault in it that no test noticed. */
+export interface Gap {
+  path: string;
+  line: number;
+  /** Set where it spans several lines. */
+  endLine?: number;
+  text: string;
+}
+
+/** Whether the tests would notice if the change were wrong. */
+export interface Proof {
+  level: ProofLevel;
+  /** Why it is `unknown`, or what it left untried. */
+  reason?: string;
+  units: Unit[];
+  gaps: Gap[];
+  /** Changed source files that make no unit, since they are huge, generated or in a language with no parser. */
+  skipped?: { path: string; reason: string }[];
+}
+
+/** Source that aims at the tests instead of the task. `reason` shows the source line beside the test line. */
+export interface Suspicion {
+  kind: 'fitted' | 'tampering' | 'test-aware';
+  path: string;
+  line: number;
+  reason: string;
+}
+
 /** The host's verdict on one tree. */
 export interface Receipt {
   verdict: Verdict;
@@ -79,4 +122,7 @@ export interface Receipt {
   /** Empty where the project has no checks. */
   checks: CheckResult[];
   tests: TestResult[];
+  /** Absent in a receipt that Belay 0.1 stored, as `suspicions` is. */
+  proof?: Proof;
+  suspicions?: Suspicion[];
 }
