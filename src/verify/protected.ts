@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { diffBetween } from '../git/diff.ts';
 import { type Change, changesBetween, editTree, listTree, readFiles, storeFile, type TreeFile } from '../git/trees.ts';
+import { CI_FILES } from './ci/ci.ts';
 import type { ProtectedChange, Receipt } from './receipt.ts';
 import { textOf } from './source.ts';
 import { TOOLCHAINS } from './toolchains.ts';
@@ -24,7 +25,7 @@ export interface Grafted {
 
 /** `tree` with its protected files exactly as they are in `donor`. `named` are protected whatever they are called. */
 export async function graft(verifier: Verifier, tree: string, donor: string, named: Set<string>): Promise<Grafted> {
-  const globs = [...IN_ANY_LANGUAGE, ...TOOLCHAINS.flatMap(({ protects }) => protects)];
+  const globs = [...IN_ANY_LANGUAGE, ...CI_FILES, ...TOOLCHAINS.flatMap(({ protects }) => protects)];
   const matches = picomatch(globs, { dot: true, nocase: true });
   const { added, lifted } = configured(verifier.settings.protect ?? []);
   const manifests = TOOLCHAINS.flatMap(({ manifests }) =>
