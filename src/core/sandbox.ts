@@ -17,6 +17,18 @@ export interface Port {
   to?: string;
 }
 
+/** The most that a command may use, with all that it starts. */
+export interface Limits {
+  /** Memory that is in use. Addresses that are only reserved do not count. */
+  memoryMb?: number | undefined;
+  /** Processes and threads at once. */
+  processes?: number | undefined;
+  /** Of any one file. A write past it fails, and ends most programs. */
+  fileSizeMb?: number | undefined;
+}
+
+export type Limit = keyof Limits;
+
 export interface Command {
   argv: readonly string[];
   cwd: string;
@@ -27,6 +39,8 @@ export interface Command {
   /** Default: the sandbox's own. */
   network?: Network;
   ports?: readonly Port[];
+  /** Where one is lower than the sandbox's own, it holds instead. */
+  limits?: Limits;
   timeoutMs: number;
   signal: AbortSignal;
   /** Standard output and error as one stream. Standard input is empty. */
@@ -37,9 +51,10 @@ export interface Command {
 
 /**
  * As in a shell, a missing program exits 127, and a signal gives 128 plus its number. A failure of the sandbox itself
- * gives 126, so that it never passes for a command that ran and failed.
+ * gives 126, so that it never passes for a command that ran and failed. `limit` names the limit that stopped the
+ * command, as the last line of its output does.
  */
-export type Exit = { kind: 'exited'; code: number } | { kind: 'timed-out' } | { kind: 'cancelled' };
+export type Exit = { kind: 'exited'; code: number; limit?: Limit } | { kind: 'timed-out' } | { kind: 'cancelled' };
 
 export interface Sandbox {
   readonly name: string;

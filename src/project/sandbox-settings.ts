@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UsageError } from '../core/errors.ts';
-import type { Network } from '../core/sandbox.ts';
+import type { Limits, Network } from '../core/sandbox.ts';
 import { ruleFrom } from '../sandbox/allowlist.ts';
 import { DEFAULT_SANDBOX, SANDBOX_NAMES, type SandboxName } from '../sandbox/open.ts';
 
@@ -14,6 +14,8 @@ const image = z
   .trim()
   .regex(/^\w[\w.:/@-]*$/, "Give an image's name or id, such as node:24");
 
+const limit = z.int().positive().optional();
+
 /** The config's keys that say where commands run. */
 export const sandboxSettings = z.strictObject({
   sandbox: z.enum(SANDBOX_NAMES).optional(),
@@ -21,6 +23,7 @@ export const sandboxSettings = z.strictObject({
   allowedHosts: z.array(allowedHost).optional(),
   image: image.optional(),
   baseImage: image.optional(),
+  limits: z.strictObject({ memoryMb: limit, processes: limit, fileSizeMb: limit }).optional(),
 });
 
 type SandboxSettings = z.infer<typeof sandboxSettings>;
@@ -31,12 +34,13 @@ export interface Confinement {
   /** Only if the user set one, since a sandbox that cannot enforce it must then refuse. */
   network?: Network;
   image?: string;
+  limits?: Limits;
 }
 
 export function confinementFrom(config: SandboxSettings, chosen?: SandboxName): Confinement {
   const network = networkFrom(config);
-  const { sandbox = DEFAULT_SANDBOX, image } = config;
-  return { name: chosen ?? sandbox, ...(network && { network }), ...(image && { image }) };
+  const { sandbox = DEFAULT_SANDBOX, image, limits } = config;
+  return { name: chosen ?? sandbox, ...(network && { network }), ...(image && { image }), ...(limits && { limits }) };
 }
 
 function networkFrom({ network, allowedHosts = [] }: SandboxSettings): Network | undefined {

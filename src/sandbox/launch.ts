@@ -5,10 +5,12 @@ import type { Duplex, Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { codeOf, messageOf } from '../core/errors.ts';
 import type { Command, Exit } from '../core/sandbox.ts';
+import { meter, processCeiling } from './meter.ts';
 import supervisor from './supervisor.sh?raw';
 
 /** How long the last output may take, should something out of reach hold the pipe open. */
 const DRAIN_MS = 2000;
+const KILLED = 128 + constants.signals.SIGKILL;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** bubblewrap fails to start if any mount of the host goes away just then, as one does when a container stops. */
 const MOST_STARTS = 10;
@@ -83,17 +85,18 @@ export async function launch(command: Command, how: Launch): Promise<Exit> {
 }
 
 async function start(command: Command, { through, bridge = [], env, mark }: Launch): Promise<Exit | FalseStart> {
-  const { cwd, attached } = command;
+  const { cwd, attached, limits = {} } = command;
   const argv = wantsTerminal(command) ? inNewTerminal(command.argv) : command.argv;
   const variables = Object.entries(command.env ?? {}).map(([name, value]) => `${name}=${value}`);
   const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
   // Unlike dash, `bash -p` passes on every variable, and it acts on none.
   const enter = [bash, '--norc', '-pc', attached ? ENTER_ATTACHED : ENTER, 'belay'];
   const line = [...through, ...enter, ...bridge, '/usr/bin/env', '--', ...variables, ...argv];
+  const numbers = [mark, processCeiling(limits), limits.fileSizeMb].map((number) => String(number ?? ''));
 
   let child: ChildProcess;
   try {
-    child = spawn(bash, ['--norc', '--noprofile', '-c', supervisor, 'belay', String(mark ?? ''), ...line], {
+    child = spawn(bash, ['--norc', '--noprofile', '-c', supervisor, 'belay', ...numbers, ...line], {
       cwd,
       env,
       // A session of its own has no terminal to read from or type into.
@@ -115,12 +118,16 @@ function supervise(child: ChildProcess, command: Command): Promise<Exit | FalseS
   let exit: Exit | undefined;
   let timer: NodeJS.Timeout | undefined;
   const unwatch = watch(command, end);
+  const unmeter = meter(child.pid as number, command.limits ?? {}, (limit) =>
+    end({ kind: 'exited', code: KILLED, limit }),
+  );
 
   function end(how: Exit): void {
     if (exit) return;
     exit = how;
     lifeline.destroy();
     unwatch();
+    unmeter();
     timer = setTimeout(abandon, DRAIN_MS);
   }
 
@@ -147,7 +154,7 @@ function supervise(child: ChildProcess, command: Command): Promise<Exit | FalseS
   return new Promise((resolve) => {
     child.on('close', () => {
       clearTimeout(timer);
-      if (!held || exit?.kind !== 'exited') return resolve(exit as Exit);
+      if (!held || exit?.kind !== 'exited' || exit.limit) return resolve(exit as Exit);
       const complaint = Buffer.concat(held).toString().trim() || `the sandbox ended with status ${exit.code}.`;
       resolve({ kind: 'false-start', complaint });
     });

@@ -1,4 +1,5 @@
-import type { Network, Sandbox } from '../core/sandbox.ts';
+import type { Limits, Network, Sandbox } from '../core/sandbox.ts';
+import { limited } from './limits.ts';
 
 export { SandboxUnavailable } from './unavailable.ts';
 
@@ -11,6 +12,8 @@ export interface SandboxOptions {
   network?: Network | undefined;
   /** For a container. Default: the one that `belay build-image` makes. */
   image?: string | undefined;
+  /** These take the place of the default limits. */
+  limits?: Limits | undefined;
 }
 
 const SANDBOXES = {
@@ -28,4 +31,5 @@ export const SANDBOX_NAMES = Object.keys(SANDBOXES) as [SandboxName, ...SandboxN
 export const DEFAULT_SANDBOX: SandboxName = process.platform === 'darwin' ? 'seatbelt' : 'bubblewrap';
 
 /** A sandbox that is known to work here, or else `SandboxUnavailable` with the cause and the fix. */
-export const openSandbox = (name: SandboxName, options: SandboxOptions): Promise<Sandbox> => SANDBOXES[name](options);
+export const openSandbox = async (name: SandboxName, options: SandboxOptions): Promise<Sandbox> =>
+  limited(await SANDBOXES[name](options), options.limits);

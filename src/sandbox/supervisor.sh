@@ -1,8 +1,8 @@
-# Usage: supervisor MARK PROGRAM [ARGUMENT...], with descriptor 3 as a lifeline to the harness.
+# Usage: supervisor MARK PROCESSES FILE_MB PROGRAM [ARGUMENT...], with descriptor 3 as a lifeline to the harness.
 # The program's exit status is sent up the lifeline. When the lifeline closes, be it after that status, a timeout,
 # a cancel or the death of the harness, all that the program started is killed.
-mark=$1
-shift
+mark=$1 processes=$2 file_mb=$3
+shift 3
 
 # Kills a process and its descendants. Stopping it first keeps it from forking meanwhile.
 kill_tree() {
@@ -36,6 +36,11 @@ copier=$!
 set -m
 {
   [[ $mark ]] && ulimit -Sx "$mark"
+  # Each of these fails where a lower limit holds already.
+  [[ $processes ]] && ulimit -u "$processes"
+  [[ $file_mb ]] && ulimit -f $((file_mb * 1024))
+  # If the machine runs out of memory all the same, Linux ends the command before the user's own programs.
+  echo 200 >/proc/self/oom_score_adj
   exec "$@" >&4 2>&1 3<&- 4>&-
 } &
 program=$!

@@ -5,7 +5,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import type { Command, Exit } from '../../core/sandbox.ts';
+import type { Command, Exit, Limit } from '../../core/sandbox.ts';
 import { exitStatus, spawnFailed, wantsTerminal, watch } from '../launch.ts';
 import { privateFolder } from '../network.ts';
 import { realPathOf } from '../paths.ts';
@@ -31,7 +31,7 @@ const NO_PROXIES = ['http', 'https', 'ftp', 'all', 'no']
 
 /** No signal from inside reaches a first process that handles none. Ignoring SIGCHLD has the kernel reap for it. */
 const FIRST_PROCESS = ['-c', "trap '' CHLD; exec sleep 2147483647"];
-const REPORT = /^status (\d+) (clean)?\n$/m;
+const REPORT = /^status (\d+) (clean)? (memoryMb|processes)?\n$/m;
 /** How long to wait for an engine to remove a container. */
 const REMOVAL_MS = 30_000;
 /** Characters kept of what an engine says. */
@@ -45,6 +45,8 @@ export interface Blueprint {
   user: readonly string[];
   view: readonly Layer[];
   hasNetwork: boolean;
+  /** The engine's flags for memory and processes. */
+  limits: readonly string[];
 }
 
 /** One running container, which takes one command at a time. It ends with this process at the latest. */
@@ -70,13 +72,13 @@ export class Container {
     }
   }
 
-  private constructor({ engine, image, user, view, hasNetwork }: Blueprint, folder: string) {
+  private constructor({ engine, image, user, view, hasNetwork, limits }: Blueprint, folder: string) {
     this.#engine = engine;
     this.gateway = join(folder, 'gateway');
     mkdirSync(this.gateway);
     const args = [
       ...[...CONFINEMENT, ...NO_PROXIES, ...user, ...ownerFlags(folder), '--network', hasNetwork ? 'host' : 'none'],
-      ...[...bindFlags(view, folder), ...bind(this.gateway, this.gateway), image.id, ...FIRST_PROCESS],
+      ...[...limits, ...bindFlags(view, folder), ...bind(this.gateway, this.gateway), image.id, ...FIRST_PROCESS],
     ];
     const line = ['-c', keeper, 'belay', engine.program, this.#name, folder, ...args];
     // Detached, so that it survives what kills this process's group.
@@ -98,6 +100,7 @@ export class Container {
   /** Runs a command with exactly these variables, besides a new home. `through` comes before its own words. */
   async exec(command: Command, variables: Record<string, string>, through: readonly string[]): Promise<Exit> {
     const { attached, cwd, argv } = command;
+    const fileSize = String(command.limits?.fileSizeMb ?? '');
     this.isClean = false;
     // Under other names, so that they cannot steer the engine, and not as arguments, which an engine records.
     const carried = Object.entries(variables).map(([name, value], index) => [`BELAY_SET_${index}`, `${name}=${value}`]);
@@ -105,7 +108,7 @@ export class Container {
       ...['exec', '--workdir', realPathOf(cwd), ...carried.flatMap(([name = '']) => ['--env', name])],
       ...(attached ? ['--interactive'] : []),
       ...(wantsTerminal(command) ? ['--tty'] : []),
-      ...[this.#name, 'bash', '-c', wrapper, 'belay', attached ? 'attached' : '', ...through, ...argv],
+      ...[this.#name, 'bash', '-c', wrapper, 'belay', attached ? 'attached' : '', fileSize, ...through, ...argv],
     ];
     let stopped: Exit | undefined;
     let report = '';
@@ -138,9 +141,9 @@ export class Container {
 
   #ending(command: Command, code: number, report: string): Exit {
     if (command.attached) return { kind: 'exited', code };
-    const [, status, clean] = (code === 0 && REPORT.exec(report)) || [];
+    const [, status, clean, limit] = (code === 0 && REPORT.exec(report)) || [];
     this.isClean = clean !== undefined;
-    if (status) return { kind: 'exited', code: Number(status) };
+    if (status) return { kind: 'exited', code: Number(status), ...(limit && { limit: limit as Limit }) };
     if (report) command.onOutput(Buffer.from(report));
     // With no report, a signal has ended the wrapper, or else the status is the engine's own.
     return { kind: 'exited', code: isOfSignal(code) ? code : 126 };

@@ -1,6 +1,6 @@
-// Mounts and the network are fixed when a container starts, so commands share one for as long as they agree on those.
+// Mounts, network and limits are fixed when a container starts, so commands share one for as long as they agree on those.
 import { messageOf, UsageError } from '../../core/errors.ts';
-import type { Command, Exit, Sandbox } from '../../core/sandbox.ts';
+import type { Command, Exit, Limits, Sandbox } from '../../core/sandbox.ts';
 import { CERTIFICATES, preferences } from '../environment.ts';
 import { endedEarly, notStarted } from '../launch.ts';
 import { describeNetwork, needsGateway } from '../network.ts';
@@ -52,6 +52,20 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
   const { engine, image } = basis;
   const certificates = present(CERTIFICATES.map((name) => env[name])).map((path) => ({ path, writable: false }));
   const pool = new Pool();
+  let takesLimits = true;
+
+  /** An engine that was given no control groups, as a rootless one may be, refuses limits. */
+  async function start(blueprint: Blueprint): Promise<Container> {
+    const unlimited = { ...blueprint, limits: [] };
+    if (!takesLimits || blueprint.limits.length === 0) return Container.start(unlimited);
+    try {
+      return await Container.start(blueprint);
+    } catch {
+      const container = await Container.start(unlimited);
+      takesLimits = false;
+      return container;
+    }
+  }
 
   const exec: Sandbox['exec'] = async (given) => {
     const command = { ...given, network: given.network ?? network };
@@ -60,8 +74,9 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
     try {
       const view = containerView([...certificates, ...command.mounts], hidden, env);
       const hasNetwork = command.network === 'unrestricted';
-      const key = `${hasNetwork} ${keyOf(view)}`;
-      const container = pool.take(key) ?? (await Container.start({ ...basis, view, hasNetwork }));
+      const limits = limitFlags(command.limits);
+      const key = `${hasNetwork} ${limits} ${keyOf(view)}`;
+      const container = pool.take(key) ?? (await start({ ...basis, view, hasNetwork, limits }));
       const exit = await runIn(container, command);
       if (container.isClean) pool.keep(key, container);
       else await container.remove();
@@ -88,6 +103,11 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
   const identity = `${engine.name}, image ${image.id.slice(0, 12)}, ${describeNetwork(network)}`;
   return { name: engine.name, confined: true, network, identity, exec, close: () => pool.close() };
 }
+
+const limitFlags = ({ memoryMb, processes }: Limits = {}): string[] => [
+  ...(memoryMb ? [`--memory=${memoryMb}m`] : []),
+  ...(processes ? [`--pids-limit=${processes}`] : []),
+];
 
 /** The image's own home is read-only. */
 const withoutHome = ({ HOME: _, ...env }: Image['env']): Image['env'] => env;
