@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import { objectsMount } from '../git/disposable.ts';
+import { besideOf, copyBeside, liesBeside } from './beside.ts';
 import { isCached } from './cache.ts';
 import { lentVariables, stageFiles } from './configured/lent.ts';
 import { quote, SetupError, type Site, shell, withFolder } from './site.ts';
@@ -18,7 +19,9 @@ export async function provision(verifier: Verifier, tree: string, folder: string
 
 /** What `provision` returned for this folder. Nothing is run there. */
 export async function provisioned(verifier: Verifier, tree: string, folder: string): Promise<Needs> {
-  return needsOf({ verifier, folder }, await downloaded(verifier, (await survey(verifier, tree)).parts));
+  const parts = await downloaded(verifier, (await survey(verifier, tree)).parts);
+  if (!existsSync(besideOf(folder))) await installBeside({ verifier, folder }, parts);
+  return needsOf({ verifier, folder }, parts);
 }
 
 export const allOf = (needs: readonly Needs[]): Needs => ({
@@ -29,17 +32,40 @@ export const allOf = (needs: readonly Needs[]): Needs => ({
 
 const needsOf = ({ verifier, folder }: Site, parts: readonly Part[]): Needs =>
   allOf([
-    ...parts.flatMap(({ dependencies }) => dependencies?.needs?.(folder) ?? []),
+    ...parts.flatMap(({ dependencies }) => (dependencies ? needsOfOne(dependencies, folder) : [])),
     { env: lentVariables(verifier), mounts: [] },
   ]);
+
+function needsOfOne(dependencies: Dependencies, checkout: string): Needs[] {
+  if (!liesBeside(dependencies)) return [dependencies.needs?.(checkout) ?? []].flat();
+  const path = besideOf(checkout);
+  return [dependencies.needs?.(path) ?? [], { env: {}, mounts: [{ path, writable: true }] }].flat();
+}
+
+async function installBeside(site: Site, parts: readonly Part[]): Promise<void> {
+  const entries = await entriesOf(site.verifier, parts, liesBeside);
+  if (entries.length > 0) await copyBeside(site, entries);
+}
+
+async function entriesOf(
+  verifier: Verifier,
+  parts: readonly Part[],
+  isWanted: (dependencies: Dependencies) => boolean,
+): Promise<string[]> {
+  const entries: string[] = [];
+  for (const part of parts) {
+    if (part.dependencies && isWanted(part.dependencies))
+      entries.push(await fetched(verifier, part, part.dependencies));
+  }
+  return entries;
+}
 
 /** A tree's parts, once their dependencies are in the cache, and the cache entries that a checkout needs a copy of. */
 export async function stock(verifier: Verifier, surveyed: Survey): Promise<{ parts: Part[]; entries: string[] }> {
   if (surveyed.problem) throw new SetupError(surveyed.problem);
   const parts = await downloaded(verifier, surveyed.parts);
-  const entries: string[] = [];
-  for (const part of parts) if (part.dependencies) entries.push(await fetched(verifier, part, part.dependencies));
-  return { parts, entries };
+  await entriesOf(verifier, parts, liesBeside);
+  return { parts, entries: await entriesOf(verifier, parts, (dependencies) => !liesBeside(dependencies)) };
 }
 
 /** Copies the contents of these folders into a checkout. */
@@ -54,6 +80,7 @@ export async function copyInto(site: Site, entries: readonly string[]): Promise<
 /** Finishes a checkout that has its dependencies. */
 export async function furnish(site: Site, parts: readonly Part[]): Promise<Needs> {
   const { verifier } = site;
+  await installBeside(site, parts);
   const needs = needsOf(site, parts);
   const mounts = [objectsMount(verifier.trees), ...needs.mounts];
   if (verifier.settings.copy) {

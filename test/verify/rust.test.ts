@@ -85,7 +85,7 @@ describe('a receipt', { timeout: 240_000 }, () => {
     const workspace = join(folder(), 'workspace');
     await checkOut(verifier.trees, base, workspace);
     const needs = await provision(verifier, base, workspace);
-    expect(Object.keys(contents(workspace, { except: /^\.belay-deps/ })).sort()).toEqual(Object.keys(files).sort());
+    expect(Object.keys(contents(workspace)).sort()).toEqual(Object.keys(files).sort());
     expect(users.asked).toContain('/crates/plus/1.0.0/download dummy-token');
     expect(readFileSync(join(needs.env.CARGO_HOME, 'config.toml'), 'utf8') + JSON.stringify(needs)).not.toContain(
       'dummy',

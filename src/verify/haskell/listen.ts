@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { besideOf } from '../beside.ts';
 import { type JunitCase, type JunitReports, watchReports } from '../junit.ts';
 import { isWithin } from '../roots.ts';
 import { type Source, textOf } from '../source.ts';
@@ -10,7 +11,7 @@ import { cabalFilesOf, readPackages, type Suite } from './packages.ts';
 import wrapper from './suite.sh?raw';
 
 export function listen(folder: string, checkout: string, source: Source): Listener | undefined {
-  if (!existsSync(join(checkout, CABAL_DIR))) return undefined;
+  if (!existsSync(join(besideOf(checkout), CABAL_DIR))) return undefined;
   const [bin, out] = [join(folder, 'bin'), join(folder, 'out')];
   for (const each of [bin, out]) mkdirSync(each);
   writeFileSync(join(bin, 'cabal'), shim, { mode: 0o755 });

@@ -8,7 +8,7 @@ import type { Needs } from '../toolchain.ts';
 import { type Element, element, printXml } from '../xml.ts';
 import { type Settings, usersSettings } from './settings.ts';
 
-/** Maven's home folder in a checkout, with the local repository and the settings that keep it offline. */
+/** Maven's home folder beside a checkout, with the local repository and the settings that keep it offline. */
 export const HOME = '.belay-deps/maven';
 const REPOSITORY = `${HOME}/.m2/repository`;
 const PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.9.0';
@@ -37,8 +37,6 @@ export async function fetchAll(site: Site, tree: string, roots: readonly string[
   const settings = usersSettings(site.verifier.env);
   mkdirSync(join(site.folder, REPOSITORY), { recursive: true });
   writeFileSync(join(site.folder, HOME, '.m2/settings.xml'), '<settings><offline>true</offline></settings>');
-  // For licence checks, which read every file that is not ignored.
-  writeFileSync(join(site.folder, HOME, '.gitignore'), '*\n');
 
   for (const root of roots) {
     const goal = `${PLUGIN}:go-offline -DexcludeArtifactIds=${FOR_PUBLISHING}`;

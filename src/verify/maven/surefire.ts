@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { besideOf } from '../beside.ts';
 import { type JunitReports, watchReports } from '../junit.ts';
 import type { Source } from '../source.ts';
 import type { Listener, Test } from '../toolchain.ts';
@@ -14,7 +15,7 @@ const RUNNER_FRAME = /\n\tat (java\.base\/|org\.(junit|testng|apache\.maven)\.).
 
 /** Surefire and Failsafe write their reports unasked, however Maven was started. */
 export function listen(_folder: string, checkout: string, source: Source): Listener {
-  const usesMaven = existsSync(join(checkout, HOME));
+  const usesMaven = existsSync(join(besideOf(checkout), HOME));
   const reports = usesMaven ? watchReports(checkout, '**/{surefire,failsafe}-reports/TEST-*.xml') : undefined;
   let [recent, crashed] = ['', false];
   return {
