@@ -59,10 +59,11 @@ export function remoteFor(repository: string, host: NodeJS.ProcessEnv): Remote {
   return { name, url: url.href, env: { ...env, ...(login && header) } };
 }
 
-/** Brings a ref into the project's trees, which are its clone too. Only what is new is fetched. */
+/** Brings a ref and the tags into the project's trees, which are its clone too. Only what is new is fetched. */
 export async function fetchClone(remote: Remote, trees: Trees, ref = 'HEAD'): Promise<Clone> {
   const kept = `refs/fetched/${hashOf(ref).slice(0, 16)}`;
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--', remote.url, `+${ref}:${kept}`];
+  const refs = [`+${ref}:${kept}`, '+refs/tags/*:refs/tags/*'];
+  const fetch = ['fetch', '--quiet', '--prune', '--no-write-fetch-head', '--', remote.url, ...refs];
   await withRemote(remote, trees, fetch, 'Check the name and the branch. A private repository needs GITHUB_TOKEN.');
   const [commit = '', tree = ''] = line(await inTrees(trees, ['rev-parse', kept, `${kept}^{tree}`])).split('\n');
   return { trees, commit, tree };

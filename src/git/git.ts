@@ -51,9 +51,28 @@ export function usersGit(
   });
 }
 
-/** The items of git's `-z` output. As `latin1` they keep their bytes, whatever a file's name is encoded in. */
-export const items = (output: Buffer, encoding: 'utf8' | 'latin1' = 'utf8'): string[] =>
-  output.toString(encoding).split('\0').slice(0, -1);
+/** The items of git's `-z` output, as `textOfName` gives them. As `latin1` they have one character for each byte. */
+export function items(output: Buffer, encoding: 'utf8' | 'latin1' = 'utf8'): string[] {
+  const split = (text: string): string[] => text.split('\0').slice(0, -1);
+  const text = output.toString(encoding);
+  return text.includes('\uFFFD') ? split(output.toString('latin1')).map(textOfName) : split(text);
+}
+
+/** A name that is not UTF-8 gets U+FFFD and two hex digits for each byte beyond ASCII, so that no two names merge. */
+function textOfName(bytes: string): string {
+  const text = Buffer.from(bytes, 'latin1').toString();
+  if (!text.includes('\uFFFD')) return text;
+  return bytes.replace(/[\x80-\xff]/g, (byte) => `\uFFFD${byte.charCodeAt(0).toString(16)}`);
+}
+
+/** The bytes that `items` read these names from. */
+export function bytesOfNames(text: string): Buffer {
+  const parts = text.split(/\uFFFD([0-9a-f]{2})/);
+  return Buffer.concat(parts.map((part, n) => Buffer.from(part, n % 2 === 0 ? 'utf8' : 'hex')));
+}
+
+/** The lines that git printed, without empty ones. */
+export const lines = (output: Buffer): string[] => output.toString().split('\n').filter(Boolean);
 
 /** The one line that git printed, such as an id. */
 export const line = (output: Buffer): string => output.toString().trim();

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { GitError, line, usersGit } from './git.ts';
+import { sparselyLeftOut } from './sparse.ts';
 import {
   editTree,
   listTree,
@@ -40,7 +41,7 @@ export const mergeBaseOf = (folder: string, one: string, other: string): Promise
 
 /**
  * The folder as it was at a revision, given its snapshot as it is `now`. By default that is HEAD, or `now` itself
- * where there is no commit.
+ * where there is no commit. What a sparse checkout leaves out now is left out then too.
  */
 export async function treeAt(trees: Trees, folder: string, now: string, revision?: string): Promise<string> {
   const commit = await commitOf(folder, revision ?? 'HEAD');
@@ -57,12 +58,13 @@ export async function treeAt(trees: Trees, folder: string, now: string, revision
   async function take(prefix: string, at: string): Promise<void> {
     const cwd = join(folder, prefix);
     const differing: [string, TreeFile][] = [];
+    const isLeftOut = await sparselyLeftOut(cwd);
     for (const [name, file] of parseListing(await usersGit(['ls-tree', '-r', '-z', at], cwd))) {
       const path = prefix + name;
       const { id, mode } = present.get(path) ?? {};
       if (file.mode === SUBMODULE) await takeSubmodule(`${path}/`, file.id);
       else if (id === file.id && mode === file.mode) edits.delete(path);
-      else differing.push([path, file]);
+      else if (id || !isLeftOut(name)) differing.push([path, file]);
     }
     if (differing.length === 0) return;
 

@@ -3,6 +3,7 @@ import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { GitError, items, line, usersGit } from './git.ts';
+import { recordOuterRules } from './ignore.ts';
 import { inTrees, type Trees, withIndex } from './trees.ts';
 
 const MAX_FILES = 500_000;
@@ -33,12 +34,13 @@ interface Scope {
  * The user's folder as it is now: tracked files and whatever is not ignored, with those of submodules as plain files.
  * It only reads. `except` is a folder that stays out, should it lie inside.
  */
-export function snapshotFolder(
+export async function snapshotFolder(
   trees: Trees,
   folder: string,
   except: string,
   { also = [], gigabytes }: Scope = {},
 ): Promise<string> {
+  await recordOuterRules(trees, folder);
   const left = toBytes(`${relative(folder, except)}/`);
   return record(trees, folder, join(trees.gitDir, 'folder-index'), {
     list: (at) => usersFiles(trees, at),
@@ -48,7 +50,10 @@ export function snapshotFolder(
   });
 }
 
-/** A folder that an agent has written: the files of `base` and whatever is not ignored. No `.git` in it is used. */
+/**
+ * A folder that an agent has written: the files of `base`, and whatever git would not ignore in the user's folder. No
+ * `.git` in it is used.
+ */
 export async function snapshotWorkspace(
   trees: Trees,
   folder: string,

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { GitError, git, items, line } from './git.ts';
+import { bytesOfNames, GitError, git, items, line } from './git.ts';
 
 /** The host's own git directory for one project. It holds every tree that a journal names, and no agent can write it. */
 export interface Trees {
@@ -154,7 +154,7 @@ export function editTree(
   edits: ReadonlyMap<string, TreeFile | undefined>,
 ): Promise<string> {
   const removed: TreeFile = { mode: '0', id: '0'.repeat(tree.length) };
-  const input = [...edits].map(([path, { mode, id } = removed]) => `${mode} ${id}\t${path}\0`).join('');
+  const input = bytesOfNames([...edits].map(([path, { mode, id } = removed]) => `${mode} ${id}\t${path}\0`).join(''));
   return withIndex(trees, async (index) => {
     await inTrees(trees, ['read-tree', tree], { index });
     await inTrees(trees, ['update-index', '-z', '--index-info'], { index, input });

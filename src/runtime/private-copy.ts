@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import { fetchClone, remoteFor } from '../git/clone.ts';
 import { lendGit, objectsMount } from '../git/disposable.ts';
+import { fetchedHistory, type History, historyOf } from '../git/history.ts';
 import { snapshotFolder } from '../git/snapshot.ts';
 import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { provision } from '../verify/dependencies.ts';
@@ -25,7 +26,7 @@ interface Copy {
 /** Lends a copy of a project that is set up as a task's workspace would be. It belongs to no run. */
 export async function withPrivateCopy<T>(host: Host, request: Request, use: (copy: Copy) => Promise<T>): Promise<T> {
   const { source, keep, ...given } = request;
-  const { trees, tree } = await snapshotOf(host, source);
+  const { trees, tree, history } = await snapshotOf(host, source);
   // Pruning the cache clears up after a killed process, and must not take what was kept.
   const cache = cacheFolder(host);
   const parent = keep ? join(stateFolder(host), 'kept') : join(cache, 'scratch');
@@ -34,9 +35,9 @@ export async function withPrivateCopy<T>(host: Host, request: Request, use: (cop
   const [root, scratch] = [join(place, 'workspace'), join(place, 'scratch')];
   try {
     await checkOut(trees, tree, root);
-    await lendGit(trees, tree, root);
+    await lendGit(trees, tree, root, history);
     const folder = 'folder' in source ? source.folder : root;
-    const verifier = { ...given, folder, trees, cache, scratch, env: host.env };
+    const verifier = { ...given, folder, trees, history, cache, scratch, env: host.env };
     // A person may well have come to find out why this fails.
     const { env, mounts } = await provision(verifier, tree, root).catch((error: unknown) => {
       if (!(error instanceof SetupError)) throw error;
@@ -49,11 +50,20 @@ export async function withPrivateCopy<T>(host: Host, request: Request, use: (cop
   }
 }
 
-async function snapshotOf(host: Host, source: Request['source']): Promise<{ trees: Trees; tree: string }> {
+interface Snapshot {
+  trees: Trees;
+  tree: string;
+  history: History | undefined;
+}
+
+async function snapshotOf(host: Host, source: Request['source']): Promise<Snapshot> {
   if ('repository' in source) {
     const remote = remoteFor(source.repository, host.env);
-    return fetchClone(remote, await openTrees(treesFolder(host, repositoryFolder(host, remote.name))));
+    const trees = await openTrees(treesFolder(host, repositoryFolder(host, remote.name)));
+    const { tree, commit } = await fetchClone(remote, trees);
+    return { trees, tree, history: await fetchedHistory(trees, commit) };
   }
   const trees = await openTrees(treesFolder(host, source.folder));
-  return { trees, tree: await snapshotFolder(trees, source.folder, stateFolder(host)) };
+  const tree = await snapshotFolder(trees, source.folder, stateFolder(host));
+  return { trees, tree, history: await historyOf(trees, source.folder) };
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { lendGit, objectsMount } from '../git/disposable.ts';
+import type { History } from '../git/history.ts';
 import { snapshotFolder, snapshotWorkspace } from '../git/snapshot.ts';
 import { checkOut, openTrees, switchTo, type Trees } from '../git/trees.ts';
 import { provision, provisioned } from '../verify/dependencies.ts';
@@ -11,6 +12,7 @@ import type { Host } from './host.ts';
 import { cacheFolder, runFolder, stateFolder, treesFolder, workspaceFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import { once } from './once.ts';
+import { pinnedHistory, type Start } from './pinned-history.ts';
 import { reportFile } from './reports.ts';
 import { requireSandbox } from './sandboxes.ts';
 
@@ -19,6 +21,8 @@ export interface Project {
   trees: Trees;
   /** The tree of the user's folder: as it came with the run, or else as it is now. */
   snapshot(): Promise<string>;
+  /** Names the commit whose history the task sees, where that is not the HEAD of the user's folder. */
+  startAt(start: Start): void;
   /** Has a tree, or one commit on top of its `parent`, last wherever the run goes on. Gives its id back. */
   keep(id: string, parent?: string): Promise<string>;
   verifier(): Promise<Verifier>;
@@ -42,8 +46,8 @@ export interface WorkspaceGit {
   isUsers: boolean;
 }
 
-const lentGit = (trees: Trees): WorkspaceGit => ({
-  attach: (root, base) => lendGit(trees, base, root),
+const lentGit = (trees: Trees, history: () => Promise<History | undefined>): WorkspaceGit => ({
+  attach: async (root, base) => lendGit(trees, base, root, await history()),
   mounts: async () => [objectsMount(trees)],
   isUsers: false,
 });
@@ -85,7 +89,9 @@ export async function buildWorkspace(
 export async function openProject(live: LiveRun, folder: string, ownGit?: WorkspaceGit): Promise<Project> {
   const { id, host, run, observer } = live;
   const trees = await openTrees(treesFolder(host, folder));
-  const git = ownGit ?? lentGit(trees);
+  let start: Start | undefined;
+  const history = once(() => pinnedHistory(host, id, trees, folder, start));
+  const git = ownGit ?? lentGit(trees, history);
   const root = workspaceFolder(host, id);
   mkdirSync(runFolder(host, id), { recursive: true });
   const shared =
@@ -103,6 +109,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   const verifier = async (): Promise<Verifier> => ({
     folder,
     trees,
+    history: await history(),
     sandbox: await sandbox(),
     settings: live.settings.verify,
     cache: cacheFolder(host),
@@ -155,6 +162,9 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     trees,
     snapshot: async () =>
       run.journal.all('created')[0]?.pack?.tip ?? keep(await snapshotFolder(trees, folder, stateFolder(host))),
+    startAt(given) {
+      start = given;
+    },
     keep,
     verifier,
     files,

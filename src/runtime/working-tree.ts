@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { storable } from '../core/secrets.ts';
+import { historyOf } from '../git/history.ts';
 import { treeAt } from '../git/revision.ts';
 import { snapshotFolder } from '../git/snapshot.ts';
 import { openTrees } from '../git/trees.ts';
@@ -20,7 +21,10 @@ interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'si
 /** A receipt for a folder as it is now, against a revision of it. It belongs to no run. */
 export async function verifyWorkingTree(host: Host, { revision, mustPass, ...given }: Request): Promise<Receipt> {
   const trees = await openTrees(treesFolder(host, given.folder));
-  const candidate = await snapshotFolder(trees, given.folder, stateFolder(host));
+  const [candidate, history] = await Promise.all([
+    snapshotFolder(trees, given.folder, stateFolder(host)),
+    historyOf(trees, given.folder),
+  ]);
   const base = await treeAt(trees, given.folder, candidate, revision);
 
   // In the cache, so that pruning clears up after a killed process.
@@ -28,7 +32,7 @@ export async function verifyWorkingTree(host: Host, { revision, mustPass, ...giv
   mkdirSync(join(cache, 'scratch'), { recursive: true });
   const scratch = mkdtempSync(join(cache, 'scratch', 'verify-'));
   try {
-    const verifier = { ...given, trees, cache, scratch, env: host.env };
+    const verifier = { ...given, trees, history, cache, scratch, env: host.env };
     return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
   } finally {
     await remove(scratch);

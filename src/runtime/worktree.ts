@@ -40,6 +40,7 @@ export async function openWorktree(live: LiveRun, named: Named): Promise<{ proje
     mounts: () => historyMounts(worktree),
     isUsers: true,
   });
+  opened.startAt({ commit: named.base.commit });
   const { trees } = opened;
   const project: WorktreeProject = {
     ...opened,

@@ -35,7 +35,7 @@ export function withCheckout<T>(
       .rename(spare, root)
       .then(() => renew(site, tree, entries))
       .catch(() => create(site, tree, entries));
-    await lendGit(verifier.trees, tree, site.folder);
+    await lendGit(verifier.trees, tree, site.folder, verifier.history);
     const result = await use(site);
     if (!inventory) return result;
     fs.writeFileSync(inventoryFile(site), JSON.stringify(inventory));

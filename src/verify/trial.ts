@@ -58,7 +58,8 @@ export async function runTrial(verifier: Verifier, survey: Survey, label: string
 async function cacheFile(verifier: Verifier, { source, checks, parts }: Survey): Promise<string | undefined> {
   const lent = hashOfLent(verifier);
   if (!lent) return undefined;
-  const key = [FORMAT, source.tree, checks, verifier.settings, lent, await circumstances(verifier, parts)];
+  const { history, settings } = verifier;
+  const key = [FORMAT, source.tree, history, checks, settings, lent, await circumstances(verifier, parts)];
   return join(verifier.cache, 'trials', `${hashOf(JSON.stringify(key))}.json`);
 }
 

@@ -1,4 +1,5 @@
 import type { Sandbox } from '../core/sandbox.ts';
+import type { History } from '../git/history.ts';
 import type { Trees } from '../git/trees.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
 
@@ -7,6 +8,8 @@ export interface Verifier {
   /** The user's own folder, which is only ever read. */
   folder: string;
   trees: Trees;
+  /** What git shows in each checkout. Results may depend on it, as a version does on a tag. */
+  history?: History | undefined;
   sandbox: Sandbox;
   settings: VerifySettings;
   /** Shared by all runs and processes. Entries are made in `scratch` and renamed, so both lie on one file system. */

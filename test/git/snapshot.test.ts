@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { lendGit } from '../../src/git/disposable.ts';
 import { snapshotFolder, snapshotWorkspace } from '../../src/git/snapshot.ts';
-import { checkOut, openTrees } from '../../src/git/trees.ts';
+import { changesBetween, checkOut, editTree, openTrees } from '../../src/git/trees.ts';
 import { contents, folder, git, repository, writeFiles } from '../support/files.ts';
 
 const newTrees = () => openTrees(join(folder(), 'trees.git'));
@@ -89,6 +89,19 @@ describe("a snapshot of the user's folder", () => {
     expect(readdirSync(copy, 'latin1')).toEqual(['caf\xe9']);
   });
 
+  it.runIf(process.platform === 'linux')('tells apart, and can put back, names that are not UTF-8', async () => {
+    const [root, trees] = [folder(), await newTrees()];
+    const write = (content) => {
+      for (const name of ['\xe9', '\xe8', '\xef\xbf\xbde9'])
+        writeFileSync(Buffer.from(`${root}/${name}`, 'latin1'), content);
+      return snapshotFolder(trees, root, '/nowhere');
+    };
+    const [before, after] = [await write('old'), await write('new')];
+    const originals = new Map((await changesBetween(trees, before, after)).map((each) => [each.path, each.before]));
+    expect(originals.size).toBe(3);
+    expect(await editTree(trees, after, originals)).toBe(before);
+  });
+
   it('sees an edit of the same size made right after the last one', async () => {
     const [root, trees] = [folder(), await newTrees()];
     for (const a of ['1', '2', '3']) {
@@ -115,6 +128,44 @@ describe('a workspace', () => {
     git(root, 'config', 'core.fsmonitor', `touch ${marker}`);
     expect(await snapshot()).toEqual({ '.gitignore': '*.log', 'kept.log': 'new', a: 'new', b: 'added' });
     expect(existsSync(marker)).toBe(false);
+  });
+
+  it("ignores what git would ignore in the user's folder, whichever file says so", async () => {
+    const home = folder({ '.config/git/ignore': '*.swp\n*.bak\n/packages/app/mine\n' });
+    vi.stubEnv('XDG_CONFIG_HOME', join(home, '.config'));
+    vi.stubEnv('GIT_CONFIG_GLOBAL', '/dev/null');
+    onTestFinished(() => vi.unstubAllEnvs());
+    const rules = [
+      '\ufeffdist/',
+      '/top',
+      'packages/*/out',
+      '**/gen/*.js',
+      'packages/**/tmp/  ',
+      'other/app/a',
+      '*.log',
+    ];
+    const checkout = repository({
+      '.gitignore': [...rules, '!keep.bak', 'packages/[a-c]p?/deep/**', '# comment'].join('\r\n'),
+      'packages/.gitignore': '/app/near\n!wanted.log\n',
+      'packages/app/.gitignore': '!own.log\n',
+    });
+    const app = join(writeFiles(checkout, { '.git/info/exclude': 'packages/app/private\n' }), 'packages/app');
+    const [trees, root] = [await newTrees(), folder()];
+    const base = await snapshotFolder(trees, app, '/nowhere');
+    await checkOut(trees, base, root);
+    await lendGit(trees, base, root);
+
+    const names =
+      'dist/a top out/a sub/out/a gen/a.js sub/gen/a.js gen/a.ts tmp/a sub/tmp/a a a.log wanted.log own.log';
+    const more = 'a.swp a.bak keep.bak mine private near sub/near deep/er/a';
+    const files = Object.fromEntries(`${names} ${more}`.split(' ').map((name) => [name, '']));
+    const untracked = (at) =>
+      git(writeFiles(at, files), 'ls-files', '--others', '--exclude-standard').trim().split('\n');
+    const kept = untracked(app);
+    expect(kept).toEqual(['a', 'gen/a.ts', 'keep.bak', 'own.log', 'sub/near', 'sub/out/a', 'top', 'wanted.log']);
+    expect(untracked(root)).toEqual(kept);
+    const tree = await snapshotWorkspace(trees, root, base, join(folder(), 'index'));
+    expect((await changesBetween(trees, base, tree)).map(({ path }) => path)).toEqual(kept);
   });
 
   it('gives the files of a repository made inside it, and takes a folder in place of a file', async () => {

@@ -25,6 +25,7 @@ export async function openReview(live: LiveRun, input: ReviewInput): Promise<Rev
     treeAt(project.trees, folder, await snapshotFolder(project.trees, folder, stateFolder(live.host)), commit);
   const worktree = input.branch ? await openWorktree(live, input as Named) : undefined;
   const project = worktree?.project ?? (await openProject(live, folder));
+  project.startAt({ commit: input.base.commit });
   const base = worktree?.base ?? (await live.run.step('snapshot', () => treeOf(input.base.commit)));
   return {
     live,

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fetchedHistory, type History, historyOf } from '../git/history.ts';
+import type { Trees } from '../git/trees.ts';
+import type { Host } from './host.ts';
+import { runFolder } from './layout.ts';
+
+/** The commit that a task began at: one of the user's repository, or one that was fetched into the project's trees. */
+export interface Start {
+  commit: string;
+  isFetched?: boolean;
+}
+
+/** A run's history as it was when first asked for, so that the user may commit or switch branches meanwhile. */
+export async function pinnedHistory(
+  host: Host,
+  id: string,
+  trees: Trees,
+  folder: string,
+  start: Start | undefined,
+): Promise<History | undefined> {
+  const file = join(runFolder(host, id), 'history.json');
+  if (existsSync(file)) return JSON.parse(readFileSync(file, 'utf8'));
+  const history = await (start?.isFetched
+    ? fetchedHistory(trees, start.commit)
+    : historyOf(trees, folder, start?.commit));
+  if (history) {
+    writeFileSync(`${file}.draft`, JSON.stringify(history), { flush: true });
+    renameSync(`${file}.draft`, file);
+  }
+  return history;
+}
