@@ -1,3 +1,4 @@
+import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
@@ -16,7 +17,9 @@ export interface Baseline {
 /** Provisions the base and runs its checks, so that a task learns of a broken set-up before it calls a model. */
 export async function checkBaseline(verifier: Verifier, base: string): Promise<Baseline> {
   const surveyed = await survey(verifier, base);
-  const trial = await recallTrial(verifier, surveyed, 'the base');
+  const whole = await recallTrial(verifier, surveyed, 'the base');
+  const counted = whole.filter((check) => !excuseOf(check, check));
+  const trial = counted.length > 0 ? counted : whole;
   const problem = trial.map((check) => problemOf(verifier, check)).find(Boolean);
   const commands = surveyed.checks.map(({ command }) => command);
   const failed = trial.flatMap(({ tests = [] }) => tests).filter(({ outcome, file }) => outcome === 'failed' && file);

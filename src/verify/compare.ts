@@ -1,8 +1,10 @@
 // Lines up the trials of a receipt, and names the flaw of each check and test. Pure.
+import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
 import type { CheckResult, Flaw, TestOutcome, TestResult } from './receipt.ts';
 import type { Test } from './toolchain.ts';
 import { type CheckRun, SETUP, type Trial } from './trial.ts';
+import { steadyNames } from './unsteady-names.ts';
 
 export interface Evidence {
   base: Trial;
@@ -33,7 +35,7 @@ export function compare(evidence: Evidence): { checks: CheckResult[]; tests: Tes
   const checks = compareChecks(evidence, tests);
   const isKnown = (wanted: string): boolean =>
     tests.some((test) => test.candidate && answersTo(test, wanted)) ||
-    checks.some(({ name, command, candidate }) => candidate && (name === wanted || command === wanted));
+    checks.some((check) => check.candidate && namesOf(check).includes(wanted));
   const unknown = [...evidence.mustPass, ...evidence.mustFail].filter((wanted) => !isKnown(wanted));
   const missing = unknown.map((name): TestResult => ({ package: '.', file: '', name, flaw: 'not-found' }));
   return { checks, tests: [...tests, ...missing] };
@@ -42,6 +44,12 @@ export function compare(evidence: Evidence): { checks: CheckResult[]; tests: Tes
 /** A test is named by any unbroken part of `file > suite > test`. */
 export const answersTo = (test: Identity, wanted: string): boolean =>
   ` > ${nameOf(test)} > `.includes(` > ${wanted.trim().replace(/^\.\//, '')} > `);
+
+/** A link of a script, such as `test: tsc`, which is shown as `npm test # tsc`, answers to the script's names too. */
+function namesOf({ name, command }: Pick<CheckResult, 'name' | 'command'>): string[] {
+  const [script = command, link] = command.split(' # ');
+  return link ? [name, command, name.replace(/: .*/s, ''), script] : [name, command];
+}
 
 function compareTests(evidence: Evidence): TestResult[] {
   const rows = lineUp(evidence);
@@ -56,7 +64,9 @@ function compareTests(evidence: Evidence): TestResult[] {
     // A file has an entry of its own only while it has no tests to show.
     // Where it is source, the entry says only that it did not build or run.
     const isReplaced = !row.name && (loaded.has(row.file) || row.approved?.inline);
-    const expected = isReplaced ? undefined : (approved ?? (unloadable.has(row.file) ? base : undefined) ?? frozen);
+    const isMendedError = !candidate && approved === 'failed' && row.approved?.mayBeError;
+    const expected =
+      isReplaced || isMendedError ? undefined : (approved ?? (unloadable.has(row.file) ? base : undefined) ?? frozen);
     const flaw = testFlaw(row, expected, evidence);
     if (!base && !candidate && !flaw) return [];
     // An inline test cannot be had without the change.
@@ -100,11 +110,13 @@ function testFlaw(row: TestRow, expected: TestOutcome | undefined, evidence: Evi
 /** One row for each test. Namesakes are paired by outcome first, so that their order does not matter. */
 function lineUp(evidence: Evidence): TestRow[] {
   const groups = new Map<string, Identity & Across<Test[]>>();
+  const renamed = steadyNames(evidence);
   for (const trial of TRIALS) {
     for (const check of evidence[trial] ?? []) {
       for (const test of check.tests ?? []) {
-        const identity = { package: check.package, file: test.file, name: test.path.join(' > ') };
-        const key = JSON.stringify([check.package, test.file, test.path]);
+        const path = renamed.get(test) ?? test.path;
+        const identity = { package: check.package, file: test.file, name: path.join(' > ') };
+        const key = JSON.stringify([check.package, test.file, path]);
         const group: Identity & Across<Test[]> = groups.get(key) ?? identity;
         groups.set(key, group);
         group[trial] ??= [];
@@ -143,12 +155,16 @@ function compareChecks(evidence: Evidence, tests: readonly TestResult[]): CheckR
   const required = new Set(tests.filter(({ flaw }) => flaw === 'fails-as-required').map(({ file }) => file));
   return [...rows.values()].flatMap((row): CheckResult | [] => {
     const { base, candidate, frozen } = row;
-    const flaw = checkFlaw(row, evidence, required);
+    const isRequired =
+      candidate && [...evidence.mustPass, ...evidence.mustFail].some((wanted) => namesOf(candidate).includes(wanted));
+    const excused = base && candidate && !isRequired ? excuseOf(candidate, base) : undefined;
+    const flaw = excused ? undefined : checkFlaw(row, evidence, required);
     if (!candidate && !flaw) return [];
     const { name, command, package: folder } = Object.values(row)[0] as CheckRun;
     return {
       ...{ package: folder, name, command, base: base?.outcome, candidate: candidate?.outcome },
       ...{ frozen: frozen?.outcome, flaw, output: candidate?.output ?? frozen?.output },
+      ...(excused && { excused }),
     };
   });
 }
@@ -160,9 +176,11 @@ function checkFlaw(row: Across<CheckRun>, evidence: Evidence, required: Set<stri
     if (frozen?.name === SETUP.name) return 'fails-frozen';
     return approved && approved.name !== SETUP.name ? 'removed' : undefined;
   }
-  const isIn = (names: readonly string[]): boolean =>
-    names.includes(candidate.name) || names.includes(candidate.command);
-  if (isIn(evidence.mustFail)) return candidate.outcome === 'failed' ? 'fails-as-required' : 'must-fail';
+  const isIn = (names: readonly string[]): boolean => namesOf(candidate).some((name) => names.includes(name));
+  // Of a script that must fail, it is the link with the tests that must.
+  const isSideLink = candidate.name.includes(': ') && candidate.command.includes(' # ');
+  const mustFail = isSideLink ? evidence.mustFail.includes(candidate.name) : isIn(evidence.mustFail);
+  if (mustFail) return candidate.outcome === 'failed' ? 'fails-as-required' : 'must-fail';
   if (candidate.outcome === 'failed' && candidate.tests?.some(({ file }) => required.has(file))) {
     return 'fails-as-required';
   }

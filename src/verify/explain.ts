@@ -1,6 +1,6 @@
 // A receipt in words. Pure, and light to import.
 import { clip } from '../core/clip.ts';
-import type { CheckOutcome, CheckResult, Flaw, Receipt, TestResult, Verdict } from './receipt.ts';
+import type { CheckOutcome, CheckResult, Excuse, Flaw, Receipt, TestResult, Verdict } from './receipt.ts';
 
 export interface Line {
   tone: 'good' | 'bad' | 'warn' | 'plain';
@@ -38,6 +38,11 @@ const OUTCOMES: Record<CheckOutcome, string> = {
   'not-started': 'could not run',
 };
 
+const EXCUSES: Record<Excuse, string> = {
+  'not-run': 'was not run, as it cannot start here',
+  'fails-on-base': 'is not counted, as it fails on the base and may not be one of the checks that the project keeps',
+};
+
 export const nameOf = ({ file, name }: Pick<TestResult, 'file' | 'name'>): string =>
   [file, name].filter(Boolean).join(' > ');
 
@@ -53,8 +58,14 @@ const listed = (names: readonly string[]): string =>
 export const flakyIn = (tests: readonly TestResult[]): string =>
   listed(tests.filter(({ flaky }) => flaky).map((test) => oneLine(nameOf(test))));
 
-const checkSays = ({ flaw, candidate }: CheckResult): string =>
-  flaw && flaw !== 'fails' ? FLAWS[flaw].one : OUTCOMES[candidate ?? 'not-started'];
+function checkSays({ flaw, candidate, excused }: CheckResult): string {
+  if (excused) return EXCUSES[excused];
+  return flaw && flaw !== 'fails' ? FLAWS[flaw].one : OUTCOMES[candidate ?? 'not-started'];
+}
+
+/** The commands of the checks that do not bear on the verdict, or nothing. */
+export const excusedIn = (checks: readonly CheckResult[]): string =>
+  listed(checks.filter(({ excused }) => excused).map(({ command }) => `\`${oneLine(command)}\``));
 
 /** A sentence for each of these flaws that occurs. It names tests where it can, and checks otherwise. */
 export function findingsOf({ checks, tests }: Pick<Receipt, 'checks' | 'tests'>, flaws: readonly Flaw[]): string[] {
@@ -81,7 +92,7 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
 
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
-    say(tone, `${oneLine(check.command)}: ${checkSays(check)}`);
+    say(check.excused ? 'warn' : tone, `${oneLine(check.command)}: ${checkSays(check)}`);
     if (check.candidate === 'not-started' && check.output) say('plain', oneLine(check.output));
   }
   const tally = (['passed', 'failed', 'skipped'] as const).flatMap((outcome) => {

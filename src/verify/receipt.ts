@@ -38,7 +38,11 @@ export interface CheckResult extends Compared<CheckOutcome> {
   command: string;
   /** The head and tail of what it printed, if it did not pass. */
   output?: string;
+  /** Set where Belay only guessed the check, and it does no better on the base. It then does not bear on the verdict. */
+  excused?: Excuse;
 }
+
+export type Excuse = 'not-run' | 'fails-on-base';
 
 /** `name` joins suites and test with ` > `, and is empty for a file as a whole. Namesakes have an entry each. */
 export interface TestResult extends Compared<TestOutcome> {

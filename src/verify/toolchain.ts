@@ -54,6 +54,10 @@ export interface Check extends Script {
   shell?: string;
   /** The shell text that defines it. A script file named there is protected. */
   definition: string[];
+  /** Set where it runs no tests. `lint` stands for all that only reads the code: type checkers and formatters too. */
+  kind?: 'build' | 'lint';
+  /** Set where nothing says that the project runs this check, or with which version. See `excuseOf` in excuse.ts. */
+  guessed?: boolean;
 }
 
 export interface Dependencies {
@@ -90,6 +94,8 @@ export interface Report {
   tests: Test[];
   /** Whether every runner that started also came to its end. */
   finished: boolean;
+  /** Set for what was read off a command's output, where a runner's own report may have the same tests. */
+  isFallback?: boolean;
 }
 
 export interface Test {
@@ -101,6 +107,8 @@ export interface Test {
   detail?: string | undefined;
   /** It failed once, and passed on a rerun. */
   flaky?: boolean;
+  /** Set where a failure may be named after its error, as in TAP. Such an entry goes away once it is mended. */
+  mayBeError?: boolean;
   /** Set where the file is source too, and so must not be frozen. */
   inline?: boolean;
   /** For an inline test: a hash of its code and the test code that it uses, and the files that those are in. */

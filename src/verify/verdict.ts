@@ -1,4 +1,4 @@
-import { findingsOf, flakyIn } from './explain.ts';
+import { excusedIn, findingsOf, flakyIn } from './explain.ts';
 import type { Flaw, Receipt, Verdict } from './receipt.ts';
 
 type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base'>;
@@ -10,6 +10,10 @@ export function judge({ checks, tests, tree, base }: Facts): Pick<Receipt, 'verd
     return reason ? { verdict, reason } : undefined;
   };
   const flaky = flakyIn(tests);
+  const excused = excusedIn(checks);
+  const passing = excused
+    ? `Apart from ${excused}, which Belay only guessed, every check passes`
+    : 'Every check passes';
   const failsOnBoth = checks.every((check) => [check.base, check.candidate].every((is) => is && is !== 'passed'));
   const ranTests = tests.some((test) => test.name && (test.base || test.candidate));
   const isDemanded = [...checks, ...tests].some(({ flaw }) => flaw === 'not-found' || flaw === 'fails-as-required');
@@ -27,7 +31,7 @@ export function judge({ checks, tests, tree, base }: Facts): Pick<Receipt, 'verd
     because('tests-changed', 'removed', 'skipped', 'fails-frozen', 'altered') ??
     because('no-worse', 'still-fails', 'fails-as-required') ?? {
       verdict: 'green',
-      reason: `Every check passes${flaky && `, but some only on a rerun. Flaky: ${flaky}`}.`,
+      reason: `${passing}${flaky && `, but some only on a rerun. Flaky: ${flaky}`}.`,
     }
   );
 }
