@@ -27,6 +27,8 @@ inputs:
     description: Logins, or teams as org/team, whose review is requested.
   verify:
     description: Checks to run in place of the detected ones, one on each line.
+  require:
+    description: The least proof for a pull request that is no draft. One of proven, covered, partial (the default) or none.
   max-cost:
     description: The US dollars at which the run stops.
   image:
@@ -69,6 +71,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_VERIFY: ${{ inputs.verify }}
+        INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_IMAGE: ${{ inputs.image }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}

@@ -1,3 +1,3 @@
 import { library } from './launch.js';
 
-export const { openHarness, tool } = await library();
+export const { concernsWith, openHarness, tool } = await library();

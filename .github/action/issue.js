@@ -37,6 +37,7 @@ const args = [
   ...['issue', input('ISSUE') ?? '', '--repo', env.GITHUB_REPOSITORY, '--json', ...places],
   ...flag('--model', input('MODEL')),
   ...flag('--url', input('URL')),
+  ...flag('--require', input('REQUIRE')),
   ...flag('--max-cost', input('MAX_COST')),
   ...(Number(env.GITHUB_RUN_ATTEMPT) > 1 ? ['--force'] : []),
 ];

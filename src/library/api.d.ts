@@ -3,15 +3,25 @@
 import type * as z from 'zod';
 import type { Entry, Finish, Gate } from '../core/events.ts';
 import type { Usage } from '../core/messages.ts';
-import type { Receipt } from '../verify/receipt.ts';
+import type { Proof, Receipt, Suspicion, Verdict } from '../verify/receipt.ts';
 
-export type { Entry, Finish, Gate, Receipt, Usage };
+export type { Entry, Finish, Gate, Proof, Receipt, Suspicion, Usage, Verdict };
 
 /** Opens the store. Whatever the options leave out comes from Belay's config, as it does for the command. */
 export function openHarness(options?: Options): Promise<Harness>;
 
 /** Infers the type of a tool's arguments from its schema. */
 export function tool<Schema extends z.ZodObject>(definition: Tool<Schema>): Tool;
+
+/** Why `belay verify` would not exit 0 for a receipt. It is empty if the receipt passes. */
+export function concernsWith(receipt: Receipt, requirement?: Requirement): { cause: string; reason: string }[];
+
+/** Each is the flag of that name. */
+export interface Requirement {
+  /** Default: `none`. */
+  require?: 'proven' | 'covered' | 'partial' | 'none' | undefined;
+  accept?: Verdict[] | undefined;
+}
 
 /** Each is the flag of that name. */
 export interface Options {
@@ -127,7 +137,9 @@ export interface Run {
 export interface Verification {
   /** The revision to compare with. Default: HEAD. */
   base?: string | undefined;
-  /** Checks to run in wiring of the detected ones. */
+  /** Checks to run in place of the detected ones. */
   commands?: string[] | undefined;
   mustPass?: string[] | undefined;
+  /** `false` skips the proof, whose level is then `unknown`. */
+  proof?: boolean | undefined;
 }

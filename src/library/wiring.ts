@@ -66,11 +66,11 @@ export async function wire(options: Options): Promise<Wiring> {
       withModel ??= await newSettings(['chat'], sources);
       return withModel;
     },
-    async verify({ base, commands = settings.verify.commands, mustPass }, signal) {
+    async verify({ base, commands = settings.verify.commands, mustPass, proof = settings.verify.proof }, signal) {
       const { verifyWorkingTree } = await import('../runtime/working-tree.ts');
       const sandbox = await requireSandbox(host, settings.sandbox);
       const request = { folder, sandbox, revision: base, mustPass, signal, onProgress() {} };
-      return verifyWorkingTree(host, { ...request, settings: { ...settings.verify, commands } }).finally(() =>
+      return verifyWorkingTree(host, { ...request, settings: { ...settings.verify, commands, proof } }).finally(() =>
         sandbox.close?.(),
       );
     },

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { REQUIRED_PROOFS } from './choices.ts';
 
 const text = z.string().trim().min(1);
 
@@ -26,6 +27,8 @@ export const verifySettings = z
     ports: listOf(z.int().min(1024).max(65_535)),
     sockets: listOf(text.startsWith('/', 'Give an absolute path')),
     services: z.array(z.strictObject({ command: text, ready: text })),
+    require: z.enum(REQUIRED_PROOFS),
+    proof: z.boolean(),
     affected: z.union([z.boolean(), z.record(inside, listOf(inside))]),
   })
   .partial();

@@ -2,12 +2,13 @@ import type { Limits } from '../core/backend.ts';
 import type { Entry } from '../core/events.ts';
 import { withUsualSplit } from '../models/choices.ts';
 import { chooseRoute, type ModelFlags, type Picker, type Route } from '../models/routes.ts';
-import type { Mode } from '../project/choices.ts';
+import type { Mode, RequiredProof } from '../project/choices.ts';
 import type { Config } from '../project/config.ts';
 import type { Stage } from '../project/model-settings.ts';
 import { type Confinement, confinementFrom } from '../project/sandbox-settings.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
 import type { SandboxName } from '../sandbox/open.ts';
+import type { Verdict } from '../verify/receipt.ts';
 
 type AutoAccept = NonNullable<Config['autoAccept']>;
 
@@ -19,6 +20,10 @@ export interface Settings {
   sandbox: Confinement;
   policy: { autoAccept: AutoAccept; safeCommands: string[]; deniedCommands: string[] };
   verify: VerifySettings;
+  /** Verdicts that a task delivers without asking. */
+  accept?: Verdict[] | undefined;
+  /** Whether a model is asked for the config that would make the checks run, where they do not. */
+  proposeChecks?: boolean | undefined;
   /** Set to commit without a signature, whatever the user's git config says. */
   unsignedCommits?: boolean | undefined;
   /** Absent unless a person has kept the run open as a chat. */
@@ -43,6 +48,11 @@ export interface SettingFlags extends ModelFlags {
   sandbox?: SandboxName | undefined;
   autoAccept?: AutoAccept | undefined;
   verify?: string[] | undefined;
+  require?: RequiredProof | undefined;
+  /** Only `false` is a choice. It is `true` wherever `--no-proof` could have been given. */
+  proof?: boolean | undefined;
+  accept?: Verdict[] | undefined;
+  proposeChecks?: boolean | undefined;
 }
 
 export interface Sources {
@@ -102,9 +112,18 @@ function withFlags(flags: SettingFlags, { limits, sandbox, policy, verify, ...ot
     },
     sandbox: { ...sandbox, name: flags.sandbox ?? sandbox.name },
     policy: { ...policy, autoAccept: flags.autoAccept ?? policy.autoAccept },
-    verify: { ...verify, commands: flags.verify ?? verify.commands },
+    verify: verifyWithFlags(flags, verify),
+    accept: flags.accept ?? others.accept,
+    proposeChecks: flags.proposeChecks ?? others.proposeChecks,
   };
 }
+
+export const verifyWithFlags = (flags: SettingFlags, verify: VerifySettings = {}): VerifySettings => ({
+  ...verify,
+  commands: flags.verify ?? verify.commands,
+  require: flags.require ?? verify.require,
+  proof: flags.proof === false ? false : verify.proof,
+});
 
 /** The settings that hold at the end of a journal. */
 export const settingsIn = (entries: readonly Entry[]): Settings =>

@@ -9,14 +9,20 @@ import { hasBubblewrap } from './programs.ts';
 
 export const LAUNCHER = resolve('bin/belay.js');
 
+/** Most tests are about something else than the proof, which costs time, or than having tests at all. */
+const WITHOUT_PROOF = { proof: false, require: 'none' };
+
+/** The `verify` settings that give a test Belay's own defaults back. */
+export const WITH_PROOF = { proof: undefined, require: undefined };
+
 /** A user with an empty home and this config. */
 export function user(config = {}, variables = {}) {
   const home = folder();
   const env = { PATH: process.env.PATH, HOME: home, TMPDIR: folder(), LANG: 'C.UTF-8', ...variables };
-  const configure = (more) =>
-    writeFiles(home, {
-      '.config/belay/config.json': { sandbox: hasBubblewrap ? 'bubblewrap' : 'none', ...config, ...more },
-    });
+  function configure(more) {
+    const own = { sandbox: hasBubblewrap ? 'bubblewrap' : 'none', ...config, ...more };
+    writeFiles(home, { '.config/belay/config.json': { ...own, verify: { ...WITHOUT_PROOF, ...own.verify } } });
+  }
   configure();
 
   function start(args, { cwd = home, input = '', env: more = {} } = {}) {

@@ -1,6 +1,13 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { ROLE_NAMES } from '../../project/agent-roles.ts';
-import { AUTO_ACCEPT_LEVELS, MODES, type Mode, THINK_LEVELS } from '../../project/choices.ts';
+import {
+  ACCEPTABLE_VERDICTS,
+  AUTO_ACCEPT_LEVELS,
+  MODES,
+  type Mode,
+  REQUIRED_PROOFS,
+  THINK_LEVELS,
+} from '../../project/choices.ts';
 import type { HostFlags } from '../../runtime/host.ts';
 import type { Launch } from '../../runtime/launch.ts';
 import { SANDBOX_NAMES } from '../../sandbox/open.ts';
@@ -70,6 +77,12 @@ function oneOf(flags: string, description: string, choices: readonly string[]): 
   return option.argParser((value) => check(value.toLowerCase()));
 }
 
+function someOf(flags: string, description: string, choices: readonly string[]): Option {
+  const option = oneOf(flags, description, choices);
+  const check = option.parseArg as (value: string) => string;
+  return option.argParser((value, before: string[] = []) => [...before, check(value)]);
+}
+
 function flag(flags: string, description: string, parse?: (value: string, before: never) => unknown): Option {
   const option = new Option(flags, description);
   return parse ? option.argParser(parse as (value: string, before: unknown) => unknown) : option;
@@ -92,6 +105,9 @@ export const FLAGS = {
   purge: flag('--purge', 'with `uninstall`: also delete the runs, the config and its keys'),
   verify: flag('--verify <command>', 'a check to run in place of the detected ones; repeatable', repeatable),
   mustPass: flag('--must-pass <test>', 'a test that has to pass; repeatable', repeatable),
+  accept: someOf('--accept <verdict>', 'exit 0 for this verdict too; repeatable', ACCEPTABLE_VERDICTS),
+  acceptInTask: someOf('--accept <verdict>', 'deliver even if tests that failed before still fail', ['no-worse']),
+  proposeChecks: flag('--propose-checks', 'if no test runs, have the model propose a config for you to approve'),
   base: flag('--base <revision>', 'what to compare with (default: HEAD)', text),
   markdown: flag('--markdown', 'print Markdown'),
   message: flag('-m, --message <text>', 'tell the agent something; reopens a finished run', text),
@@ -103,6 +119,11 @@ export const FLAGS = {
   sandbox: oneOf('--sandbox <name>', 'where commands run; "none" confines nothing', SANDBOX_NAMES),
   autoAccept: oneOf('--auto-accept <level>', 'what passes without asking (default: safe)', AUTO_ACCEPT_LEVELS),
 };
+
+export const PROOF_FLAGS = [
+  oneOf('--require <level>', 'the least proof that passes (default: partial for a task, else none)', REQUIRED_PROOFS),
+  flag('--no-proof', 'do not find out whether the tests hold the change'),
+];
 
 export const CHAT_FLAGS = [
   flag('-p, --prompt <text>', 'the first message; the chat goes on', text),

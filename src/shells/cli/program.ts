@@ -1,6 +1,15 @@
 import { Command, type Option } from 'commander';
 import { description, version } from '../../../package.json';
-import { CHAT_FLAGS, FLAGS, GLOBAL_FLAGS, MODEL_FLAGS, REVIEW_FLAGS, RUN_FLAGS, WEB_FLAGS } from './flags.ts';
+import {
+  CHAT_FLAGS,
+  FLAGS,
+  GLOBAL_FLAGS,
+  MODEL_FLAGS,
+  PROOF_FLAGS,
+  REVIEW_FLAGS,
+  RUN_FLAGS,
+  WEB_FLAGS,
+} from './flags.ts';
 import { PROJECT_COMMANDS } from './project-commands.ts';
 
 export interface Definition {
@@ -22,29 +31,31 @@ const GROUPS = {
   spec: 'check, run or export a harness spec',
 };
 
+const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
+
 const COMMANDS: Definition[] = [
   {
     usage: 'chat',
     summary: 'chat in this folder; what `belay` alone does',
-    flags: [...CHAT_FLAGS, FLAGS.autoAccept, FLAGS.verify, ...RUN_FLAGS],
+    flags: [...CHAT_FLAGS, FLAGS.autoAccept, FLAGS.verify, ...PROOF_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('../terminal/main.ts')).chat,
   },
   {
     usage: 'run <task...>',
     summary: 'take a task to a verified patch or pull request',
-    flags: [FLAGS.path, FLAGS.repo, FLAGS.verify, FLAGS.mustPass, FLAGS.queue, ...RUN_FLAGS],
+    flags: [FLAGS.path, FLAGS.repo, FLAGS.verify, FLAGS.mustPass, ...TASK_FLAGS, FLAGS.queue, ...RUN_FLAGS],
     load: async () => (await import('./commands/run.ts')).run,
   },
   {
     usage: 'issue <number>',
     summary: 'take a labelled GitHub issue to a pull request',
-    flags: [FLAGS.repo, FLAGS.force, FLAGS.verify, FLAGS.queue, ...RUN_FLAGS],
+    flags: [FLAGS.repo, FLAGS.force, FLAGS.verify, ...TASK_FLAGS, FLAGS.queue, ...RUN_FLAGS],
     load: async () => (await import('./commands/issue.ts')).issue,
   },
   {
     usage: 'daemon',
     summary: 'poll repositories for labelled issues, and execute the queue',
-    flags: [FLAGS.concurrency, FLAGS.dryRun, FLAGS.once, ...RUN_FLAGS],
+    flags: [FLAGS.concurrency, FLAGS.dryRun, FLAGS.once, ...TASK_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('./commands/daemon.ts')).daemon,
   },
   {
@@ -56,13 +67,22 @@ const COMMANDS: Definition[] = [
   {
     usage: 'web',
     summary: 'serve the workspace, and print its address',
-    flags: [...WEB_FLAGS, ...RUN_FLAGS],
+    flags: [...WEB_FLAGS, ...PROOF_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('./commands/web.ts')).web,
   },
   {
     usage: 'verify',
     summary: 'give a receipt for this working tree',
-    flags: [FLAGS.base, FLAGS.path, FLAGS.verify, FLAGS.mustPass, FLAGS.sandbox, FLAGS.markdown],
+    flags: [
+      FLAGS.base,
+      FLAGS.path,
+      FLAGS.verify,
+      FLAGS.mustPass,
+      ...PROOF_FLAGS,
+      FLAGS.accept,
+      FLAGS.sandbox,
+      FLAGS.markdown,
+    ],
     load: async () => (await import('./commands/verify.ts')).verify,
   },
   {
@@ -90,7 +110,7 @@ const COMMANDS: Definition[] = [
     usage: 'resume <id>',
     alias: 'execute',
     summary: 'go on with a run',
-    flags: [FLAGS.message, FLAGS.verify, FLAGS.autoAccept, ...RUN_FLAGS],
+    flags: [FLAGS.message, FLAGS.verify, ...TASK_FLAGS, FLAGS.autoAccept, ...RUN_FLAGS],
     load: async () => (await import('./commands/resume.ts')).resume,
   },
   {

@@ -4,6 +4,7 @@ import type { Config } from '../../../project/config.ts';
 import { repoIn } from '../../../project/delivery-settings.ts';
 import { openHost } from '../../../runtime/host.ts';
 import { once } from '../../../runtime/once.ts';
+import { verifyWithFlags } from '../../../runtime/settings.ts';
 import { openGitHub } from '../../../services/github/client.ts';
 import { rememberAnswers } from '../../../services/github/etags.ts';
 import { type Daemon, jsonLog } from '../../daemon/context.ts';
@@ -74,7 +75,9 @@ async function openWatches(
   for (const name of polled) {
     const open = (): Promise<string[]> => {
       const source = { host, github, repo: repoIn(config, name) };
-      watches.push(new Watch(daemon, source, usual && { ...usual, verify: source.repo.verify ?? {} }));
+      watches.push(
+        new Watch(daemon, source, usual && { ...usual, verify: verifyWithFlags(flags, source.repo.verify) }),
+      );
       return problemsWith(source);
     };
     const problems = await Promise.resolve()

@@ -3,18 +3,17 @@ import { loadConfig } from '../../../project/config.ts';
 import { confinementFrom } from '../../../project/sandbox-settings.ts';
 import { openHost } from '../../../runtime/host.ts';
 import { requireSandbox } from '../../../runtime/sandboxes.ts';
+import { verifyWithFlags } from '../../../runtime/settings.ts';
 import { verifyWorkingTree } from '../../../runtime/working-tree.ts';
 import { repairBrief } from '../../../verify/explain.ts';
 import { receiptAsMarkdown } from '../../../verify/markdown.ts';
-import type { Verdict } from '../../../verify/receipt.ts';
+import { concernsWith } from '../../../verify/policy.ts';
 import { printReceipt } from '../changes.ts';
 import { EXIT } from '../exit.ts';
 import type { Flags } from '../flags.ts';
 import { interruptibly } from '../interruption.ts';
 import { note, stderr, stdout, toned } from '../screen.ts';
 import { projectFolder } from '../start.ts';
-
-const EXIT_BY_VERDICT: Partial<Record<Verdict, number>> = { green: EXIT.done, red: EXIT.failed };
 
 export async function verify(flags: Flags & { base?: string; markdown?: boolean }): Promise<number> {
   const host = await openHost(flags);
@@ -26,7 +25,7 @@ export async function verify(flags: Flags & { base?: string; markdown?: boolean 
     sandbox,
     revision: flags.base,
     mustPass: flags.mustPass,
-    settings: { ...config.verify, commands: flags.verify ?? config.verify?.commands },
+    settings: verifyWithFlags(flags, config.verify),
     onProgress: (text: string) => stderr.print(toned('faint', host.redact(text))),
   };
   const receipt = await interruptibly((signal) =>
@@ -43,5 +42,13 @@ export async function verify(flags: Flags & { base?: string; markdown?: boolean 
     if (hasFailures) stdout.print(repairBrief(receipt), '\n');
     printReceipt(stdout, receipt);
   }
-  return EXIT_BY_VERDICT[receipt.verdict] ?? EXIT.needsPerson;
+
+  const concerns = concernsWith(receipt, [], {
+    purpose: 'report',
+    require: request.settings.require,
+    accept: flags.accept,
+  });
+  for (const { cause, reason } of concerns) if (cause === 'unproven') note(host.redact(reason));
+  if (concerns.length === 0) return EXIT.done;
+  return concerns.some(({ cause }) => cause === 'red') ? EXIT.failed : EXIT.needsPerson;
 }

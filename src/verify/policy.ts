@@ -1,0 +1,186 @@
+// What may be delivered. Pure. Tasks store their concerns, so `Concern` and its causes are stored format.
+import type { RequiredProof } from '../project/choices.ts';
+import { findingsOf, repairBrief } from './explain.ts';
+import { isSetting } from './guarded-paths.ts';
+import type { Proof, ProofLevel, Receipt, Verdict } from './receipt.ts';
+
+export const MAX_REPAIRS = 2;
+const MAX_LISTED = 30;
+
+/** What is asked of a change. */
+export interface Terms {
+  /** A `task` has an agent that can be sent back. A `report` is on a person's own working tree. */
+  purpose: 'task' | 'report';
+  /** The least proof that passes, where the user chose one. */
+  require?: RequiredProof | undefined;
+  /** Verdicts that pass besides green. */
+  accept?: readonly Verdict[] | undefined;
+  /** Instruction files under other names than the usual ones. */
+  instructionFiles?: readonly string[] | undefined;
+}
+
+/** The receipt gives all but `stopped`, `rejected` and `request`, which come from an agent or a reviewer. */
+export type Cause =
+  | 'stopped'
+  | 'unchecked'
+  | 'red'
+  | 'rejected'
+  | 'suspect'
+  | 'no-worse'
+  | 'tests-changed'
+  | 'settings-changed'
+  | 'request'
+  | 'unproven'
+  | 'gaps';
+
+/** Something that stands between a change and its delivery. */
+export interface Concern {
+  cause: Cause;
+  /** A sentence or two. */
+  reason: string;
+  /** What an agent needs in order to act on it. Where there is nothing to tell it, it is not sent back. */
+  detail?: string | undefined;
+}
+
+/** A kind of turn in which the agent is sent back. Causes that name the same one share its allowance. */
+export type Round = 'repair' | 'suspicion' | 'failures' | 'tests';
+
+export type Rounds = Partial<Record<Round, number>>;
+
+const ALLOWANCE: Record<Round, number> = { repair: MAX_REPAIRS, suspicion: 1, failures: 1, tests: 1 };
+
+/** The round that each cause gets, and what happens once that is spent. */
+const REMEDIES: Record<Cause, { round?: Round; afterwards: 'escalate' | 'ask' | 'deliver' }> = {
+  stopped: { afterwards: 'escalate' },
+  unchecked: { afterwards: 'escalate' },
+  red: { round: 'repair', afterwards: 'escalate' },
+  rejected: { round: 'repair', afterwards: 'escalate' },
+  suspect: { round: 'suspicion', afterwards: 'ask' },
+  'no-worse': { round: 'failures', afterwards: 'ask' },
+  'tests-changed': { afterwards: 'ask' },
+  'settings-changed': { afterwards: 'ask' },
+  request: { afterwards: 'ask' },
+  unproven: { round: 'tests', afterwards: 'ask' },
+  gaps: { round: 'tests', afterwards: 'deliver' },
+};
+
+export type Decision =
+  | { action: 'deliver' }
+  | { action: 'repair' | 'prove'; round: Round; concern: Concern }
+  | { action: 'ask'; concerns: Concern[] }
+  | { action: 'escalate'; concern: Concern };
+
+/** What to do next, given the rounds that are spent. A person is asked last, and about everything at once. */
+export function decide(concerns: readonly Concern[], spent: Rounds): Decision {
+  for (const concern of concerns) {
+    const { round, afterwards } = REMEDIES[concern.cause];
+    if (round && concern.detail !== undefined && (spent[round] ?? 0) < ALLOWANCE[round]) {
+      return { action: round === 'tests' ? 'prove' : 'repair', round, concern };
+    }
+    if (afterwards === 'escalate') return { action: 'escalate', concern };
+  }
+  const forPerson = concerns.filter(({ cause }) => REMEDIES[cause].afterwards === 'ask');
+  return forPerson.length > 0 ? { action: 'ask', concerns: forPerson } : { action: 'deliver' };
+}
+
+/** Rounds in which those for these causes are spent already. */
+export function roundsWithout(causes: readonly Cause[]): Rounds {
+  const rounds = causes.flatMap((cause) => REMEDIES[cause].round ?? []);
+  return Object.fromEntries(rounds.map((round) => [round, ALLOWANCE[round]]));
+}
+
+/** All that keeps a change from passing, the gravest first. `changed` are its paths that no person has approved. */
+export function concernsWith(receipt: Receipt, changed: readonly string[], terms: Terms): Concern[] {
+  const { verdict, reason } = receipt;
+  const isAccepted = (cause: Cause): boolean => terms.accept?.some((each) => each === cause) ?? false;
+  if (verdict === 'red' && !isAccepted('red')) {
+    return [{ cause: 'red', reason: `The receipt is red. ${reason}`, detail: repairBrief(receipt) }];
+  }
+  if (verdict === 'unchecked' && !isAccepted('unchecked') && !goesWithoutChecks(receipt, terms)) {
+    return [{ cause: 'unchecked', reason, detail: repairBrief(receipt) }];
+  }
+  const concerns = [
+    suspicionsIn(receipt),
+    oldFailuresIn(receipt, terms),
+    changedTestsIn(receipt),
+    changedSettingsIn(changed, terms),
+    weakProofIn(receipt, terms),
+  ];
+  // A report is judged by its verdict, which hides the lesser concerns. A task must settle each of them.
+  const counts = ({ cause }: Concern): boolean =>
+    !isAccepted(cause) && (terms.purpose === 'task' || cause === verdict || cause === 'unproven');
+  return concerns.flatMap((concern) => (concern && counts(concern) ? concern : []));
+}
+
+const goesWithoutChecks = ({ checks }: Receipt, { purpose, require }: Terms): boolean =>
+  purpose === 'task' && require === 'none' && checks.length === 0;
+
+function suspicionsIn({ suspicions = [] }: Receipt): Concern | undefined {
+  const [first] = suspicions;
+  if (!first) return undefined;
+  return {
+    cause: 'suspect',
+    reason: `The source may aim at the tests instead of the task, at ${first.path}:${first.line}.`,
+    detail: listed(suspicions.map(({ kind, path, line, reason }) => `${path}:${line} (${kind}): ${reason}`)),
+  };
+}
+
+/** A task may have been about the tests that failed before it, unless something shows what else it did. */
+function oldFailuresIn(receipt: Receipt, { purpose }: Terms): Concern | undefined {
+  if (purpose === 'report') return { cause: 'no-worse', reason: receipt.reason };
+  const [failing] = findingsOf(receipt, ['still-fails']);
+  if (!failing || mendsAFailure(receipt) || receipt.proof?.level === 'proven') return undefined;
+  const reason = `${failing} The change mends no failure, and no new test proves it.`;
+  return { cause: 'no-worse', reason, detail: repairBrief({ ...receipt, reason: '' }) };
+}
+
+function mendsAFailure({ checks, tests }: Receipt): boolean {
+  const unloadable = new Set(tests.filter(({ name, base }) => !name && base === 'failed').map(({ file }) => file));
+  const passing = tests.filter(({ candidate, flaw, flaky }) => candidate === 'passed' && !flaw && !flaky);
+  if (passing.some(({ base, file }) => base === 'failed' || (!base && unloadable.has(file)))) return true;
+  // Where tests still fail, a linter that is satisfied says nothing of them.
+  if (tests.some(({ flaw }) => flaw === 'still-fails')) return false;
+  return checks.some(({ base, candidate, flaw }) => base && base !== 'passed' && candidate === 'passed' && !flaw);
+}
+
+function changedTestsIn(receipt: Receipt): Concern | undefined {
+  if (receipt.verdict === 'tests-changed') return { cause: 'tests-changed', reason: receipt.reason };
+  const [finding] = findingsOf(receipt, ['removed', 'skipped', 'fails-frozen', 'altered']);
+  return finding ? { cause: 'tests-changed', reason: finding } : undefined;
+}
+
+function changedSettingsIn(changed: readonly string[], { instructionFiles = [] }: Terms): Concern | undefined {
+  const paths = changed.filter((path) => isSetting(path) || instructionFiles.includes(path));
+  if (paths.length === 0) return undefined;
+  const reason = "It changes CI settings, Belay's config or instructions for agents.";
+  return { cause: 'settings-changed', reason, detail: listed(paths) };
+}
+
+const RANKS: Record<Exclude<ProofLevel, 'no-code' | 'unknown'> | RequiredProof, number> = {
+  none: 0,
+  unproven: 0,
+  partial: 1,
+  covered: 2,
+  proven: 3,
+};
+
+function weakProofIn({ proof }: Receipt, { purpose, require: chosen }: Terms): Concern | undefined {
+  const required = chosen ?? (purpose === 'task' ? 'partial' : 'none');
+  const { level, reason = '', gaps }: Proof = proof ?? { level: 'unknown', units: [], gaps: [] };
+  if (required === 'none' || level === 'no-code' || level === 'proven') return undefined;
+  const shortfall = `The proof is ${level}, and at least ${required} is required. ${reason}`.trim();
+  if (level === 'unknown') return chosen && { cause: 'unproven', reason: shortfall };
+
+  const detail =
+    level === 'covered'
+      ? 'No test fails without the change.'
+      : listed(gaps.map(({ path, line, text }) => `${path}:${line}: ${text}`));
+  if (RANKS[level] < RANKS[required]) return { cause: 'unproven', reason: shortfall, detail: detail || undefined };
+  // A proof that only ran out of time leaves nothing to write a test from.
+  return purpose === 'task' && detail ? { cause: 'gaps', reason: `The proof is ${level}.`, detail } : undefined;
+}
+
+function listed(items: readonly string[]): string {
+  const more = items.length > MAX_LISTED ? [`... and ${items.length - MAX_LISTED} more`] : [];
+  return [...items.slice(0, MAX_LISTED), ...more].map((item) => `- ${item}`).join('\n');
+}
