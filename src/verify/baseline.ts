@@ -1,5 +1,8 @@
+import { advise } from './advice/advise.ts';
+import { describeAdvice } from './advice/config.ts';
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
+import type { Advice } from './receipt.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
 import { type CheckRun, recallTrial, SETUP } from './trial.ts';
@@ -8,6 +11,8 @@ import type { Verifier } from './verifier.ts';
 export interface Baseline {
   /** Set only where the checks cannot run at all. Checks that merely fail may be the task. */
   problem?: string;
+  /** What would mend its failures. A `problem` ends with this in words. */
+  advice: Advice[];
   commands: string[];
   failing: string[];
   /** The files of the failing tests. */
@@ -20,11 +25,13 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
   const whole = await recallTrial(verifier, surveyed, 'the base');
   const counted = whole.filter((check) => !excuseOf(check, check));
   const trial = counted.length > 0 ? counted : whole;
-  const problem = trial.map((check) => problemOf(verifier, check)).find(Boolean);
+  const advice = await advise(verifier, surveyed.source, trial);
+  const cause = trial.map((check) => problemOf(verifier, check)).find(Boolean);
+  const problem = cause && `${cause}\n${describeAdvice(advice)}`.trim();
   const commands = surveyed.checks.map(({ command }) => command);
   const failed = trial.flatMap(({ tests = [] }) => tests).filter(({ outcome, file }) => outcome === 'failed' && file);
   const failingFiles = [...new Set(failed.map(({ file }) => file))];
-  return { ...(problem && { problem }), commands, failing: trial.flatMap(failuresOf), failingFiles };
+  return { ...(problem && { problem }), advice, commands, failing: trial.flatMap(failuresOf), failingFiles };
 }
 
 function problemOf(verifier: Verifier, { name, command, outcome, output }: CheckRun): string | undefined {

@@ -1,5 +1,6 @@
 // A receipt in words. Pure, and light to import.
 import { clip } from '../core/clip.ts';
+import { describeAdvice } from './advice/config.ts';
 import type { CheckOutcome, CheckResult, Excuse, Flaw, Receipt, TestResult, Verdict } from './receipt.ts';
 
 export interface Line {
@@ -120,6 +121,7 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   if (changes.length > 0) say(verdict === 'tests-changed' ? 'warn' : 'plain', `Protected files: ${listed(changes)}`);
   if (receipt.unaffected) say('warn', `Not checked, as unaffected: ${listed(receipt.unaffected.map(oneLine))}`);
   if (receipt.dependenciesChanged) say('warn', 'Dependencies changed');
+  for (const line of describeAdvice(receipt.advice).split('\n')) if (line) say('warn', line);
   say(receipt.sandbox === 'none' ? 'warn' : 'plain', `Tree ${receipt.tree.slice(0, 12)}, sandbox: ${receipt.sandbox}`);
   return { verdict, headline: `${verdict}: ${reason}`, lines };
 }

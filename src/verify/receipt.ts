@@ -1,4 +1,5 @@
 // A receipt is stored and printed as JSON, so these names are a public format: see docs/receipts.md.
+import type { VerifySettings } from '../project/verify-settings.ts';
 
 export type Verdict = 'green' | 'no-worse' | 'tests-changed' | 'suspect' | 'red' | 'unchecked';
 
@@ -107,6 +108,14 @@ export interface Suspicion {
   reason: string;
 }
 
+/** A cause of failures that lies outside the code, and what mends it. It never bears on the verdict. */
+export interface Advice {
+  kind: 'lock-file' | 'copy' | 'setup' | 'service' | 'variable' | 'program' | 'network';
+  text: string;
+  /** What to add to the lists in the config's `verify`, where that mends it. */
+  verify?: Pick<VerifySettings, 'copy' | 'setup' | 'services' | 'env' | 'ports'>;
+}
+
 /** The host's verdict on one tree. */
 export interface Receipt {
   verdict: Verdict;
@@ -126,6 +135,8 @@ export interface Receipt {
   /** Empty where the project has no checks. */
   checks: CheckResult[];
   tests: TestResult[];
+  /** Absent where there is none. */
+  advice?: Advice[];
   /** Absent in a receipt that Belay 0.1 stored, as `suspicions` is. */
   proof?: Proof;
   suspicions?: Suspicion[];

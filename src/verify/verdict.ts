@@ -1,11 +1,21 @@
 import { excusedIn, findingsOf, flakyIn } from './explain.ts';
 import type { Flaw, Receipt, Verdict } from './receipt.ts';
 
-type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base'>;
+type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base' | 'advice'>;
+type Judgement = Pick<Receipt, 'verdict' | 'reason'>;
 
-/** The first row that fits is the verdict. */
-export function judge({ checks, tests, tree, base }: Facts): Pick<Receipt, 'verdict' | 'reason'> {
-  const because = (verdict: Verdict, ...flaws: Flaw[]): Pick<Receipt, 'verdict' | 'reason'> | undefined => {
+/** Where checks fail, the reason starts with what a reader could otherwise take for the fault of a change. */
+export function judge(facts: Facts): Judgement {
+  const { verdict, reason } = firstThatFits(facts);
+  const { checks, tree, base, advice = [] } = facts;
+  const failsUnchanged = tree === base && [...checks, ...facts.tests].some(({ flaw }) => flaw === 'still-fails');
+  const opening = failsUnchanged ? ['Nothing has changed: the checks already fail on this tree.'] : [];
+  const locks = advice.filter(({ kind }) => kind === 'lock-file').map(({ text }) => text);
+  return { verdict, reason: [...opening, ...locks, reason].join(' ') };
+}
+
+function firstThatFits({ checks, tests, tree, base }: Facts): Judgement {
+  const because = (verdict: Verdict, ...flaws: Flaw[]): Judgement | undefined => {
     const reason = findingsOf({ checks, tests }, flaws).slice(0, 2).join(' ');
     return reason ? { verdict, reason } : undefined;
   };
@@ -22,7 +32,8 @@ export function judge({ checks, tests, tree, base }: Facts): Pick<Receipt, 'verd
     return { verdict: 'unchecked', reason: 'No checks or tests were found. Name a command with --verify.' };
   }
   if (failsOnBoth && !ranTests && !isDemanded) {
-    const reason = `\`${checks[0]?.command}\` fails with and without the change, and no test was seen to run.`;
+    const when = tree === base ? '' : ' with and without the change';
+    const reason = `\`${checks[0]?.command}\` fails${when}, and no test was seen to run.`;
     return { verdict: 'unchecked', reason };
   }
   return (

@@ -1,0 +1,60 @@
+// Reads a trial's failures for causes that lie outside the code, and says what mends each. Pure.
+import type { VerifySettings } from '../../project/verify-settings.ts';
+import type { CiJob } from '../ci/ci.ts';
+import type { Advice } from '../receipt.ts';
+import type { Trial } from '../trial.ts';
+import { isFollowed } from './config.ts';
+import { missingFiles, missingSteps } from './files.ts';
+import { staleLocks } from './locks.ts';
+import { missingNetwork, missingPrograms, missingServices, missingVariables } from './surroundings.ts';
+
+const MAX_ADVICE = 8;
+
+/** What is known of the project besides the trial. */
+export interface Facts {
+  settings: VerifySettings;
+  /** Whether the tree has this file. */
+  isTracked(path: string): boolean;
+  /** Whether the user's folder has this file and the tree does not. */
+  isIgnored(path: string): boolean;
+  ci: readonly CiJob[];
+  isRoot: boolean;
+}
+
+/** What one failed test or check printed. */
+export interface Failure {
+  text: string;
+  /** The folder of its check. */
+  package: string;
+  /** The test's file, if it is known. */
+  file?: string;
+}
+
+export type Adviser = (failure: Failure, facts: Facts) => Advice[];
+
+const ADVISERS: Adviser[] = [
+  staleLocks,
+  missingSteps,
+  missingFiles,
+  missingServices,
+  missingVariables,
+  missingPrograms,
+  missingNetwork,
+];
+
+export function adviceFor(trial: Trial, facts: Facts): Advice[] {
+  const found = failuresIn(trial).flatMap((failure) => ADVISERS.flatMap((adviser) => adviser(failure, facts)));
+  const distinct = new Map(found.map((advice) => [JSON.stringify(advice.verify ?? advice.text), advice]));
+  return [...distinct.values()].filter((advice) => !isFollowed(advice, facts.settings)).slice(0, MAX_ADVICE);
+}
+
+/** Tests that pass may print errors too, so a check's own output counts only where no failed test says why it failed. */
+function failuresIn(trial: Trial): Failure[] {
+  const counted = trial.filter(({ guessed, kind }) => !(guessed && kind));
+  return counted.flatMap(({ package: folder, outcome, output = '', tests = [] }) => {
+    const failed = tests.filter((test) => test.outcome === 'failed');
+    const own = failed.flatMap(({ file, detail }) => (detail ? { text: detail, package: folder, file } : []));
+    const isExplained = own.length > 0 && failed.every(({ detail, path }) => detail && path.length > 0);
+    return outcome === 'passed' || isExplained ? own : [...own, { text: output, package: folder }];
+  });
+}
