@@ -62,7 +62,8 @@ export async function takeTurn(backend: Backend, turn: Turn): Promise<Finish> {
   await open(turn);
   if (conversation.agent) await reportInterruption(turn, conversation.agent);
   if (conversation.turn.key !== turn.key) {
-    await run.journal.append({ type: 'prompted', ...at, turn: turn.key, text: turn.prompt, attachments });
+    const seen = turn.toolbox.seenIn?.(turn.prompt);
+    await run.journal.append({ type: 'prompted', ...at, turn: turn.key, text: turn.prompt, attachments, seen });
   }
   if (isFinish(conversation.turn.ending)) return conversation.turn.ending;
 

@@ -1,6 +1,6 @@
 // These shapes are stored format: see docs/durability.md before changing one.
 import type { AssistantMessage, Attachment, Usage } from './messages.ts';
-import type { ToolResult, ToolSpec } from './toolbox.ts';
+import type { Sighting, ToolResult, ToolSpec } from './toolbox.ts';
 
 export type State = 'queued' | 'running' | Stop['state'];
 
@@ -83,7 +83,14 @@ export type Compaction = { upTo: number } & (
 export type ConversationEvent = { conversation: string } /** Comes again whenever the role's edition changes. */ & (
   | { type: 'opened'; role: string; instructions: string; tools: readonly ToolSpec[]; edition?: string | undefined }
   /** `turn` marks the start of a turn. `request` is the number of the person's message that this passes on. */
-  | { type: 'prompted'; text: string; turn?: string; request?: number; attachments?: Attachment[] | undefined }
+  | {
+      type: 'prompted';
+      text: string;
+      turn?: string;
+      request?: number;
+      attachments?: Attachment[] | undefined;
+      seen?: Sighting[] | undefined;
+    }
   | { type: 'replied'; model: string; message: AssistantMessage; usage: Usage }
   | { type: 'call-started'; call: string }
   | { type: 'call-finished'; call: string; result: ToolResult }

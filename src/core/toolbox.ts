@@ -9,6 +9,13 @@ export interface ToolSpec {
   parameters: Record<string, unknown>;
 }
 
+/** A file as a model has come to know it. `replaced` is the version that the model itself changed. */
+export interface Sighting {
+  path: string;
+  version: string;
+  replaced?: string;
+}
+
 export interface ToolResult {
   /** For the model. */
   text: string;
@@ -16,6 +23,7 @@ export interface ToolResult {
   /** The blob that holds the output, where `text` is only its head and tail. */
   blob?: string;
   attachments?: Attachment[];
+  seen?: Sighting[] | undefined;
   /** Set by a tool that asks for a summary before the next request. */
   summarise?: { focus: string };
   /** Set by a tool that ends the turn. */
@@ -41,4 +49,6 @@ export interface Toolbox {
   prepare(call: ToolCall): Promise<PreparedCall>;
   /** The result of a call that a dead process had started: that it was interrupted, and its output so far. */
   salvage(call: ToolCall): Promise<ToolResult>;
+  /** The files that a prompt shows or names, as they are now. */
+  seenIn?(prompt: string): Sighting[] | undefined;
 }

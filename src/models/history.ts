@@ -2,6 +2,7 @@
 // Each message is encoded from itself alone, so a request always extends the one before it.
 import { hashOf } from '../core/hash.ts';
 import type { AssistantMessage, Image, Message, ToolCall } from '../core/messages.ts';
+import { isTooDeep } from '../core/nesting.ts';
 import type { Route } from './routes.ts';
 
 /** Providers refuse blank content. */
@@ -26,7 +27,7 @@ export const nameOf = ({ name }: { name: string }): string => name.replace(/[^\w
 export function argumentsOf(call: ToolCall): Record<string, unknown> {
   try {
     const value = JSON.parse(call.arguments);
-    if (value && typeof value === 'object' && !Array.isArray(value)) return value;
+    if (value && typeof value === 'object' && !Array.isArray(value) && !isTooDeep(value)) return value;
   } catch {
     // Kept as text below, so that the model can see its mistake.
   }

@@ -31,7 +31,8 @@ export async function send(endpoint: Endpoint, path: string, outgoing: Outgoing)
   // Some llama.cpp builds send their errors under a 200, and a web page at the wrong URL does too.
   const isDocument = /^(application\/json|text\/html)/i.test(response.headers['content-type'] ?? '');
   if ((response.statusCode ?? 0) >= 300 || (outgoing.wantsEvents && isDocument)) throw await refusal(response);
-  return { body: capped(response), headers: new Map(Object.entries(response.headers)) };
+  const body = outgoing.wantsEvents ? inWholeEvents(capped(response)) : capped(response);
+  return { body, headers: new Map(Object.entries(response.headers)) };
 }
 
 async function* capped(response: IncomingMessage): AsyncGenerator<Buffer> {
@@ -41,6 +42,21 @@ async function* capped(response: IncomingMessage): AsyncGenerator<Buffer> {
     if (bytes > RESPONSE_LIMIT_MIB * 2 ** 20) throw new Fault(`over ${RESPONSE_LIMIT_MIB} MiB`, { code: 'endless' });
     yield chunk;
   }
+}
+
+/** The SDKs copy and search an unfinished event again with each chunk, which takes quadratic time on a large one. */
+async function* inWholeEvents(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let held: Buffer[] = [];
+  let lastBytes = '';
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    const text = lastBytes + chunk.toString('latin1');
+    lastBytes = text.slice(-2);
+    if (!/\n\r?\n|\r\r/.test(text)) continue;
+    yield Buffer.concat(held);
+    held = [];
+  }
+  if (held.length > 0) yield Buffer.concat(held);
 }
 
 /** Asks for something that we can do without. Any failure, or a slow answer, gives `undefined`. */

@@ -11,9 +11,10 @@ import { pinsIn } from './guidance/pins.ts';
 import { privatePaths, runFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import type { Settings } from './settings.ts';
+import { versionsSeen } from './versions-seen.ts';
 
 /** The files that an agent may change, and how its commands run among them. */
-export type Workspace = Pick<ToolContext, 'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox'> &
+export type Workspace = Pick<ToolContext, 'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'track'> &
   Pick<Turn, 'checkpoint'>;
 
 /** A role, with those of its tools that are not built in. */
@@ -74,6 +75,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
         return { ...live.settings.policy, unconfinedByChoice: live.settings.sandbox.name === 'none' };
       },
       spool: join(runFolder(host, live.id), 'spool', hashOf(conversation).slice(0, 8)),
+      versionsSeen: (name) => versionsSeen(run.journal, conversation, name),
       blobs: host.store,
       redact: host.redact,
       outputLimit: consultation.wholeResults ? KEPT_BYTES : Math.min(room, MAX_RESULT_BYTES),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, ToolError } from '../core/errors.ts';
+import { DEEPEST_ARGUMENTS, isTooDeep } from '../core/nesting.ts';
 import type { JsonSchema as Schema, Shape } from './tool.ts';
 
 /** A schema as the model is told of it. Bounds cost tokens on every request, and validation states them anyway. */
@@ -50,6 +51,7 @@ export function parseArguments(json: string, parameters: Shape, schema: Schema):
   } catch (error) {
     throw invalid(`they are not JSON (${messageOf(error)})`, schema);
   }
+  if (isTooDeep(value)) throw invalid(`they are nested more than ${DEEPEST_ARGUMENTS} deep`, schema);
   const result = validatorOf(parameters).safeParse(loosen(value ?? {}, schema), { jitless: true });
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
@@ -95,7 +97,8 @@ function mayBe(wanted: 'string' | 'null', schema: unknown): boolean {
 
 function unquote(text: string, anyCase: boolean): unknown {
   try {
-    return JSON.parse(anyCase ? text.toLowerCase() : text);
+    const value: unknown = JSON.parse(anyCase ? text.toLowerCase() : text);
+    return isTooDeep(value) ? text : value;
   } catch {
     return text;
   }

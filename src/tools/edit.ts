@@ -2,14 +2,18 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
+import { refuseAbridgement } from './abridgement.ts';
 import { findDrifted, nearestText, reindented } from './drift.ts';
-import { findSpans, type Span } from './match.ts';
+import { findSpans, MOST_SPANS, type Span } from './match.ts';
 import { MIB } from './output.ts';
 import { type Place, sizeOfFile, writable } from './reach.ts';
 import { discardDraft, save } from './save.ts';
+import { hasChanged, sighting, versionAt } from './seen.ts';
 import { tool } from './tool.ts';
 
 const LARGEST_FILE = 64 * MIB;
+/** Matching line by line takes some thirty times a file's size in memory. */
+const LARGEST_FOR_LOOSE_MATCH = 4 * MIB;
 const LINES_NAMED = 5;
 
 const parameters = z.object({
@@ -27,6 +31,7 @@ export const edit = tool({
     const place = writable(args.path, context);
     // Nobody is asked to approve an edit that would fail.
     const located = locate(place, args);
+    refuseAbridgement(args.new_str, () => args.old_str, 'Give new_str in full, or choose a smaller old_str.');
     const title = `Edit ${place.name}${args.replace_all ? ' (every occurrence)' : ''}`;
     return {
       kind: 'change',
@@ -38,8 +43,10 @@ export const edit = tool({
   execute(args, context) {
     const place = writable(args.path, context);
     const { bytes, where } = replaced(locate(place, args), args);
+    const [wasKnown, before] = [!hasChanged(place, context), versionAt(place.path)];
     save(place.path, bytes);
-    return { text: `Edited ${place.name} ${where}.` };
+    // The rest of a file that someone else has changed is still news to the model.
+    return { text: `Edited ${place.name} ${where}.`, seen: wasKnown ? sighting(place, before) : [] };
   },
   tidy: ({ path }, context) => discardDraft(writable(path, context).path),
 });
@@ -68,7 +75,15 @@ function locate(place: Place, { old_str, new_str, replace_all }: Edit): Located 
   const text = bytes.toString('latin1');
   const [wanted, replacement] = [asBytes(old_str), asBytes(new_str)];
   const exact = findSpans(text, wanted);
+  if (exact.length > MOST_SPANS) {
+    throw new ToolError(
+      `old_str occurs over ${MOST_SPANS} times in ${name}. Include more of the text around it, or use run.`,
+    );
+  }
   const drifted = exact.length === 0;
+  if (drifted && text.length > LARGEST_FOR_LOOSE_MATCH) {
+    throw new ToolError(`old_str was not found in ${name}. Find the text with grep, and copy it exactly.`);
+  }
   const spans = drifted ? findDrifted(text, wanted) : exact;
   const [first] = spans;
   if (!first) throw new ToolError(`old_str was not found in ${name}. ${hint(text, wanted)}`);
@@ -110,8 +125,14 @@ function hint(text: string, wanted: string): string {
   return `The nearest text is at line ${linesOf(text, [near])}. Copy it exactly:\n${shown}`;
 }
 
+function lineAt(text: string, position: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < position; at = text.indexOf('\n', at + 1)) line++;
+  return line;
+}
+
 function linesOf(text: string, spans: Span[]): string {
-  const lines = spans.slice(0, LINES_NAMED).map(({ start }) => text.slice(0, start).split('\n').length);
+  const lines = spans.slice(0, LINES_NAMED).map(({ start }) => lineAt(text, start));
   return [...new Set(lines), ...(spans.length > LINES_NAMED ? ['...'] : [])].join(', ');
 }
 

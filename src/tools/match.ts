@@ -3,6 +3,9 @@ export interface Span {
   end: number;
 }
 
+/** A search ends once it has found more than this. */
+export const MOST_SPANS = 100_000;
+
 type Matcher = (text: string, wanted: string) => Span[];
 
 /** From strict to loose. */
@@ -20,7 +23,7 @@ export function findSpans(text: string, wanted: string): Span[] {
 function exactly(text: string, wanted: string): Span[] {
   const spans: Span[] = [];
   // One overlap shows that a match is ambiguous. Looking for them all would take quadratic time.
-  for (let start = text.indexOf(wanted); start >= 0; ) {
+  for (let start = text.indexOf(wanted); start >= 0 && spans.length <= MOST_SPANS; ) {
     const end = start + wanted.length;
     spans.push({ start, end });
     const firstEnd = spans[0]?.end ?? end;

@@ -13,14 +13,16 @@ const SEAM_BYTES = 8192;
 const NOTICE_BYTES = 256;
 
 /** What the model gets of an output: redacted, and within the limit, with the rest in a blob. */
-export async function resultOf(output: Output, { redact, blobs, outputLimit }: ToolContext): Promise<ToolResult> {
-  const { overflow, note, failed = false, conclusion, attachments, summarise } = output;
+export async function resultOf(output: Output, context: ToolContext): Promise<ToolResult> {
+  const { redact, blobs, outputLimit } = context;
+  const { overflow, note, failed = false, conclusion, attachments, summarise, seen = [] } = output;
   const finish = (body: string): ToolResult => ({
     text: note ? `${body}${body === '' || body.endsWith('\n') ? '' : '\n'}[${note}]` : body,
     failed,
     ...(conclusion && { conclusion }),
     ...(attachments && { attachments }),
     ...(summarise && { summarise }),
+    ...(context.versionsSeen && seen.length > 0 && { seen }),
   });
 
   const text = redact(output.text);

@@ -4,6 +4,7 @@ import { ToolError } from '../core/errors.ts';
 import { attach, mediaTypeOf } from './images.ts';
 import { KEPT_BYTES, MIB } from './output.ts';
 import { readable, sizeOfFile } from './reach.ts';
+import { sighting } from './seen.ts';
 import { type Output, type ToolContext, tool } from './tool.ts';
 
 const NEWLINE = 10;
@@ -36,7 +37,9 @@ export const read = tool({
       if (mediaTypeOf(head))
         return { text: `${place.name} is attached.`, attachments: [await attach(place.path, context.blobs)] };
       if (head.includes(0)) throw new ToolError(`${place.name} is binary or UTF-16 (${size} bytes).`);
-      return page({ size, slice }, first, limit, room);
+      // Before the page is read, so that an edit in between counts as unseen.
+      const seen = sighting(place);
+      return { ...page({ size, slice }, first, limit, room), seen };
     } finally {
       closeSync(file);
     }

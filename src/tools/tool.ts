@@ -40,9 +40,15 @@ export interface ToolContext {
   /** Tools from outside, such as the user's own. A role names them as it does the built-in ones, whose place they take. */
   tools?: Readonly<Record<string, Tool>> | undefined;
   chat?: Chat | undefined;
+  track?: Track | undefined;
+  /** The versions of a file that hold no news for this conversation. There are none if it has not seen the file. */
+  versionsSeen?(name: string): string[];
   /** Has subagents do these tasks, and gives their reports. A call that runs again goes on with the same ones. */
   delegate?(tasks: readonly string[], call: string): Promise<Output>;
 }
+
+/** Records what some work changes, so that it can be taken back. `path` is the one file that it changes, if that is known. */
+export type Track = <T>(work: () => Promise<T>, path?: string) => Promise<T>;
 
 /** What a person has said may go ahead unasked from now on. */
 export type Allowance = { kind: 'changes' } | { kind: 'commands'; prefixes: string[] };
@@ -56,8 +62,6 @@ export interface Chat {
   switchMode(mode: Mode): Promise<void>;
   /** Asks whether a command that the sandbox blocked may run once more, and if so gives where. */
   offerRerun(line: string, call: string): Promise<Sandbox | undefined>;
-  /** Records what some work changes in the folder, so that it can be taken back. `path` counts even if git ignores it. */
-  track<T>(work: () => Promise<T>, path?: string): Promise<T>;
 }
 
 /** What a call would do: all that the policy judges, and all that a person is shown. */
@@ -66,6 +70,8 @@ export type Effect = {
   detail: string;
   /** Asks whatever the policy says. */
   guarded?: boolean;
+  /** Called at the last moment. It throws if what was judged and shown no longer holds. */
+  confirm?(): void;
 } & (
   | { kind: 'plain' /** If not, it changes only what Belay keeps for the run. */; readOnly: boolean }
   /** `after` gives the file's whole text as it would then be. */
@@ -78,7 +84,7 @@ export type Effect = {
 );
 
 /** What a tool gives, before the wrapper redacts it and cuts it to size. */
-export interface Output extends Pick<ToolResult, 'conclusion' | 'attachments' | 'summarise'> {
+export interface Output extends Pick<ToolResult, 'conclusion' | 'attachments' | 'summarise' | 'seen'> {
   text: string;
   /** Where there was too much to keep: how many bytes were dropped after `text`, and what came after those. */
   overflow?: { dropped: number; tail: string } | undefined;

@@ -19,6 +19,7 @@ import { writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
+import { sightingsIn, withSightings } from './seen.ts';
 import { switchMode } from './switch-mode.ts';
 import type { Output, Tool, ToolContext } from './tool.ts';
 import { verdict } from './verdict.ts';
@@ -54,6 +55,8 @@ const ALIASES: Record<string, string[]> = {
 
 const SALVAGED =
   'This call was interrupted. Its outcome is unknown, and it was not run again. Check before repeating it.';
+
+const TOO_LARGE = 'This call is too large or too deeply nested. Do the work in smaller, simpler calls.';
 
 const SYSTEM_ERRORS: Record<string, string> = {
   ENOENT: 'does not exist. Use ls or glob to find the right path.',
@@ -92,10 +95,14 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
     const readOnly = !effect || effect.kind === 'web' || (effect.kind === 'plain' && effect.readOnly);
 
     function attempt(signal: AbortSignal, where: ToolContext): Promise<Output> {
-      const work = async (): Promise<Output> =>
-        tool.execute(args, where, { signal, call: call.id, spoolFile: spoolFileOf(call) });
-      if (readOnly || !context.chat) return work();
-      return context.chat.track(work, effect.kind === 'change' ? writable(String(args.path), context).name : undefined);
+      async function work(): Promise<Output> {
+        effect?.confirm?.();
+        const execution = { signal, call: call.id, spoolFile: spoolFileOf(call) };
+        const perform = async (): Promise<Output> => tool.execute(args, where, execution);
+        return effect?.kind === 'command' ? withSightings(effect, where, perform) : perform();
+      }
+      if (readOnly || !context.track) return work();
+      return context.track(work, effect.kind === 'change' ? writable(String(args.path), context).name : undefined);
     }
 
     async function execute(signal: AbortSignal): Promise<Output> {
@@ -132,12 +139,18 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
     specs: offered.map(({ name, tool, schema }) => ({ name, description: tool.description, parameters: schema })),
     prepare: (call) => prepare(call).catch(refuse),
     salvage,
+    seenIn(prompt) {
+      const seen = names.includes('write') && context.versionsSeen ? sightingsIn(prompt, context) : [];
+      return seen.length > 0 ? seen : undefined;
+    },
   };
 }
 
 /** An error that the model can act on, as its output. Any other is not the call's fault, and is thrown on. */
 function failure(error: unknown, { root }: ToolContext): Output {
   const code = codeOf(error);
+  // The same call would overflow the stack or a string again at every resume.
+  if (error instanceof RangeError && !code) return { text: TOO_LARGE, failed: true };
   if (!(error instanceof ToolError) && !code) throw error;
   const { path } = error as NodeJS.ErrnoException;
   const advice = code && SYSTEM_ERRORS[code];

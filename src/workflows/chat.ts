@@ -75,8 +75,9 @@ async function withExtensions<T>(live: LiveRun, folder: string, use: (lend: Lend
 }
 
 async function turn(live: LiveRun, folder: string, extensions: Lend, key: string, said: Said): Promise<Finish> {
-  const chat = live.settings.chat && (await import('./chat/person.ts')).withPerson(live, folder, key);
-  const workspace = usersCheckout(live, folder, (await extensions()).mounts);
+  const chat = live.settings.chat && (await import('./chat/person.ts')).withPerson(live);
+  const track = chat && (await import('./chat/changes.ts')).tracker(live, folder, key);
+  const workspace = { ...usersCheckout(live, folder, (await extensions()).mounts), track };
   const work = (): Promise<Finish> =>
     consultInChat(live, folder, said.text, {
       conversation: ASSISTANT,
@@ -90,7 +91,7 @@ async function turn(live: LiveRun, folder: string, extensions: Lend, key: string
       backend: isOvertaken(live) ? setAside : undefined,
     }).finally(workspace.close);
   // An agent CLI makes its own calls, so its changes can be recorded only for the turn as a whole.
-  return chat && isAgent(routeOf(live, 'chat')) ? chat.track(work) : work();
+  return track && isAgent(routeOf(live, 'chat')) ? track(work) : work();
 }
 
 /** What the person ran themselves since the last turn began. */

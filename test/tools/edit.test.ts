@@ -1,9 +1,9 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { folder } from '../support/files.ts';
 import { needing } from '../support/programs.ts';
 import { workbench } from './workbench.ts';
@@ -115,17 +115,36 @@ it.each([
   expect(fs.readdirSync(root)).toEqual(['alias', 'real']);
 });
 
+/** A program that saves this many bytes to the file that it is given. */
+async function saver(size) {
+  const outfile = join(folder(), 'save.mjs');
+  const contents = `import { save } from './save.ts'; save(process.argv[2], Buffer.alloc(${size}));`;
+  const stdin = { contents, resolveDir: join(import.meta.dirname, '../../src/tools') };
+  await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm' });
+  return outfile;
+}
+
 it.each(['single', 'linked'])('leaves a %s file whole when a write fails half-way', async (name) => {
   const root = folder({ single: 'old', linked: 'old' });
   fs.linkSync(join(root, 'linked'), join(root, 'twin'));
-  const outfile = join(folder(), 'save.mjs');
-  const contents = `import { save } from './save.ts'; save(process.argv[2], Buffer.alloc(1e6));`;
-  const stdin = { contents, resolveDir: join(import.meta.dirname, '../../src/tools') };
-  await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm' });
+  const outfile = await saver(1e6);
   const limited = ['-c', 'ulimit -f 8; exec "$@"', 'sh', process.execPath, outfile, join(root, name)];
   expect(String(spawnSync('sh', limited).stderr)).toContain('EFBIG');
   expect(fs.readFileSync(join(root, name), 'utf8')).toBe('old');
   expect(fs.readdirSync(root)).toEqual(['linked', 'single', 'twin']);
+});
+
+it('finishes writing a hard-linked file when it is killed half-way', async () => {
+  const root = folder({ linked: 'old' });
+  fs.linkSync(join(root, 'linked'), join(root, 'twin'));
+  const size = 30e6;
+  const program = await saver(size);
+  const child = spawn(process.execPath, [program, join(root, 'linked')], { detached: true });
+  const deadline = Date.now() + 30_000;
+  while (fs.statSync(join(root, 'twin')).size === 3 && Date.now() < deadline);
+  process.kill(-child.pid, 'SIGKILL');
+  await vi.waitFor(() => expect(fs.readdirSync(root)).toEqual(['linked', 'twin']), 30_000);
+  expect(fs.readFileSync(join(root, 'twin')).equals(Buffer.alloc(size))).toBe(true);
 });
 
 needing('setfattr')('keeps extended attributes', async () => {

@@ -2,6 +2,7 @@ import type { Turn } from '../../core/backend.ts';
 import { clip } from '../../core/clip.ts';
 import { withUniqueIds } from '../../core/conversation.ts';
 import { NO_USAGE } from '../../core/messages.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Act, End } from './cli.ts';
 
@@ -77,7 +78,7 @@ export class Recorder {
       const { text, name, input = {}, result } = call;
       if (!call.isStored) {
         if (text) onText(text);
-        const calls = withUniqueIds(conversation, [{ id: '', name, arguments: this.#redact(JSON.stringify(input)) }]);
+        const calls = withUniqueIds(conversation, [{ id: '', name, arguments: this.#redact(argumentsText(input)) }]);
         const message = { role: 'assistant', text, calls } as const;
         await run.journal.append({ type: 'replied', ...at, model: this.#model, message, usage: NO_USAGE });
         call.isStored = true;

@@ -1,4 +1,5 @@
 // Anthropic Messages.
+
 import { Stream } from '@anthropic-ai/sdk/core/streaming';
 import type {
   ContentBlock,
@@ -11,6 +12,7 @@ import type {
 } from '@anthropic-ai/sdk/resources/messages';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessage } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import type { Think } from '../../project/model-settings.ts';
 import { type Adapter, type Draft, finish, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
@@ -117,7 +119,7 @@ async function assemble(
       draft.calls.push({
         id: block.id,
         name: block.name,
-        arguments: inputs.get(index) || JSON.stringify(block.input ?? {}),
+        arguments: inputs.get(index) || argumentsText(block.input ?? {}),
       });
     }
   }

@@ -1,6 +1,8 @@
 // Ollama's native API. Unlike its OpenAI-compatible one, it lets us set the window.
+
 import type { ChatResponse, Message as WireMessage } from 'ollama/browser';
 import { type Message, NO_USAGE, type Usage } from '../../core/messages.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import { type Adapter, asCallOf, type Draft, finish } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, bodyEncoder, nameOf, textOf } from '../history.ts';
@@ -58,7 +60,7 @@ async function assemble(
     if (content) onText(content);
     for (const call of calls ?? []) {
       const { id = '' } = call as { id?: string };
-      draft.calls.push({ id, name: call.function.name, arguments: JSON.stringify(call.function.arguments ?? {}) });
+      draft.calls.push({ id, name: call.function.name, arguments: argumentsText(call.function.arguments ?? {}) });
     }
     if (!part.done) continue;
     draft.end = part.done_reason === 'length' ? 'length' : 'whole';

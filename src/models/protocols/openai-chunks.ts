@@ -1,6 +1,8 @@
 // Puts a streamed chat completion together, allowing for the ways in which compatible servers deviate.
+
 import type { CompletionUsage } from 'openai/resources/completions';
 import { NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import type { Draft } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 
@@ -95,7 +97,7 @@ function addFragment(calls: OpenCall[], fragment: Fragment): void {
   }
   call.id ||= id ?? '';
   call.name ||= name ?? '';
-  call.arguments += typeof part === 'string' ? part : part ? JSON.stringify(part) : '';
+  call.arguments += typeof part === 'string' ? part : part ? argumentsText(part) : '';
   call.extra ??= fragment.extra_content;
 }
 

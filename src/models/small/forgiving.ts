@@ -1,6 +1,7 @@
 import { ProviderError } from '../../core/errors.ts';
 import type { AssistantMessage, ToolCall } from '../../core/messages.ts';
 import type { Model, ModelRequest, Reply } from '../../core/model.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import { parseNearJson } from './near-json.ts';
 import { throughPrompt } from './prompted.ts';
 import { recoverCalls } from './text-calls.ts';
@@ -47,6 +48,6 @@ async function repaired(call: ToolCall): Promise<ToolCall> {
     return call;
   } catch {
     const value = await parseNearJson(call.arguments);
-    return value === undefined ? call : { ...call, arguments: JSON.stringify(value) };
+    return value === undefined ? call : { ...call, arguments: argumentsText(value) };
   }
 }

@@ -1,5 +1,7 @@
 // Finds the tool calls that a model wrote into its reply, where the server should have parsed them.
+
 import type { ToolCall } from '../../core/messages.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import { endOfJson, parseNearJson } from './near-json.ts';
 
 export type Recovery = { kind: 'calls'; text: string; calls: ToolCall[] } | { kind: 'truncated' };
@@ -83,7 +85,7 @@ function xmlCall(name: string, body: string): ToolCall {
   const isWhole = !body.replace(XML_PARAMETER, '').trim();
   const fields = Object.fromEntries(parameters.map(([, key, value]) => [key, value]));
   // Anything else is JSON, or else fails validation, which tells the model.
-  return { id: '', name, arguments: isWhole ? JSON.stringify(fields) : body };
+  return { id: '', name, arguments: isWhole ? argumentsText(fields) : body };
 }
 
 function jsonCalls(value: unknown): ToolCall[] {
@@ -94,7 +96,7 @@ function jsonCalls(value: unknown): ToolCall[] {
     const given = call.arguments ?? call.parameters ?? call.args ?? call.input;
     // With a description it is a tool's definition, and with nothing else it is data that has a name.
     if (typeof name !== 'string' || 'description' in call || given === undefined) return undefined;
-    return { id: '', name, arguments: typeof given === 'string' ? given : JSON.stringify(given) };
+    return { id: '', name, arguments: typeof given === 'string' ? given : argumentsText(given) };
   });
   return calls.every((call) => call !== undefined) ? calls : [];
 }

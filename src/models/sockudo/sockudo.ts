@@ -1,7 +1,9 @@
 // Sockudo's AI transport (experimental): a request goes out on a shared channel, and a worker answers on a fresh one.
+
 import { randomUUID } from 'node:crypto';
 import { type Message, NO_USAGE, type ToolCall } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
+import { argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, nameOf, textOf, withoutImages } from '../history.ts';
@@ -90,7 +92,7 @@ function callOf({
   id = '',
   function: { name, arguments: value = {} },
 }: NonNullable<Payload['tool_calls']>[0]): ToolCall {
-  return { id, name, arguments: typeof value === 'string' ? value : JSON.stringify(value) };
+  return { id, name, arguments: typeof value === 'string' ? value : argumentsText(value) };
 }
 
 function toWire(message: Message): object {

@@ -26,8 +26,8 @@ export async function runSubagents(caller: Caller, tasks: readonly string[], cal
   const children = tasks.map((task, index) => new Child(live, { ...shared, index, task }));
   const finish = (): Promise<Status[]> => finishAll(live, children);
   // Changes that overlap in time can be taken back only together.
-  const { chat } = consultation;
-  const statuses = await (chat && cast.role.tools.includes('write') ? chat.track(finish) : finish());
+  const { track } = consultation.workspace;
+  const statuses = await (track && cast.role.tools.includes('write') ? track(finish) : finish());
   return { text: statuses.map(reportOf).join('\n\n'), failed: statuses.every(({ state }) => state !== 'done') };
 }
 
@@ -52,10 +52,9 @@ function workFor({ consultation, cast, consult }: Caller): Assignment['work'] {
   }
   const chat: Chat | undefined = consultation.chat && {
     ...consultation.chat,
-    track: (work) => work(),
     offerRerun: async () => undefined,
   };
-  const shared = { stage, backend, workspace, wholeResults, chat, role };
+  const shared = { stage, backend, workspace: { ...workspace, track: undefined }, wholeResults, chat, role };
   return async (child, task): Promise<Stop> => {
     const finish = await child.run.step('turn', (key) => consult(child, { ...shared, key, prompt: () => task }));
     if (finish.kind === 'answered') return { state: 'done', result: { answer: finish.text } };

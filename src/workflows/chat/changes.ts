@@ -13,7 +13,7 @@ import type { Host } from '../../runtime/host.ts';
 import { stateFolder, treesFolder } from '../../runtime/layout.ts';
 import type { LiveRun } from '../../runtime/live-run.ts';
 import { isWithin } from '../../sandbox/paths.ts';
-import type { Chat } from '../../tools/tool.ts';
+import type { Track } from '../../tools/tool.ts';
 import { ASSISTANT } from './assistant.ts';
 
 /** A chat may be opened in any folder, and must not quietly copy one full of downloads. */
@@ -22,7 +22,7 @@ const MOST_GIGABYTES = 1;
 const treesOf = (host: Host, folder: string): Promise<Trees> => openTrees(treesFolder(host, folder));
 
 /** Snapshots around each piece of work, and not each turn, so that what the user edits in between stays theirs. */
-export function tracker({ run, host }: LiveRun, folder: string, turn: string): Chat['track'] {
+export function tracker({ run, host }: LiveRun, folder: string, turn: string): Track {
   let hasFailed = false;
 
   async function attempt<T>(record: (trees: Trees) => Promise<T>): Promise<T | undefined> {

@@ -6,10 +6,9 @@ import { requireSandbox } from '../../runtime/sandboxes.ts';
 import type { ChatSettings, Settings } from '../../runtime/settings.ts';
 import type { Chat } from '../../tools/tool.ts';
 import { ASSISTANT } from './assistant.ts';
-import { tracker } from './changes.ts';
 
 /** What one turn's calls may do because a person keeps the chat open. */
-export function withPerson(live: LiveRun, folder: string, turn: string): Chat {
+export function withPerson(live: LiveRun): Chat {
   const { run, host, observer } = live;
   const chat = (): ChatSettings => live.settings.chat as ChatSettings;
   const ask = (question: Question, call: string): Promise<Answer> =>
@@ -21,7 +20,6 @@ export function withPerson(live: LiveRun, folder: string, turn: string): Chat {
 
   return {
     ask,
-    track: tracker(live, folder, turn),
     mode: () => chat().mode,
     switchMode: (mode) => configure({ chat: { ...chat(), mode } }),
 
