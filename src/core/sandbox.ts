@@ -2,6 +2,10 @@
 export interface Mount {
   path: string;
   writable: boolean;
+  /** Covers a file instead, so that the command can neither read nor change it, whatever else it may see. */
+  hidden?: boolean;
+  /** A file to show in place of the hidden one, where the sandbox can. */
+  standIn?: string;
 }
 
 /**

@@ -77,7 +77,8 @@ function layerArguments(layer: Layer): string[] {
   const { path } = layer;
   switch (layer.kind) {
     case 'hidden':
-      return statSync(path, { throwIfNoEntry: false })?.isFile() ? ['--ro-bind', '/dev/null', path] : ['--tmpfs', path];
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return ['--tmpfs', path];
+      return ['--ro-bind', layer.standIn ?? '/dev/null', path];
     case 'toolchain':
     case 'read-only':
       return ['--ro-bind-try', path, path];

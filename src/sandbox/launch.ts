@@ -7,6 +7,7 @@ import { codeOf, messageOf } from '../core/errors.ts';
 import type { Command, Exit } from '../core/sandbox.ts';
 import { meter, processCeiling } from './meter.ts';
 import supervisor from './supervisor.sh?raw';
+import { packed, UNPACK } from './variables.ts';
 
 /** How long the last output may take, should something out of reach hold the pipe open. */
 const DRAIN_MS = 2000;
@@ -87,18 +88,17 @@ export async function launch(command: Command, how: Launch): Promise<Exit> {
 async function start(command: Command, { through, bridge = [], env, mark }: Launch): Promise<Exit | FalseStart> {
   const { cwd, attached, limits = {} } = command;
   const argv = wantsTerminal(command) ? inNewTerminal(command.argv) : command.argv;
-  const variables = Object.entries(command.env ?? {}).map(([name, value]) => `${name}=${value}`);
   const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
   // Unlike dash, `bash -p` passes on every variable, and it acts on none.
   const enter = [bash, '--norc', '-pc', attached ? ENTER_ATTACHED : ENTER, 'belay'];
-  const line = [...through, ...enter, ...bridge, '/usr/bin/env', '--', ...variables, ...argv];
+  const line = [...through, ...enter, ...bridge, bash, '--norc', '-pc', UNPACK, 'belay', ...argv];
   const numbers = [mark, processCeiling(limits), limits.fileSizeMb].map((number) => String(number ?? ''));
 
   let child: ChildProcess;
   try {
     child = spawn(bash, ['--norc', '--noprofile', '-c', supervisor, 'belay', ...numbers, ...line], {
       cwd,
-      env,
+      env: { ...env, ...packed(command.env ?? {}) },
       // A session of its own has no terminal to read from or type into.
       detached: true,
       stdio: ['ignore', 'pipe', 'ignore', 'pipe', 'ignore', 'pipe', ...(attached ? [0, 1, 2] : [])],

@@ -85,10 +85,12 @@ function confinedLine({ network, attached }: Command, { view, ports, scratch }: 
   const closed = view.filter(
     ({ kind, path }, index) => kind !== 'writable' && layerOver(view.slice(0, index), path)?.kind === 'writable',
   );
+  // Nothing can stand in for a file here, and git does not work without its config.
+  const unreadable = view.flatMap((layer) => (layer.kind === 'hidden' && !layer.standIn ? layer.path : []));
   const line = wrapCommandWithSandboxMacOS({
     command: 'exec "$@"',
     binShell: '/bin/sh',
-    readConfig: { denyOnly: pathsOf('hidden'), allowWithinDeny: pathsOf('toolchain', 'read-only', 'writable') },
+    readConfig: { denyOnly: unreadable, allowWithinDeny: pathsOf('toolchain', 'read-only', 'writable') },
     writeConfig: { allowOnly: [...DEVICES, ...pathsOf('writable')], denyWithinAllow: closed.map(({ path }) => path) },
     needsNetworkRestriction: network !== 'unrestricted',
     // Go checks certificates through a system service, which can itself reach the network.

@@ -8,7 +8,8 @@ import { companionsOf, toolchainPaths } from './toolchains.ts';
 
 /** One change to the read-only system that a command sees. The deepest layer over a path decides. */
 export type Layer =
-  | { kind: 'hidden' | 'toolchain' | 'read-only' | 'writable'; path: string }
+  | { kind: 'toolchain' | 'read-only' | 'writable'; path: string }
+  | { kind: 'hidden'; path: string; standIn?: string }
   /** Keeps a name working whose own link lies in a hidden folder. */
   | { kind: 'link'; path: string; target: string };
 
@@ -59,7 +60,9 @@ export function hostLayers(hidden: readonly string[], env: NodeJS.ProcessEnv): L
 
 /** The layers for one command, outermost first, without those that would change nothing. */
 export function viewOf(host: readonly Layer[], mounts: readonly Mount[], homes: readonly string[]): Layer[] {
-  const own = mountLayers(mounts);
+  const covers = mounts.filter(({ hidden, path }) => hidden && existsSync(path)).map(coverFor);
+  const shown = mountLayers(mounts.filter(({ hidden }) => !hidden));
+  const own = [...shown.filter(({ path }) => !covers.some((cover) => cover.path === path)), ...covers];
   if (own.some(({ path }) => homes.includes(path))) throw new Error(IN_HOME);
   const candidates = [...host.filter(({ path }) => !own.some((mount) => mount.path === path)), ...own];
   const view: Layer[] = [];
@@ -71,6 +74,12 @@ export function viewOf(host: readonly Layer[], mounts: readonly Mount[], homes: 
   }
   return view;
 }
+
+const coverFor = ({ path, standIn }: Mount): Layer => ({
+  kind: 'hidden',
+  path: realPathOf(path),
+  ...(standIn && { standIn }),
+});
 
 /** The deepest of these layers that holds a path. */
 export const layerOver = (view: readonly Layer[], inner: string): Layer | undefined =>

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { afterAll, describe, expect } from 'vitest';
 import { openSandbox, SANDBOX_NAMES } from '../../src/sandbox/open.ts';
 import { selfTest } from '../../src/sandbox/probe.ts';
 import { folder, writeFiles } from '../support/files.ts';
+import { processesWith } from '../support/processes.ts';
 import { itIn, shell, sleeper } from './commands.ts';
 import { IMAGE, useEngines } from './engines.ts';
 import { echoServer, post, REACHED } from './servers.ts';
@@ -55,6 +57,34 @@ describe.each(SANDBOX_NAMES.filter((name) => !ELSEWHERE.includes(name)))('the sa
     return shell(await shared.opened, line, { cwd: shared.cwd, ...options });
   }
   afterAll(async () => (await shared.opened)?.close?.());
+
+  it('gives a command its variables whatever their names, and puts none in the arguments of a process', async () => {
+    const value = `dummy-${randomUUID()}`;
+    const env = { PASSWORD: `${value} "a"\nb`, 'npm_config_//registry.invalid/:_authToken': value };
+    const listed = [];
+    const onOutput = () => listed.push(...processesWith(value));
+    const { output } = await run('echo "$PASSWORD"; env | grep -c "_authToken=dummy\\|BELAY_SET"; sleep 0.3', {
+      env,
+      onOutput,
+    });
+    expect({ output, listed }).toEqual({ output: `${env.PASSWORD}\n1\n`, listed: [] });
+  });
+
+  if (name !== 'none') {
+    it('covers a hidden file inside a writable mount, with its stand-in if it has one', async () => {
+      const cwd = folder({ 'app/.env': 'dummy-secret', config: 'dummy-secret' });
+      const standIn = join(folder({ config: 'harmless' }), 'config');
+      const mounts = [
+        { path: join(cwd, 'app/.env'), writable: false, hidden: true },
+        { path: cwd, writable: true },
+        { path: join(cwd, 'config'), writable: false, hidden: true, standIn },
+      ];
+      const { output } = await run('cat app/.env config; echo x >app/.env; rm app/.env; mv app other', { cwd, mounts });
+      expect(readFileSync(join(cwd, 'app/.env'), 'utf8')).toBe('dummy-secret');
+      if (name !== 'seatbelt')
+        expect([output.includes('dummy-secret'), output.includes('harmless')]).toEqual([false, true]);
+    });
+  }
 
   it('gives the exit status and both streams in order, /dev/stderr included', async () => {
     const result = await run('echo 1; echo 2 >&2; echo 3 >/dev/stderr; echo 4 >/dev/stdout; exit 7');

@@ -34,6 +34,7 @@ export function bindFlags(view: readonly Layer[], folder: string): string[] {
     if (under?.kind === 'hidden') createLike(path, join(coverOf(under), relative(under.path, path)));
 
     if (layer.kind === 'hidden') {
+      if (layer.standIn) return bind(layer.standIn, path);
       // Left to the engine, a missing folder might be made by root.
       if (!existsSync(path)) mkdirSync(path, { recursive: true });
       createLike(path, coverOf(layer));

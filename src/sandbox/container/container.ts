@@ -9,6 +9,7 @@ import type { Command, Exit, Limit } from '../../core/sandbox.ts';
 import { exitStatus, spawnFailed, wantsTerminal, watch } from '../launch.ts';
 import { privateFolder } from '../network.ts';
 import { realPathOf } from '../paths.ts';
+import { packed } from '../variables.ts';
 import type { Layer } from '../view.ts';
 import { bind, bindFlags } from './binds.ts';
 import type { Engine } from './engine.ts';
@@ -102,10 +103,9 @@ export class Container {
     const { attached, cwd, argv } = command;
     const fileSize = String(command.limits?.fileSizeMb ?? '');
     this.isClean = false;
-    // Under other names, so that they cannot steer the engine, and not as arguments, which an engine records.
-    const carried = Object.entries(variables).map(([name, value], index) => [`BELAY_SET_${index}`, `${name}=${value}`]);
+    const carried = packed(variables);
     const args = [
-      ...['exec', '--workdir', realPathOf(cwd), ...carried.flatMap(([name = '']) => ['--env', name])],
+      ...['exec', '--workdir', realPathOf(cwd), ...Object.keys(carried).flatMap((name) => ['--env', name])],
       ...(attached ? ['--interactive'] : []),
       ...(wantsTerminal(command) ? ['--tty'] : []),
       ...[this.#name, 'bash', '-c', wrapper, 'belay', attached ? 'attached' : '', fileSize, ...through, ...argv],
@@ -116,7 +116,7 @@ export class Container {
     try {
       const child = spawn(this.#engine.program, args, {
         cwd: '/',
-        env: { ...this.#engine.env, ...Object.fromEntries(carried) },
+        env: { ...this.#engine.env, ...carried },
         detached: !attached,
         stdio: attached ? 'inherit' : ['ignore', 'pipe', 'pipe'],
       });

@@ -22,15 +22,23 @@ counted() {
 
 home=/tmp/belay-$$-$RANDOM
 mkdir "$home" "$home/tmp" 2>&3 || exit
-variables=("HOME=$home" "TMPDIR=$home/tmp")
-for name in "${!BELAY_SET_@}"; do variables+=("${!name}"); done
+belay_all=("HOME=$home" "TMPDIR=$home/tmp")
+for name in "${!BELAY_SET_@}"; do belay_all+=("${!name}"); done
+belay_env=$(type -P env)
+
+# Becomes the program, with only those variables. As arguments of `env -i` they would show in the process list.
+become() {
+  export -n $(compgen -e)
+  export "${belay_all[@]}" 2>/dev/null
+  exec "$belay_env" -- "$@"
+}
 
 # A person's command keeps the streams as they are, and its container is not used again.
-[[ $attached ]] && exec env -i -- "${variables[@]}" "$@" 2>&3 3>&-
+[[ $attached ]] && become "$@" 2>&3 3>&-
 
 # Job control gives the program a process group of its own. Left on, it would end `wait` at a SIGSTOP.
 set -m
-env -i -- "${variables[@]}" "$@" 2>&1 3>&- &
+become "$@" 2>&1 3>&- &
 set +m
 wait $!
 status=$?
