@@ -1,6 +1,9 @@
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
+import { filterOutgoingWith } from '../core/outgoing.ts';
 import { type Redact, redactor } from '../core/secrets.ts';
 import type { Store } from '../core/store.ts';
+import { isSecretName, loginsIn } from '../project/credentials.ts';
 import { parseDotEnv } from '../project/dot-env.ts';
 import { keyVariables } from '../project/key-variables.ts';
 import { findPlaces, type Places } from '../project/places.ts';
@@ -18,6 +21,12 @@ export interface Surroundings {
   redact: Redact;
   /** Has a variable's value redacted from now on, whatever its name. */
   conceal(name: string): void;
+  /** Has these values redacted from now on. */
+  concealValues(values: readonly string[]): void;
+  /** Every value that is redacted. */
+  secrets(): string[];
+  /** Whether anything has been redacted yet. */
+  hasRedacted(): boolean;
 }
 
 export interface Host extends Surroundings {
@@ -33,37 +42,52 @@ export interface HostFlags {
   path?: string;
 }
 
-const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET)$|PASSWORD$/i;
-
 export function surroundings(flags: HostFlags): Surroundings {
   const places = findPlaces(flags, process.env);
   const saved = parseDotEnv(readText(join(places.configFolder, '.env')) ?? '');
   const variables = [...Object.entries(saved), ...Object.entries(process.env)];
   const { apiKey, path = '.' } = flags;
-  const named = new Set(['NTFY_URL', ...keyVariables(places, realPathOf(resolve(path)))]);
+  const folder = realPathOf(resolve(path));
+  const named = new Set(['NTFY_URL', ...keyVariables(places, folder)]);
   const env = Object.fromEntries(variables);
-  const current = (): Redact => {
-    const secrets = [...variables, ...Object.entries(env)].filter(
-      ([name]) => SECRET_NAME.test(name) || named.has(name),
+  const found = new Set([apiKey ?? '', ...secretsOfDatabase(databaseUrlIn(env))]);
+  const inVariables = (): string[] =>
+    [...variables, ...Object.entries(env)].flatMap(([name, value = '']) =>
+      named.has(name) || (isSecretName(name) && !isPath(value)) ? value : loginsIn(value),
     );
-    return redactor([
-      ...secrets.map(([, value = '']) => value),
-      ...secretsOfDatabase(databaseUrlIn(env)),
-      apiKey ?? '',
-    ]);
-  };
-  let redact = current();
+  // A local database's password is often the name of the project or the user, which every path gives away.
+  const ownNames = `${folder}/${places.state}`.split('/');
+  const secrets = (): string[] => [...found, ...inVariables()].filter((value) => !ownNames.includes(value));
+  let current = redactor(secrets());
+  let hasRedacted = false;
+
+  function redact(text: string): string {
+    const shown = current(text);
+    hasRedacted ||= shown !== text;
+    return shown;
+  }
+
+  filterOutgoingWith(redact);
   return {
     places,
     env,
     apiKey,
-    redact: (text) => redact(text),
+    redact,
+    secrets,
+    hasRedacted: () => hasRedacted,
     conceal(name) {
       named.add(name);
-      redact = current();
+      current = redactor(secrets());
+    },
+    concealValues(values) {
+      for (const value of values) found.add(value);
+      current = redactor(secrets());
     },
   };
 }
+
+/** A variable such as `SSH_KEY` often says only where the secret is. */
+const isPath = (value: string): boolean => isAbsolute(value) && existsSync(value);
 
 export async function openHost(flags: HostFlags): Promise<Host> {
   const around = surroundings(flags);

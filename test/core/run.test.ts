@@ -122,9 +122,12 @@ describe('ownership', () => {
 
 describe('the journal', () => {
   it('redacts prose, and leaves names and paths exact', async () => {
-    const { drive, store, id } = await newRun(['postgres', 'short']);
-    await drive((run) => done(run, { answer: 'postgres is short', folder: '/srv/postgres' }));
-    expect((await store.read(id)).at(-1).result).toEqual({ answer: '[redacted] is short', folder: '/srv/postgres' });
+    const { drive, store, id } = await newRun(['database', 'postgres', 'short']);
+    await drive((run) => done(run, { answer: 'database postgres short', folder: '/srv/database' }));
+    expect((await store.read(id)).at(-1).result).toEqual({
+      answer: '[redacted] postgres short',
+      folder: '/srv/database',
+    });
   });
 
   it('gives a list the same status as a full read', async () => {

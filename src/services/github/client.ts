@@ -1,6 +1,7 @@
 import { Octokit } from '@octokit/core';
 import { type PaginateInterface, paginateRest } from '@octokit/plugin-paginate-rest';
 import { Outage, UsageError, UserError } from '../../core/errors.ts';
+import { outgoingJson } from '../../core/outgoing.ts';
 import { apiUrl, type Credentials, findToken } from './token.ts';
 
 const REQUEST_LIMIT_MS = 60_000;
@@ -41,7 +42,7 @@ export async function openGitHub(host: Credentials, { signal, anonymous }: Optio
     const end = (): void => ending.abort(new Error('no answer in time'));
     const timer = setTimeout(end, REQUEST_LIMIT_MS);
     signal?.addEventListener('abort', end);
-    options.request = { ...options.request, signal: ending.signal };
+    options.request = { ...options.request, signal: ending.signal, fetch: filtered };
     try {
       return await request(options);
     } catch (error) {
@@ -57,6 +58,13 @@ export async function openGitHub(host: Credentials, { signal, anonymous }: Optio
   });
   return github;
 }
+
+/** Whatever is posted, be it a comment, a pull request or a review, goes without the secrets that are known. */
+const filtered: typeof fetch = (url, init) =>
+  fetch(
+    url,
+    typeof init?.body === 'string' && init.body ? { ...init, body: outgoingJson(JSON.parse(init.body)) } : init,
+  );
 
 /** `owner/name` as the parameters of a route. */
 export function ownerAndRepo(repository: string): { owner: string; repo: string } {

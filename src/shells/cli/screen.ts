@@ -1,4 +1,6 @@
-// All that the command line prints goes through here, so that no text from a model or a repository can drive the terminal.
+// All that the command line prints goes through here, so that no text from a model or a repository can drive the terminal,
+// and no known secret is shown.
+import { outgoing, outgoingJson } from '../../core/outgoing.ts';
 
 export type Tone = 'plain' | 'strong' | 'faint' | 'accent' | 'good' | 'warn' | 'bad';
 
@@ -57,13 +59,19 @@ class Screen {
   }
 
   json(value: unknown): void {
-    this.print(JSON.stringify(value));
+    this.exactly(outgoingJson(value));
+  }
+
+  /** Prints a line that is of no use unless it is whole, such as a patch or a link with its token. */
+  exactly(line: string): void {
+    this.clear();
+    this.#stream.write(`${inert(line)}\n`);
   }
 
   /** Shows one line that the next output replaces. */
   live(text: string): void {
     // Only ASCII, whose width is known, so that the line never wraps.
-    const line = inert(text)
+    const line = inert(outgoing(text))
       .replace(/[^ -~]/g, ' ')
       .slice(0, (this.#stream.columns || 80) - 1);
     this.#stream.write(`\r${line.padEnd(this.#live)}\r`);
@@ -75,7 +83,8 @@ class Screen {
   }
 
   #render(span: Span): string {
-    return painted(this.isTerminal || typeof span === 'string' ? span : span.text);
+    if (typeof span === 'string') return painted(outgoing(span));
+    return painted(this.isTerminal ? toned(span.tone, outgoing(span.text)) : outgoing(span.text));
   }
 }
 

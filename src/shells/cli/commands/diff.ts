@@ -19,7 +19,7 @@ export async function diff(flags: Flags, prefix: string): Promise<number> {
 
   const change = await changeOf(host, found);
   const patch = change ? await patchBetween(change.trees, change.from, change.to) : Buffer.alloc(0);
-  if (flags.json) stdout.json({ ...toJson(host, found.status), diff: patch.toString() });
+  if (flags.json) stdout.exactly(JSON.stringify({ ...toJson(host, found.status), diff: patch.toString() }));
   else if (patch.length === 0) stderr.print(`Run ${id} has changed nothing.`);
   else if (process.stdout.isTTY) printDiff(stdout, patch.toString());
   else process.stdout.write(patch); // Byte for byte, for `git apply`.
