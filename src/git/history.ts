@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GitError, git, line, lines, usersGit } from './git.ts';
-import { placeOf } from './place.ts';
+import { isOwnRepository, placeOf } from './place.ts';
 import { inTrees, type Trees } from './trees.ts';
 
 /** Beyond this size, only the newest commits come with their files. */
@@ -37,7 +37,7 @@ interface Copied {
 export async function historyOf(trees: Trees, folder: string, revision = 'HEAD'): Promise<History | undefined> {
   const place = await placeOf(folder);
   // The project's trees cannot hold objects with another kind of id.
-  if (place?.objectFormat !== 'sha1') return undefined;
+  if (place?.objectFormat !== 'sha1' || !(await isOwnRepository(place))) return undefined;
   const [commit, tree, branch] = await usersGit(
     ['rev-parse', `${revision}^{commit}`, `${revision}^{tree}`, '--symbolic-full-name', revision, '--'],
     folder,

@@ -4,7 +4,9 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import { line, usersGit } from './git.ts';
+import { gitDirMounts } from './mounts.ts';
 import { commitOf, submodulesIn } from './revision.ts';
+import { sparselyLeftOut } from './sparse.ts';
 import { inTrees, listTree } from './trees.ts';
 
 export interface Worktree {
@@ -13,9 +15,6 @@ export interface Worktree {
   root: string;
   branch: string;
 }
-
-/** What git needs for `log`, `status` and `diff`. The config stays out, since a remote's URL may hold a token. */
-const HISTORY = ['HEAD', 'objects', 'refs', 'packed-refs', 'shallow'];
 
 export const gitDirOf = async (folder: string): Promise<string> =>
   line(await usersGit(['rev-parse', '--path-format=absolute', '--git-common-dir'], folder));
@@ -54,8 +53,11 @@ export async function resetIndex(worktree: Worktree): Promise<void> {
   if (!gitDir) return;
   const tip = `refs/heads/${worktree.branch}`;
   await inTrees({ gitDir }, ['read-tree', tip]);
-  // Their git would otherwise run in a submodule's folder, with whatever `.git` an agent had put there.
-  const input = submodulesIn(await listTree({ gitDir }, tip)).join('\0');
+  // Their git would otherwise run in a submodule's folder, with whatever `.git` an agent had put there, and would
+  // take what a sparse checkout leaves out for deleted.
+  const [files, isLeftOut] = await Promise.all([listTree({ gitDir }, tip), sparselyLeftOut(worktree.folder)]);
+  const isAbsent = (path: string): boolean => isLeftOut(path) && !existsSync(join(worktree.root, path));
+  const input = [...submodulesIn(files), ...[...files.keys()].filter(isAbsent)].join('\0');
   if (input)
     await inTrees({ gitDir }, ['update-index', '--skip-worktree', '-z', '--stdin'], { input, workTree: gitDir });
 }
@@ -63,8 +65,7 @@ export async function resetIndex(worktree: Worktree): Promise<void> {
 /** The user's history, read-only, so that git works for commands in the worktree. */
 export async function historyMounts(worktree: Worktree): Promise<Mount[]> {
   const [gitDir, registration] = await Promise.all([gitDirOf(worktree.folder), registrationOf(worktree)]);
-  const paths = [...HISTORY.map((name) => join(gitDir, name)), registration ?? ''];
-  return paths.filter(existsSync).map((path) => ({ path, writable: false }));
+  return [gitDir, registration ?? []].flat().flatMap(gitDirMounts);
 }
 
 /** Takes a worktree and its branch out of the repository. Its files are the caller's to remove. */

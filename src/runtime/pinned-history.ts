@@ -5,10 +5,11 @@ import type { Trees } from '../git/trees.ts';
 import type { Host } from './host.ts';
 import { runFolder } from './layout.ts';
 
-/** The commit that a task began at: one of the user's repository, or one that was fetched into the project's trees. */
+/** The commit that a task began at. */
 export interface Start {
   commit: string;
-  isFetched?: boolean;
+  /** Brings it into the project's trees, where it comes from a server and not from the user's checkout. */
+  fetch?(): Promise<void>;
 }
 
 /** A run's history as it was when first asked for, so that the user may commit or switch branches meanwhile. */
@@ -21,9 +22,8 @@ export async function pinnedHistory(
 ): Promise<History | undefined> {
   const file = join(runFolder(host, id), 'history.json');
   if (existsSync(file)) return JSON.parse(readFileSync(file, 'utf8'));
-  const history = await (start?.isFetched
-    ? fetchedHistory(trees, start.commit)
-    : historyOf(trees, folder, start?.commit));
+  await start?.fetch?.();
+  const history = await (start?.fetch ? fetchedHistory(trees, start.commit) : historyOf(trees, folder, start?.commit));
   if (history) {
     writeFileSync(`${file}.draft`, JSON.stringify(history), { flush: true });
     renameSync(`${file}.draft`, file);

@@ -48,4 +48,6 @@ export const scrubbed = (host: NodeJS.ProcessEnv, network: Command['network']): 
   ...picked(host, (name) => PLACES.includes(name)),
   ...preferences(host, network),
   PATH: searchPath(host).join(':'),
+  // mise refuses a project's settings at any path where the user has not trusted them, as a fresh checkout is.
+  MISE_TRUSTED_CONFIG_PATHS: '/',
 });

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 
 interface Toolchain {
   /** Its usual place, from the home. */
@@ -16,14 +16,25 @@ const TOOLCHAINS: Toolchain[] = [
   { folder: '.nvm', variable: 'NVM_DIR', parts: ['versions', 'alias', 'nvm.sh'], credentials: ['versions/node/*/etc'] },
   { folder: '.fnm', parts: ['node-versions'], credentials: ['node-versions/*/installation/etc'] },
   { folder: '.local/share/fnm', variable: 'FNM_DIR', credentials: ['node-versions/*/installation/etc'] },
-  { folder: '.volta', variable: 'VOLTA_HOME', parts: ['bin', 'tools'], credentials: ['tools/image/node/*/etc'] },
+  {
+    folder: '.volta',
+    variable: 'VOLTA_HOME',
+    parts: ['bin', 'tools', 'layout.v3', 'layout.v4'],
+    credentials: ['tools/image/node/*/etc'],
+  },
   { folder: '.local/share/pnpm', variable: 'PNPM_HOME' },
   { folder: '.cache/node/corepack', variable: 'COREPACK_HOME' },
   { folder: '.bun', variable: 'BUN_INSTALL', parts: ['bin'] },
   { folder: '.deno', parts: ['bin'] },
   { folder: '.asdf', variable: 'ASDF_DATA_DIR', credentials: ['installs/nodejs/*/etc'] },
+  { variable: 'ASDF_DIR' },
+  { folder: '.asdfrc' },
   { folder: '.tool-versions' },
   { folder: '.local/share/mise', variable: 'MISE_DATA_DIR', credentials: ['installs/node/*/etc'] },
+  { folder: '.nodenv', variable: 'NODENV_ROOT', credentials: ['versions/*/etc'] },
+  { folder: '.goenv', variable: 'GOENV_ROOT' },
+  { folder: '.pixi', variable: 'PIXI_HOME', parts: ['bin', 'envs'] },
+  { variable: 'UV_PYTHON_INSTALL_DIR' },
   { folder: '.pyenv', variable: 'PYENV_ROOT' },
   { folder: '.local/share/uv', parts: ['python', 'tools'] },
   { folder: '.local/share/pipx', variable: 'PIPX_HOME', parts: ['venvs', 'shared'] },
@@ -41,10 +52,14 @@ const TOOLCHAINS: Toolchain[] = [
   { folder: '.cabal', parts: ['bin', 'store'] },
 ];
 
-export const TOOLCHAIN_VARIABLES = TOOLCHAINS.flatMap(({ variable }) => variable ?? []);
+/** How a shell chooses among the versions that a manager has installed. */
+const CHOICES = [
+  ...['PYENV_VERSION', 'RBENV_VERSION', 'NODENV_VERSION', 'GOENV_VERSION', 'RUSTUP_TOOLCHAIN'],
+  ...['NODEJS', 'PYTHON', 'GOLANG', 'RUBY', 'JAVA'].map((tool) => `ASDF_${tool}_VERSION`),
+  ...['NODE', 'PYTHON', 'GO', 'RUBY', 'JAVA'].map((tool) => `MISE_${tool}_VERSION`),
+];
 
-/** What programs in a `bin` folder look for beside it. `etc` is left out, since npm keeps tokens there. */
-const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'];
+export const TOOLCHAIN_VARIABLES = [...TOOLCHAINS.flatMap(({ variable }) => variable ?? []), ...CHOICES];
 
 /** The installed toolchains: the paths to show, and the credentials in them to hide again. */
 export function toolchainPaths(home: string, env: NodeJS.ProcessEnv): { shown: string[]; credentials: string[] } {
@@ -53,9 +68,18 @@ export function toolchainPaths(home: string, env: NodeJS.ProcessEnv): { shown: s
     return root && isAbsolute(root) && existsSync(root) ? [{ ...toolchain, root }] : [];
   });
   return {
-    shown: installed.flatMap(({ root, parts = ['.'] }) => parts.map((part) => join(root, part))),
+    shown: [
+      ...installed.flatMap(({ root, parts = ['.'] }) => parts.map((part) => join(root, part))),
+      ...miseSettings(home),
+    ],
     credentials: installed.flatMap(({ root, credentials = [] }) => credentials.flatMap((path) => expand(root, path))),
   };
+}
+
+/** mise's shims find the user's versions here. A file that also sets variables or a token stays hidden. */
+function miseSettings(home: string): string[] {
+  const file = join(home, '.config/mise/config.toml');
+  return existsSync(file) && !/\b(env|vars)\b|token|:\/\//i.test(readFileSync(file, 'utf8')) ? [file] : [];
 }
 
 function expand(root: string, pattern: string): string[] {
@@ -63,11 +87,4 @@ function expand(root: string, pattern: string): string[] {
   const start = join(root, before);
   if (!existsSync(start)) return [];
   return after === undefined ? [start] : readdirSync(start).map((entry) => join(start, entry, after));
-}
-
-/** What a PATH entry needs besides itself. The neighbours of ~/bin and ~/.local/bin are the user's own data. */
-export function companionsOf(entry: string, homes: readonly string[]): string[] {
-  const prefix = dirname(entry);
-  const isPersonal = homes.includes(prefix) || basename(prefix) === '.local';
-  return basename(entry) === 'bin' && !isPersonal ? BESIDE_BIN.map((name) => join(prefix, name)) : [];
 }

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
+import { companionsOf } from './companions.ts';
 import { CERTIFICATES, searchPath } from './environment.ts';
 import { isWithin, realPathOf } from './paths.ts';
-import { companionsOf, toolchainPaths } from './toolchains.ts';
+import { toolchainPaths } from './toolchains.ts';
 
 /** One change to the read-only system that a command sees. The deepest layer over a path decides. */
 export type Layer =

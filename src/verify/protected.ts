@@ -15,7 +15,11 @@ const IN_ANY_LANGUAGE = [
   '.belay/**',
 ];
 
-export const looksLikeTest: (path: string) => boolean = picomatch(IN_ANY_LANGUAGE, { dot: true, nocase: true });
+/** With the flag `s`, a glob also matches a name that holds a line break. */
+const EXACT_CASE = { dot: true, flags: 's' };
+const ANY_CASE = { dot: true, flags: 'is' };
+
+export const looksLikeTest: (path: string) => boolean = picomatch(IN_ANY_LANGUAGE, ANY_CASE);
 
 export interface Grafted {
   tree: string;
@@ -26,10 +30,10 @@ export interface Grafted {
 /** `tree` with its protected files exactly as they are in `donor`. `named` are protected whatever they are called. */
 export async function graft(verifier: Verifier, tree: string, donor: string, named: Set<string>): Promise<Grafted> {
   const globs = [...IN_ANY_LANGUAGE, ...CI_FILES, ...TOOLCHAINS.flatMap(({ protects }) => protects)];
-  const matches = picomatch(globs, { dot: true, nocase: true });
+  const matches = picomatch(globs, ANY_CASE);
   const { added, lifted } = configured(verifier.settings.protect ?? []);
   const manifests = TOOLCHAINS.flatMap(({ manifests }) =>
-    manifests ? { ...manifests, matches: picomatch(manifests.glob, { dot: true }) } : [],
+    manifests ? { ...manifests, matches: picomatch(manifests.glob, EXACT_CASE) } : [],
   );
 
   /** The file that the result has at a changed path. */
@@ -68,7 +72,7 @@ export async function graft(verifier: Verifier, tree: string, donor: string, nam
 function configured(globs: readonly string[]): Record<'added' | 'lifted', (path: string) => boolean> {
   const matcher = (some: string[]): ((path: string) => boolean) => {
     const plain = some.map((glob) => glob.replace(/^!?(\.?\/)?|\/$/g, '')).filter(Boolean);
-    return picomatch([...plain, ...plain.map((glob) => `${glob}/**`)], { dot: true });
+    return picomatch([...plain, ...plain.map((glob) => `${glob}/**`)], EXACT_CASE);
   };
   return {
     added: matcher(globs.filter((glob) => !glob.startsWith('!'))),

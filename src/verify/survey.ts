@@ -3,6 +3,7 @@ import { configuredInstall } from './configured/install.ts';
 import { lentVariables } from './configured/lent.ts';
 import { SetupError, shell, withFolder } from './site.ts';
 import { openSource, type Source } from './source.ts';
+import { withToolVersions } from './tool-versions.ts';
 import type { Check, Dependencies, Plan } from './toolchain.ts';
 import { TOOLCHAINS } from './toolchains.ts';
 import type { Verifier } from './verifier.ts';
@@ -32,6 +33,7 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
       const plans = [(await toolchain.detect(source, earlier)) ?? []].flat();
       parts.push(...plans.map((plan) => ({ ...plan, name: toolchain.name })));
     }
+    parts = await withToolVersions(source, parts);
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     return { source, parts: [], checks: [], uses: new Map(), problem: error.message };

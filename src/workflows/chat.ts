@@ -2,6 +2,7 @@ import { setAside } from '../core/backend.ts';
 import type { Finish, Stop } from '../core/events.ts';
 import type { Attachment } from '../core/messages.ts';
 import { fill } from '../core/template.ts';
+import { checkoutAround } from '../git/mounts.ts';
 import { isAgent } from '../models/backends.ts';
 import { loadConfig } from '../project/config.ts';
 import { usersCheckout } from '../runtime/checkout.ts';
@@ -77,7 +78,8 @@ async function withExtensions<T>(live: LiveRun, folder: string, use: (lend: Lend
 async function turn(live: LiveRun, folder: string, extensions: Lend, key: string, said: Said): Promise<Finish> {
   const chat = live.settings.chat && (await import('./chat/person.ts')).withPerson(live);
   const track = chat && (await import('./chat/changes.ts')).tracker(live, folder, key);
-  const workspace = { ...usersCheckout(live, folder, (await extensions()).mounts), track };
+  const mounts = [...(await checkoutAround(folder)), ...(await extensions()).mounts];
+  const workspace = { ...usersCheckout(live, folder, mounts), track };
   const work = (): Promise<Finish> =>
     consultInChat(live, folder, said.text, {
       conversation: ASSISTANT,

@@ -1,34 +1,40 @@
-// What finished runs leave behind that nobody needs. Journals, snapshots and patches always stay.
+// What runs that have stopped leave behind and nobody needs. Journals, snapshots and patches always stay.
 import { findRun } from '../core/control.ts';
 import { listRuns, type Status } from '../core/status.ts';
 import type { Host } from '../runtime/host.ts';
 import { currentTree, dropWorkspace, hasWorkspace } from '../runtime/project.ts';
-import { changeOf } from './change.ts';
+import { treesOf } from './change.ts';
 
-/** Frees what runs that ended before a time have left, and gives how much of each. */
+const ENDED: readonly Status['state'][] = ['done', 'cancelled'];
+/** These wait for a person, who may never come. */
+const STOPPED: readonly Status['state'][] = [...ENDED, 'failed', 'escalated'];
+
+/** Frees what runs that stopped before a time have left, and gives how much of each. */
 export async function freeLeftovers(host: Host, before: number): Promise<{ workspaces: number; blobs: number }> {
-  const hasEnded = ({ state, updatedAt }: Status): boolean =>
-    (state === 'done' || state === 'cancelled') && Date.parse(updatedAt) < before;
-  const ended = (await listRuns(host.store)).filter(hasEnded);
+  const hasStopped = ({ state, updatedAt }: Status): boolean =>
+    STOPPED.includes(state) && Date.parse(updatedAt) < before;
+  const stopped = (await listRuns(host.store)).filter(hasStopped);
 
   let workspaces = 0;
-  for (const { id } of ended.filter((run) => isDelivered(run) && hasWorkspace(host, run.id))) {
-    if ((await holdsOnlyItsPatch(host, id)) && hasEnded((await findRun(host.store, id)).status)) {
+  for (const { id } of stopped.filter((run) => isPrivate(run) && hasWorkspace(host, run.id))) {
+    if ((await canBeRebuilt(host, id)) && hasStopped((await findRun(host.store, id)).status)) {
       dropWorkspace(host, id);
       workspaces++;
     }
   }
+  const ended = stopped.filter(({ state }) => ENDED.includes(state));
   return { workspaces, blobs: await host.store.freeOutputs(ended.map(({ id }) => id)) };
 }
 
-/** A named task is never: its worktree is the user's, until they delete the task. */
-function isDelivered({ created, result = {} }: Status): boolean {
-  const { applied, pullRequest } = result as { applied?: boolean; pullRequest?: string };
-  return Boolean(created.workflow === 'ticket' ? applied : created.workflow === 'delivery' && pullRequest);
-}
+/** A named task's workspace is not: it is a worktree of the user's, until they delete the task. */
+const isPrivate = ({ created }: Status): boolean => !(created.input as { branch?: string }).branch;
 
-/** A person may have gone on in the workspace by hand. */
-async function holdsOnlyItsPatch(host: Host, id: string): Promise<boolean> {
-  const change = await changeOf(host, await findRun(host.store, id));
-  return change !== undefined && (await currentTree(host, id, change.trees, change.to)) === change.to;
+/** Whether a workspace is as its last checkpoint has it. A person may have gone on in it by hand. */
+async function canBeRebuilt(host: Host, id: string): Promise<boolean> {
+  const { entries, status } = await findRun(host.store, id);
+  const snapshot = entries.find((entry) => entry.type === 'step-finished' && entry.step === 'snapshot#1');
+  if (snapshot?.type !== 'step-finished') return false;
+  const base = snapshot.result as string;
+  const saved = entries.findLast((entry) => entry.type === 'checkpoint')?.tree ?? base;
+  return (await currentTree(host, id, await treesOf(host, status), base)) === saved;
 }

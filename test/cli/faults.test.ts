@@ -70,18 +70,15 @@ it('waits ten minutes for a hosted model, and without limit for a local one', ()
   expect(['anthropic', 'ollama'].map(timeoutOf)).toEqual([600, undefined]);
 });
 
-it('gc frees a workspace only once all in it is delivered, and a message rebuilds it', async () => {
+it('gc frees a workspace only if its checkpoint holds all of it, and a message rebuilds it', async () => {
   const noisy = calling('run', { command: 'seq 100000' });
   const { run, json, state, root } = await task({ implement: [noisy, FIX, FINISH, writing('more.txt', ''), FINISH] });
   const { id } = await run();
   const workspace = join(state, 'runs', id, 'workspace');
   const gc = () => json(['gc', '--days', '0']);
   expect(await json(['gc'])).toMatchObject({ workspaces: 0, blobs: 0 });
-  expect(await gc()).toMatchObject({ workspaces: 0, blobs: 1 });
-
-  await json(['approve', id, '--yes']);
   writeFiles(workspace, { 'mine.txt': 'by hand' });
-  expect((await gc()).workspaces).toBe(0);
+  expect(await gc()).toMatchObject({ workspaces: 0, blobs: 1 });
   rmSync(join(workspace, 'mine.txt'));
   expect((await gc()).workspaces).toBe(1);
   expect(existsSync(workspace)).toBe(false);

@@ -61,6 +61,7 @@ export async function begin(live: LiveRun, input: DeliveryInput): Promise<Delive
     if (!hasFetched) await ensureFetched(remoteFor(repository, host.env), project.trees, head);
     hasFetched = true;
   }
+  project.startAt({ commit: head, fetch: history });
   const base = await outside('snapshot', async () => {
     await history();
     return project.keep(await filesOf(project.trees, head));

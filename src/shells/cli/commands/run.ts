@@ -1,11 +1,15 @@
+import { homedir } from 'node:os';
 import { UsageError } from '../../../core/errors.ts';
+import { placeOf } from '../../../git/place.ts';
 import { checkRoute } from '../../../models/routes.ts';
 import { STAGES } from '../../../project/choices.ts';
 import { type Config, loadConfig } from '../../../project/config.ts';
 import { repoIn } from '../../../project/delivery-settings.ts';
+import { projectRootOf } from '../../../project/project-root.ts';
 import { type Host, openHost } from '../../../runtime/host.ts';
 import { requireSandbox } from '../../../runtime/sandboxes.ts';
 import { distinctRoutes, newSettings, type Settings } from '../../../runtime/settings.ts';
+import { realPathOf } from '../../../sandbox/paths.ts';
 import { type DeliveryInput, deliveryInput } from '../../../workflows/delivery/input.ts';
 import type { TaskInput } from '../../../workflows/task.ts';
 import type { Flags } from '../flags.ts';
@@ -18,9 +22,17 @@ export async function run(flags: Flags, words: string[]): Promise<number> {
   const task = words.join(' ');
   if (!task.trim()) throw new UsageError('The task is empty. Say what should be done.');
   if (flags.repo) return runOnRepository(flags, flags.repo, task);
-  const input = { task, folder: projectFolder(flags.path), mustPass: flags.mustPass ?? [] };
+  const input = { task, folder: await taskFolder(flags), mustPass: flags.mustPass ?? [] };
   const host = await openHost(flags);
   return startTask(host, flags, input, loadConfig(host.places, input.folder, note));
+}
+
+/** The folder that was named, or else the project that the user stands in. */
+async function taskFolder({ path }: Flags): Promise<string> {
+  const folder = projectFolder(path);
+  const place = path === undefined ? await placeOf(folder) : undefined;
+  // A home that is kept in git is no project.
+  return place && place.root !== realPathOf(homedir()) ? projectRootOf(folder, place.root) : folder;
 }
 
 async function runOnRepository(flags: Flags, name: string, task: string): Promise<number> {
