@@ -1,7 +1,10 @@
-import { describe, expect, it } from 'vitest';
+import { execFileSync } from 'node:child_process';
+import { createServer } from 'node:http';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { survey } from '../../src/verify/survey.ts';
+import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
-import { manifest, project } from './project.ts';
+import { flaws, manifest, project } from './project.ts';
 
 /** Takes `path` for an empty file, or `{path: content}`. */
 async function commandsFor(...files) {
@@ -12,19 +15,52 @@ async function commandsFor(...files) {
 }
 
 const NODE = { 'package.json': manifest('node --test') };
+const GO = ['go.mod', 'a_test.go'];
+const ci = (...commands) => ({
+  '.github/workflows/ci.yml': { on: 'push', jobs: { test: { steps: commands.map((run) => ({ run })) } } },
+});
 
 describe('detection', () => {
   it.each([
-    ['zig build test', 'build.zig'],
+    ['zig build test', { 'build.zig': 'b.step("test", "");' }],
+    ['zig build', 'build.zig'],
     ['deno test -A', 'deno.jsonc', 'add_test.ts'],
     ['bun test', 'bun.lock', { 'package.json': {} }, 'src/add.test.ts'],
     ['swift test', 'Package.swift', 'Tests/AddTests/AddTests.swift'],
     ['bundle exec rspec', 'Gemfile', 'spec/add_spec.rb'],
-    ['bundle exec rake test', 'Gemfile', 'test/add_test.rb'],
+    ['bundle exec rake test', 'Gemfile', { Rakefile: 'Rake::TestTask.new' }, 'test/add_test.rb'],
+    ['bundle exec rails test', 'Gemfile', { 'bin/rails': 'require "rails/commands"' }, 'test/add_test.rb'],
+    ['vendor/bin/phpunit', 'phpunit.xml.dist', 'tests/AddTest.php'],
     ['server: mix test', 'server/mix.exs', 'server/test/add_test.exs'],
     ['stack test', 'stack.yaml', 'package.yaml', 'test/Spec.hs'],
-    ['gradle test', 'settings.gradle.kts', 'app/build.gradle.kts', 'app/src/jvmTest/kotlin/AddTest.kt'],
-    ['./gradlew test', 'gradlew', 'build.gradle', 'src/test/java/AddTest.java'],
+    ['gradle jvmTest --continue', 'settings.gradle.kts', 'app/build.gradle.kts', 'app/src/jvmTest/kotlin/AddTest.kt'],
+    ['./gradlew test --continue', 'gradlew', 'gradle/wrapper/gradle-wrapper.jar', 'build.gradle', 'src/test/A.java'],
+    ['mvn -B test', 'pom.xml', 'build.gradle', 'src/test/A.java'],
+    [
+      'mvn -B package -Dmaven.javadoc.skip -Dmaven.test.failure.ignore',
+      { 'pom.xml': '<module>', 'a/pom.xml': '<shadedPattern>' },
+    ],
+    ['go test -tags sqlite ./...', ...GO, ci('go test -race -tags sqlite ./...', 'go test -tags sqlite -short ./...')],
+    ['go test ./...', ...GO, ci('go test -tags integration ./...', 'go test ./...')],
+    [
+      `go test $(go list ./... | grep -Ev '/(e2e)(/|$)')`,
+      ...GO,
+      'test/e2e/a_test.go',
+      { Makefile: 'GO ?= go\ntest:\n\t@$(GO) test ./pkg/...' },
+    ],
+    ['cargo test --workspace --no-fail-fast --all-features', 'Cargo.toml', ci('cargo test --all-features')],
+    ['make -B all test', 'a.c', { Makefile: 'all: a\ntest:\n\t./a', 'CMakeLists.txt': 'project(a)' }],
+    ['tests: make -B check', { 'tests/Makefile': 'check: a' }],
+    ['make && ./run-tests.sh', 'run-tests.sh', ci('make', './run-tests.sh')],
+    [
+      'meson setup build -Dtests=true && meson compile -C build && meson test -C build --print-errorlogs',
+      { 'meson.build': "test('a', a)", 'meson.options': "option('tests', type: 'boolean')" },
+    ],
+    [
+      expect.stringMatching(/^autoreconf -fi && .\/configure && make -j.* && make check/),
+      'configure.ac',
+      { 'Makefile.am': 'TESTS = a' },
+    ],
     ['dotnet test', 'Shop.sln', 'Shop.Tests/Shop.Tests.csproj', 'Shop.Tests/AddTests.cs'],
     ['dart test', 'pubspec.yaml', 'test/add_test.dart'],
     ['flutter test', { 'pubspec.yaml': 'dependencies:\n  flutter:\n    sdk: flutter' }, 'test/add_test.dart'],
@@ -39,8 +75,16 @@ describe('detection', () => {
 
   it('adds nothing for a tool that assists another toolchain, or has no tests', async () => {
     const helpers = [
-      { Makefile: 'test:\n\tnpm test', 'native/CMakeLists.txt': 'enable_testing()' },
-      ...['Gemfile', 'bun.lock', 'add.test.js', 'flake.nix', 'android/build.gradle', 'android/app/src/test/A.java'],
+      { Makefile: 'test:\n\tnpm test', 'native/CMakeLists.txt': 'enable_testing()\nadd_test(a a)' },
+      ...[
+        'Gemfile',
+        'test/e2e.rb',
+        'bun.lock',
+        'add.test.js',
+        'flake.nix',
+        'android/build.gradle',
+        'android/app/src/test/A.java',
+      ],
     ];
     expect(await commandsFor(NODE, ...helpers)).toEqual(await commandsFor(NODE));
   });
@@ -58,24 +102,44 @@ const BROKEN = { 'add.c': C['add.c'].replace('+', '-') };
 
 describe('a CMake project', () => {
   const test = needing('cmake and cc', works('cmake', '--version') && works('cc', '--version'));
-  const lists = `cmake_minimum_required(VERSION 3.17)
+  const template = `cmake_minimum_required(VERSION 3.17)
 project(shop C)
 add_library(shop add.c)
-enable_testing()
-add_executable(add_test tests/add.c)
-target_link_libraries(add_test shop)
-add_test(NAME adds COMMAND add_test)
+option(SHOP_BUILD_TESTS "" OFF)
+if(SHOP_BUILD_TESTS)
+  include(FetchContent)
+  FetchContent_Declare(checks URL ADDRESS/checks.tar)
+  enable_testing()
+  FetchContent_MakeAvailable(checks)
+  add_executable(add_test tests/add.c)
+  target_link_libraries(add_test shop)
+  add_test(NAME adds COMMAND add_test)
+endif()
 `;
 
-  test('may gain a source file, but not excuse a failing test', async () => {
+  test('has its downloads and a result for each test, and may gain a source file but not excuse a failure', async () => {
+    const archive = execFileSync('tar', [
+      '-c',
+      '-C',
+      folder({ 'checks/CMakeLists.txt': 'add_test(NAME fetched COMMAND true)' }),
+      'checks',
+    ]);
+    const server = createServer((_, response) => response.end(archive));
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+    onTestFinished(() => server.close());
+    const lists = template.replace('ADDRESS', `http://127.0.0.1:${server.address().port}`);
     const { receipt } = await project({ ...C, 'CMakeLists.txt': lists });
     const moved = {
       'add.c': undefined,
       'sum.c': C['add.c'],
       'CMakeLists.txt': lists.replace('shop add.c', 'shop sum.c'),
     };
-    expect(await receipt(moved)).toMatchObject({ verdict: 'green', strength: 'exit-codes', protectedChanges: [] });
-    expect((await receipt(BROKEN)).verdict).toBe('red');
+    expect(await receipt(moved)).toMatchObject({
+      verdict: 'green',
+      tests: [{ name: 'adds' }, { name: 'fetched' }],
+      protectedChanges: [],
+    });
+    expect(flaws(await receipt(BROKEN))).toEqual(['adds: fails']);
     const excused = { 'CMakeLists.txt': `${lists}set_tests_properties(adds PROPERTIES WILL_FAIL ON)\n` };
     expect((await receipt({ ...BROKEN, ...excused })).verdict).toBe('tests-changed');
   });

@@ -63,7 +63,7 @@ async function readJobs(source: Source): Promise<CiJob[]> {
   );
   return jobs
     .sort((a, b) => rankOf(a) - rankOf(b))
-    .map(({ steps, ...job }) => ({ ...job, commands: commandsOf({ ...job, steps }) }));
+    .map(({ steps, ...job }) => ({ ...job, commands: commandsOf({ steps }) }));
 }
 
 /** A job for a special purpose runs the tests in a special way. */

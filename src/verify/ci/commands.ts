@@ -18,7 +18,7 @@ const OF_THE_MACHINE =
   /^(PATH|HOME|TMPDIR|SHELL|ENV|BASH_ENV|CI|(LD|DYLD|GIT|GITHUB|XDG|SSL|BELAY|PIP|UV|POETRY|NPM_CONFIG|YARN|COREPACK|RUSTUP|SCCACHE)_\w+|\w+_(HOME|PROXY|WRAPPER|LAUNCHER)|VIRTUAL_ENV|CC|CXX|GO(PATH|ROOT|CACHE|MODCACHE|PROXY|TOOLCHAIN|OS|ARCH)|CARGO_(TARGET|BUILD|NET|REGISTR|TERM|INCREMENTAL|PROFILE)\w*|(MAVEN|GRADLE)_OPTS|JAVA_TOOL_OPTIONS|(FORCE_|CLI|PY_)COLORS?(_FORCE)?)$/i;
 const WRAPPERS = ['sudo', 'time', 'env', 'exec', 'xvfb-run'];
 
-export function commandsOf({ steps }: Job): CiCommand[] {
+export function commandsOf({ steps }: Pick<Job, 'steps'>): CiCommand[] {
   const commands: CiCommand[] = [];
   for (const step of steps) {
     let { folder, env } = step;

@@ -1,5 +1,8 @@
 import { posix } from 'node:path';
-import { foldersWith } from '../roots.ts';
+import { withVariables } from '../ci/ci.ts';
+import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
+import { BUILD_ONLY } from '../earlier.ts';
+import { foldersWith, isWithin } from '../roots.ts';
 import { listenThrough } from '../shim.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
@@ -7,6 +10,11 @@ import { dependenciesOf, type Module } from './download.ts';
 import script from './go.sh?raw';
 import { enclosing, filesNamed, restoreReplacements, subjectsOf } from './modules.ts';
 import { parseEvents } from './report.ts';
+
+/** The options of `go test` without which a project's tests may not build, or not pass. */
+const OPTION = /(?<= )--?(tags[ =][\w,.]+|short|p[ =]1|parallel[ =]1|vet[ =]off|gcflags[ =](all=)?-l)(?= |$)/g;
+/** Tests in such a folder need a cluster or a server, unless the project runs them with the rest. */
+const APART = /(?:^|\/)(e2e|integration|acceptance)\/(?:.*\/)?[^/]+_test\.go$/;
 
 export const go: Toolchain = {
   name: 'go',
@@ -20,7 +28,7 @@ export const go: Toolchain = {
     const modules = await modulesOf(source);
     if (modules.length === 0) return undefined;
     return {
-      checks: modules.filter(({ isChecked }) => isChecked).map(checkOf),
+      checks: await Promise.all(modules.map((module) => checkOf(source, module))),
       dependencies: await dependenciesOf(source, modules),
       versions: 'go version',
     };
@@ -31,12 +39,22 @@ export const go: Toolchain = {
   },
 };
 
-function checkOf({ folder, go }: Module): Check {
-  const command = `${go} test ./...`;
-  return { name: 'go test', package: folder, command, definition: [command] };
+async function checkOf(source: Source, { folder, go, isChecked }: Module): Promise<Check> {
+  const stated = await statedCommands(source, /^(go test|gotestsum)(?!.* -(fuzz|bench|c\b))/, folder);
+  const named = stated.flatMap(({ words }) => words);
+  const tests = [...source.files.keys()].filter((path) => isWithin(path, folder));
+  const apart = new Set(tests.flatMap((path) => APART.exec(posix.relative(folder, path))?.[1] ?? []));
+  const runsAll = stated.length === 0 || named.includes('./...');
+  const leftOut = runsAll
+    ? []
+    : [...apart].filter((name) => !named.some((word) => word.includes(name) && !word.includes('grep')));
+  const packages = leftOut.length > 0 ? `$(${go} list ./... | grep -Ev '/(${leftOut.join('|')})(/|$)')` : './...';
+  const command = [go, 'test', ...sharedOptions(stated, OPTION), packages].join(' ');
+  const shell = withVariables(sharedVariables(stated), command);
+  return { name: 'go test', package: folder, command, shell, definition: ['go test'], ...(!isChecked && BUILD_ONLY) };
 }
 
-/** The modules that have Go code. Those with tests are checked, and so are the other members of a workspace. */
+/** The modules that have Go code. Those with tests must pass, and so must the other members of a workspace. */
 async function modulesOf(source: Source): Promise<Module[]> {
   const owners = (name: RegExp): Set<string | undefined> =>
     new Set(filesNamed(source, name).map((path) => enclosing(source, posix.dirname(path), 'go.mod')));

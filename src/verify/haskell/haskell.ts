@@ -66,8 +66,13 @@ async function checksOf(source: Source, { root, flake }: Project, packages: read
   const usesHlint = source.files.has(posix.join(root, '.hlint.yaml')) || /\bhlint\b/.test(textOf(definition));
   const tested = packages.filter(({ suites }) => suites.length > 0);
   return [
-    ...(usesHlint ? [check('hlint', 'hlint .')] : []),
-    check('cabal build', 'cabal build all --enable-tests --ghc-options=-Werror'),
+    ...(usesHlint ? [{ ...check('hlint', 'hlint .'), kind: 'lint' as const, guessed: !flake }] : []),
+    // Few projects are free of warnings with every compiler.
+    {
+      ...check('cabal build', 'cabal build all --enable-tests --ghc-options=-Werror'),
+      kind: 'build',
+      guessed: tested.length > 0,
+    },
     ...tested.map(({ name }) => {
       const target = /^\w[\w-]*$/.test(name) ? `${name}:tests` : quote(`${name}:tests`);
       return check(`cabal test ${name}`, `cabal test ${target} --enable-tests --test-show-details=direct`);

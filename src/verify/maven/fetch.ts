@@ -2,15 +2,17 @@
 // needs follow from what was fetched. Those of others show when the build is rehearsed without the network.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkOut } from '../../git/trees.ts';
-import { type Ending, quote, SetupError, type Site, shell, timeoutOf, withFolder } from '../site.ts';
+import { type Ending, quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
 import type { Needs } from '../toolchain.ts';
+import { withWholeTree } from '../whole-tree.ts';
 import { type Element, element, printXml } from '../xml.ts';
+import { distributionArtifact, unpackDistribution } from './distribution.ts';
 import { type Settings, usersSettings } from './settings.ts';
 
 /** Maven's home folder beside a checkout, with the local repository and the settings that keep it offline. */
 export const HOME = '.belay-deps/maven';
 const REPOSITORY = `${HOME}/.m2/repository`;
+const BIN = `${HOME}/distribution/bin`;
 const PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.9.0';
 const FOR_PUBLISHING = 'maven-site-plugin,maven-release-plugin,maven-deploy-plugin,maven-gpg-plugin';
 const PROVIDERS = ['junit3', 'junit4', 'junit47', 'junit-platform', 'testng'];
@@ -18,7 +20,7 @@ const PROVIDERS = ['junit3', 'junit4', 'junit47', 'junit-platform', 'testng'];
  * It goes as far as it can, since the fetch also serves later trees that do compile. Surefire asks for some things
  * only as it starts the tests, so their JVM does start, and is made to end at once.
  */
-const REHEARSAL = 'mvn -B --fail-never -Dmaven.compiler.failOnError=false -DargLine=-version -Dsurefire.timeout=1 test';
+const REHEARSAL = 'mvn -B --fail-never -Dmaven.compiler.failOnError=false -DargLine=-version -Dsurefire.timeout=1';
 const MAX_REHEARSALS = 10;
 const MISSING = /(?:the artifact|The POM for) ((?:\w[\w.+-]*:){3,4}\w[\w.+-]*) (?:has not been downloaded|is missing)/g;
 
@@ -26,48 +28,82 @@ const MISSING = /(?:the artifact|The POM for) ((?:\w[\w.+-]*:){3,4}\w[\w.+-]*) (
 const FORGET_ORIGINS = `find . \\( -name _remote.repositories -o -name '*.lastUpdated' -o -name '*.sha1' \\) -delete &&
 find . -name 'maven-metadata-*.xml' ! -name '*-local.xml' -execdir mv {} maven-metadata-local.xml ';'`;
 
+export interface Project {
+  root: string;
+  /** How far its check builds it. */
+  phase: string;
+  /** Whether a failure to fetch for it keeps all checks from running. */
+  isNeeded: boolean;
+}
+
 /** What makes `mvn` use the dependencies in `folder`, whoever starts it. */
 export function offlineIn(folder: string): Needs {
   const home = `-Duser.home=${join(folder, HOME)}`;
   // The mvn script splits MAVEN_OPTS at spaces. The other variable takes quotes, but every JVM announces it.
-  return { env: /\s/.test(home) ? { JAVA_TOOL_OPTIONS: `"${home}"` } : { MAVEN_OPTS: home }, mounts: [] };
+  return {
+    env: /\s/.test(home) ? { JAVA_TOOL_OPTIONS: `"${home}"` } : { MAVEN_OPTS: home },
+    mounts: [],
+    bin: join(folder, BIN),
+  };
 }
 
-export async function fetchAll(site: Site, tree: string, roots: readonly string[]): Promise<void> {
+export async function fetchAll(
+  site: Site,
+  tree: string,
+  projects: readonly Project[],
+  version?: string,
+): Promise<void> {
   const settings = usersSettings(site.verifier.env);
   mkdirSync(join(site.folder, REPOSITORY), { recursive: true });
   writeFileSync(join(site.folder, HOME, '.m2/settings.xml'), '<settings><offline>true</offline></settings>');
 
-  for (const root of roots) {
-    const goal = `${PLUGIN}:go-offline -DexcludeArtifactIds=${FOR_PUBLISHING}`;
-    const { ok, output } = await online(site, settings, root, goal);
-    const fix = 'Mend pom.xml, or the mirrors and repositories in ~/.m2/settings.xml.';
-    if (!ok) throw new SetupError(`Maven could not fetch the dependencies:\n${output}\n${fix}`);
+  if (version) await fetchDistribution(site, settings, version);
+
+  // This also fails for what no test needs, such as a plugin from a repository that is gone. The rehearsal decides.
+  let failure: string | undefined;
+  for (const { root, isNeeded } of projects) {
+    const goal = `--fail-at-end ${PLUGIN}:go-offline -DexcludeArtifactIds=${FOR_PUBLISHING}`;
+    const { ok, exit, output } = await online(site, settings, root, goal);
+    if (ok || !isNeeded) continue;
+    if (exit.kind === 'exited' && exit.code === 127) {
+      throw new SetupError('This project builds with Maven. Install it, and put mvn on PATH.');
+    }
+    failure = output;
   }
 
   const asked = new Set<string>();
-  let wanted = forSurefire(join(site.folder, REPOSITORY));
+  let missing: string[] = [];
   for (let round = 0; round < MAX_REHEARSALS; round++) {
+    const wanted = [...missing, ...forSurefire(join(site.folder, REPOSITORY))].filter((each) => !asked.has(each));
+    if (round > 0 && wanted.length === 0) break;
     for (const artifact of wanted) asked.add(artifact);
     await resolve(site, settings, wanted, `.belay-deps/wanted-${round}`);
-    wanted = (await rehearse(site, tree, roots)).filter((artifact) => !asked.has(artifact));
-    if (wanted.length === 0) return;
+    missing = await rehearse(site, tree, projects);
   }
+  if (failure !== undefined && missing.length > 0) {
+    const fix = 'Mend pom.xml, or the mirrors and repositories in ~/.m2/settings.xml.';
+    throw new SetupError(`Maven could not fetch the dependencies:\n${failure}\n${fix}`);
+  }
+}
+
+async function fetchDistribution(site: Site, settings: Settings, version: string): Promise<void> {
+  await resolve(site, settings, [distributionArtifact(version)], '.belay-deps/wanted-maven');
+  const { ok } = await shell(site, unpackDistribution(version), { cwd: HOME, network: 'unrestricted' });
+  if (!ok) site.verifier.onProgress(`Maven ${version} could not be fetched, so the installed one stands in.`);
 }
 
 async function online(site: Site, { xml, options, mounts }: Settings, cwd: string, goal: string): Promise<Ending> {
   const repository = quote(join(site.folder, REPOSITORY));
   const script = `settings=$(mktemp); trap 'rm -f "$settings"' EXIT; printf %s "$SETTINGS" >"$settings"; unset SETTINGS
-    mvn -B -q -s "$settings" -Dmaven.repo.local=${repository} ${goal} && cd ${repository} && ${FORGET_ORIGINS}`;
+    mvn -B -q -s "$settings" -Dmaven.repo.local=${repository} ${goal}
+    status=$?; cd ${repository} && ${FORGET_ORIGINS} && exit $status`;
   const env = { SETTINGS: xml, MAVEN_OPTS: ['-XX:TieredStopAtLevel=1', ...options].join(' ') };
-  const ending = await shell(site, script, { cwd, network: 'unrestricted', env, mounts });
+  const ending = await shell(site, script, { cwd, network: 'unrestricted', env, mounts, bin: join(site.folder, BIN) });
   if (ending.exit.kind === 'timed-out') {
     throw new SetupError(
       `Maven's fetch took over ${timeoutOf(site.verifier)} s. Raise \`verify.timeout\` in the config.`,
     );
   }
-  if (ending.exit.code === 127)
-    throw new SetupError('This project builds with Maven. Install it, and put mvn on PATH.');
   return ending;
 }
 
@@ -113,10 +149,8 @@ async function resolve(site: Site, settings: Settings, artifacts: readonly strin
 }
 
 /** The artifacts that a build lacks. It runs the project's code, so it has no network and cannot write to the fetch. */
-function rehearse({ verifier, folder: fetch }: Site, tree: string, roots: readonly string[]): Promise<string[]> {
-  return withFolder(verifier, 'rehearsal', async (root) => {
-    const folder = join(root, 'tree');
-    await checkOut(verifier.trees, tree, folder);
+function rehearse({ verifier, folder: fetch }: Site, tree: string, projects: readonly Project[]): Promise<string[]> {
+  return withWholeTree(verifier, tree, async (site, git) => {
     const missing = new Set<string>();
     let line = '';
     const onText = (text: string): void => {
@@ -124,8 +158,8 @@ function rehearse({ verifier, folder: fetch }: Site, tree: string, roots: readon
       for (const [, artifact = ''] of recent.matchAll(MISSING)) missing.add(artifact);
       line = recent.slice(-1000);
     };
-    const options = { ...offlineIn(fetch), mounts: [{ path: join(fetch, HOME), writable: false }], onText };
-    for (const cwd of roots) await shell({ verifier, folder }, REHEARSAL, { ...options, cwd });
+    const options = { ...offlineIn(fetch), mounts: [git, { path: join(fetch, HOME), writable: false }], onText };
+    for (const { root, phase } of projects) await shell(site, `${REHEARSAL} ${phase}`, { ...options, cwd: root });
     return [...missing];
   });
 }

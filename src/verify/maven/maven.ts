@@ -1,14 +1,20 @@
 import { posix } from 'node:path';
+import { withVariables } from '../ci/ci.ts';
+import { sharedVariables, statedCommands } from '../ci/stated.ts';
+import { BUILD_ONLY } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
-import { fetchAll, HOME, offlineIn } from './fetch.ts';
+import { wrapperVersion } from './distribution.ts';
+import { fetchAll, HOME, offlineIn, type Project } from './fetch.ts';
 import { restorePom } from './pom.ts';
 import { listen } from './surefire.ts';
 
 const POM = /(^|\/)(pom[^/]*|[^/]*pom)\.xml$/;
 /** All of a maven.config that POMs need in order to be read. */
 const VERSION_OPTION = /-D(revision|sha1|changelist)=[\w.+-]*/g;
+/** Modules that others can use only once they are packaged. */
+const NEEDS_PACKAGING = /<packaging>maven-plugin<|<goal>unpack(-dependencies)?<|<shadedPattern>|<goal>add-module-info</;
 
 export const maven: Toolchain = {
   name: 'maven',
@@ -24,18 +30,19 @@ export const maven: Toolchain = {
   manifests: { glob: '**/pom.xml', restore: restorePom },
   async detect(source) {
     const paths = [...source.files.keys()];
-    const hasTests = (root: string): boolean =>
-      paths.some((path) => isWithin(path, root) && path.includes('/src/test/'));
-    const roots = rootsOf(source, ['pom.xml']).filter((root) => root === '.' || hasTests(root));
+    const roots = rootsOf(source, ['pom.xml']);
     if (roots.length === 0) return undefined;
 
     const poms = await source.read(paths.filter((path) => POM.test(path)));
+    const projects = await Promise.all(roots.map((root) => projectAt(source, root, poms)));
+    const version = await wrapperVersion(source, roots);
+    const wrapper: [string, string][] = version ? [['.belay-deps/maven-version', version]] : [];
     return {
-      checks: roots.map((root) => checkOf(root, textOf(poms.get(posix.join(root, 'pom.xml'))))),
+      checks: projects.map(({ check }) => check),
       dependencies: {
-        files: new Map<string, string | Uint8Array>([...poms, ...(await versionOptions(source, roots))]),
+        files: new Map<string, string | Uint8Array>([...poms, ...wrapper, ...(await versionOptions(source, roots))]),
         folders: [HOME],
-        fetch: (site) => fetchAll(site, source.tree, roots),
+        fetch: (site) => fetchAll(site, source.tree, projects, version),
         needs: offlineIn,
       },
       versions: 'mvn -B --version',
@@ -44,10 +51,21 @@ export const maven: Toolchain = {
   listen,
 };
 
-function checkOf(root: string, pom: string): Check {
+async function projectAt(source: Source, root: string, poms: Map<string, Buffer>): Promise<Project & { check: Check }> {
+  const isNeeded =
+    root === '.' || [...source.files.keys()].some((path) => isWithin(path, root) && path.includes('/src/test/'));
+  const hasModules = textOf(poms.get(posix.join(root, 'pom.xml'))).includes('<module>');
+  const stated = await statedCommands(source, /^(mvn|\.\/mvnw) (.* )?(test|package|verify|install)( |$)/, root);
+  const isPackaged =
+    hasModules &&
+    !stated.some(({ words }) => words.includes('test')) &&
+    [...poms].some(([path, pom]) => isWithin(path, root) && NEEDS_PACKAGING.test(textOf(pom)));
+  const phase = isPackaged ? 'package -Dmaven.javadoc.skip' : 'test';
   // Otherwise a failure that the base has too would keep the modules after it from being tested at all.
-  const command = pom.includes('<module>') ? 'mvn -B test -Dmaven.test.failure.ignore' : 'mvn -B test';
-  return { name: 'mvn test', package: root, command, definition: ['mvn test'] };
+  const command = `mvn -B ${phase}${hasModules ? ' -Dmaven.test.failure.ignore' : ''}`;
+  const shell = withVariables(sharedVariables(stated), command);
+  const check = { name: 'mvn test', package: root, command, shell, definition: ['mvn test'] };
+  return { root, phase, isNeeded, check: isNeeded ? check : { ...check, ...BUILD_ONLY } };
 }
 
 async function versionOptions(source: Source, roots: readonly string[]): Promise<[string, string][]> {

@@ -11,7 +11,7 @@ const CRASH = 'terminated without properly saying goodbye';
 /** The names of parameterized tests may hold the addresses of their arguments. */
 const ADDRESS = /(\$\$Lambda[$/][\w/]+)?@[0-9a-f]{5,8}\b/g;
 /** These would crowd the project's own frames out of a failure's detail. */
-const RUNNER_FRAME = /\n\tat (java\.base\/|org\.(junit|testng|apache\.maven)\.).*/g;
+const RUNNER_FRAME = /\n\tat (app\/\/)?(java\.base[/@]|org\.(junit|testng|gradle|apache\.maven)\.).*/g;
 
 /** Surefire and Failsafe write their reports unasked, however Maven was started. */
 export function listen(_folder: string, checkout: string, source: Source): Listener {
@@ -28,12 +28,13 @@ export function listen(_folder: string, checkout: string, source: Source): Liste
     read() {
       const found = reports?.();
       if (!found) return crashed ? { tests: [], finished: false } : undefined;
-      return { tests: testsOf(found, source), finished: found.finished && !crashed };
+      return { tests: testsOf(found, source, /([^/]+\/)?[^/]+\/[^/]+$/), finished: found.finished && !crashed };
     },
   };
 }
 
-function testsOf({ cases }: JunitReports, { files }: Source): Test[] {
+/** The tests in the reports of a JVM project. `inModule` matches the part of a report's path below its module. */
+export function testsOf({ cases }: JunitReports, { files }: Source, inModule: RegExp): Test[] {
   const sources = new Map<string, string[]>();
   for (const path of [...files.keys()].filter((each) => /\.(java|kt|groovy|scala)$/.test(each))) {
     const { name } = posix.parse(path);
@@ -48,7 +49,7 @@ function testsOf({ cases }: JunitReports, { files }: Source): Test[] {
   }
 
   return cases.map(({ report, suites: [suite = ''], classname, name, outcome, detail }) => {
-    const module = report.replace(/([^/]+\/)?[^/]+\/[^/]+$/, '');
+    const module = report.replace(inModule, '');
     // A class may go by a display name, and then only its suite says which it is.
     const file = sourceOf(classname, module) ?? sourceOf(suite, module) ?? module + classname;
     const classes = classname.replace(/^([a-z_]\w*\.)+/, '').split('$');

@@ -15,8 +15,15 @@ const PACKAGE_KEYS = ['name', 'version', 'edition', 'rust-version', 'resolver', 
 /** Stands for the project's code. It never builds, so no cached artifact can be taken for the project's. */
 const STUB = 'compile_error!("only dependencies are built here");\n';
 
-/** `roots` are the workspaces. */
-export async function dependenciesOf(source: Source, roots: readonly string[]): Promise<Dependencies> {
+export interface Workspace {
+  root: string;
+  /** Those of its check that choose packages and features. */
+  options: string[];
+  /** Whether a failure to fetch for it keeps all checks from running. */
+  isNeeded: boolean;
+}
+
+export async function dependenciesOf(source: Source, workspaces: readonly Workspace[]): Promise<Dependencies> {
   const files = new Map<string, string | Uint8Array>();
   const vendored: string[] = [];
   const paths = [...source.files.keys()].filter((path) => INPUT.test(path) && !/(^|\/)vendor\//.test(path));
@@ -37,7 +44,7 @@ export async function dependenciesOf(source: Source, roots: readonly string[]): 
   }
   const isVendored = (root: string): boolean =>
     vendored.some((path) => `${root}/`.startsWith(path.slice(0, path.lastIndexOf('.cargo/'))));
-  const fetched = roots.filter((root) => !isVendored(root));
+  const fetched = workspaces.filter(({ root }) => !isVendored(root));
 
   return {
     files,
@@ -49,8 +56,10 @@ export async function dependenciesOf(source: Source, roots: readonly string[]): 
         mounts: [{ path: entry, writable: false }],
       });
       async function fetch(site: Site): Promise<void> {
-        const command = 'cargo build --workspace --tests --keep-going';
-        for (const cwd of fetched) await shell(site, command, { cwd, ...needs(site.folder) });
+        for (const { root, options } of fetched) {
+          const command = ['cargo build --workspace --tests --keep-going', ...options].join(' ');
+          await shell(site, command, { cwd: root, ...needs(site.folder) });
+        }
       }
       return { files: new Map([...files, ['.belay-deps/from', entry]]), folders: [TARGET], fetch, needs };
     },
@@ -68,13 +77,14 @@ function forFetch(manifest: Table): Table {
   };
 }
 
-async function download(site: Site, roots: readonly string[]): Promise<void> {
+async function download(site: Site, workspaces: readonly Workspace[]): Promise<void> {
   const { sources, mounts, ...user } = await usersSettings(site.verifier.env);
   const env = { ...user.env, CARGO_HOME: join(site.folder, HOME), RUSTUP_AUTO_INSTALL: '0' };
   mkdirSync(env.CARGO_HOME, { recursive: true });
   writeFileSync(join(env.CARGO_HOME, 'config.toml'), await toToml(sources));
-  for (const cwd of roots) {
+  for (const { root: cwd, isNeeded } of workspaces) {
     const { ok, exit, output } = await shell(site, 'cargo fetch', { cwd, env, mounts, network: 'unrestricted' });
+    if (!isNeeded) continue;
     if (exit.kind === 'exited' && exit.code === 127) {
       throw new SetupError('This project is built with Cargo. Install Rust, and put `cargo` on PATH.');
     }

@@ -1,14 +1,22 @@
+import { withVariables } from '../ci/ci.ts';
+import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
+import { BUILD_ONLY } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { listenThrough } from '../shim.ts';
 import type { Source } from '../source.ts';
-import type { Report, Toolchain } from '../toolchain.ts';
+import type { Check, Report, Toolchain } from '../toolchain.ts';
 import script from './cargo.sh?raw';
 import { inlineTests, rustFiles } from './code.ts';
-import { dependenciesOf } from './download.ts';
+import { dependenciesOf, type Workspace } from './download.ts';
 import { isSource, restoreManifest } from './manifest.ts';
 import { parseRun } from './report.ts';
 
-const COMMAND = 'cargo test --workspace --no-fail-fast';
+/** The options of `cargo test` without which a project's tests may not build, or not pass. */
+const OPTION = /(?<= )(--all-features|--exclude[ =][\w-]+)(?= |$)/g;
+const FEATURES = /(?<= )(--features|-F)[ =][\w,/+-]+(?= |$)/g;
+const ONE_THREAD = /(?<= )--test-threads[ =]1(?= |$)/g;
+/** For tests that look for the project's programs where Cargo usually builds them. */
+const LINK_TARGET = '[ -e target ] || [ -z "$CARGO_TARGET_DIR" ] || ln -s "$CARGO_TARGET_DIR" target';
 
 export const rust: Toolchain = {
   name: 'rust',
@@ -21,11 +29,12 @@ export const rust: Toolchain = {
     restore: (text, frozen, _, path) => (path.endsWith('.json') ? frozen : restoreManifest(text, frozen)),
   },
   async detect(source) {
-    const roots = await workspacesOf(source);
+    const roots = rootsOf(source, ['Cargo.toml']);
     if (roots.length === 0) return undefined;
+    const workspaces = await Promise.all(roots.map((root) => workspaceAt(source, root)));
     return {
-      checks: roots.map((root) => ({ name: 'cargo test', package: root, command: COMMAND, definition: [COMMAND] })),
-      dependencies: await dependenciesOf(source, roots),
+      checks: workspaces.map(({ check }) => check),
+      dependencies: await dependenciesOf(source, workspaces),
       versions: 'RUSTUP_AUTO_INSTALL=0 rustc --version',
     };
   },
@@ -36,10 +45,17 @@ export const rust: Toolchain = {
   },
 };
 
-/** The outermost folders with a manifest. One in a subfolder counts only if it has tests. */
-async function workspacesOf(source: Source): Promise<string[]> {
-  const roots = rootsOf(source, ['Cargo.toml']);
-  if (roots.length === 0 || roots[0] === '.') return roots;
-  const withTests = [...(await rustFiles(source))].filter(([, text]) => /#\[[\w:]*test\b|^\s*\/\/[/!] ```/m.test(text));
-  return roots.filter((root) => withTests.some(([path]) => isWithin(path, root)));
+async function workspaceAt(source: Source, root: string): Promise<Workspace & { check: Check }> {
+  const texts = [...(await rustFiles(source))].flatMap(([path, text]) => (isWithin(path, root) ? text : []));
+  const isNeeded = root === '.' || texts.some((text) => /#\[[\w:]*test\b|^\s*\/\/[/!] ```/m.test(text));
+  const stated = await statedCommands(source, /^cargo (\+\S+ )?(test|nextest run)(?!.* --(doc|target|no-run)\b)/, root);
+  // Features that are named for one package may not exist in the others.
+  const ofOnePackage = stated.some(({ words }) => words.some((word) => /^(-p|--package|--manifest-path)/.test(word)));
+  const options = ofOnePackage ? [] : [...sharedOptions(stated, OPTION), ...sharedOptions(stated, FEATURES)];
+  const forHarness = sharedOptions(stated, ONE_THREAD).map((option) => `-- ${option}`);
+  const command = ['cargo test --workspace --no-fail-fast', ...options, ...forHarness].join(' ');
+  const namesTarget = texts.some((text) => /target\/debug|"target"\)?[\s,]*(\.join\()?"debug"/.test(text));
+  const shell = withVariables(sharedVariables(stated), namesTarget ? `${LINK_TARGET}\n${command}` : command);
+  const check = { name: 'cargo test', package: root, command, shell, definition: ['cargo test'] };
+  return { root, options, isNeeded, check: isNeeded ? check : { ...check, ...BUILD_ONLY } };
 }

@@ -1,0 +1,156 @@
+// Languages for which Belay knows the usual test command and no more: it fetches nothing, and reads exit codes only.
+
+export interface Language {
+  name: string;
+  /** Names of the files that mark a project. */
+  markers: string[];
+  /** What must be written in a file of the project's folder for the command to exist. */
+  holds?: { file: string; text: RegExp };
+  /** A glob, from the project's folder. With no such file there are no tests. */
+  tests: string;
+  command: string;
+  /** For a project with no tests. */
+  build?: string;
+  /** Succeeds if the project's dependencies are installed. */
+  installed?: string;
+  /** Tries the tests with what the machine has, where the dependencies are not installed. */
+  otherwise?: string;
+  /** Prints its version. */
+  version: string;
+  /** Globs, in any folder. */
+  protects: string[];
+  /** Set for tools that often only assist another, or run the same tests. They leave a tested folder alone. */
+  yields?: true;
+}
+
+const SCRIPT_TESTS = '**/{test,*[._]test,*[._]spec}.{ts,tsx,js,jsx,mts,mjs}';
+const RUBY = {
+  markers: ['Gemfile', '*.gemspec'],
+  installed: 'bundle check',
+  version: 'ruby --version',
+  protects: ['.rspec', 'Rakefile', '.rubocop*.yml', '.simplecov'],
+};
+const DART = {
+  markers: ['pubspec.yaml'],
+  tests: 'test/**/*_test.dart',
+  version: 'dart --version',
+  protects: ['dart_test.yaml', 'analysis_options.yaml', 'flutter_test_config.dart'],
+};
+
+export const LANGUAGES: Language[] = [
+  {
+    name: 'zig',
+    markers: ['build.zig', 'build.zig.zon'],
+    tests: '**/*.zig',
+    holds: { file: 'build.zig', text: /"test"/ },
+    command: 'zig build test',
+    build: 'zig build',
+    version: 'zig version',
+    protects: ['build.zig'],
+    yields: true,
+  },
+  {
+    name: 'deno',
+    markers: ['deno.json', 'deno.jsonc'],
+    tests: SCRIPT_TESTS,
+    command: 'deno test -A',
+    version: 'deno --version',
+    protects: ['deno.{json,jsonc}'],
+    yields: true,
+  },
+  {
+    name: 'bun',
+    markers: ['bun.lock', 'bun.lockb'],
+    tests: SCRIPT_TESTS,
+    command: 'bun test',
+    version: 'bun --version',
+    protects: ['bunfig.toml'],
+    yields: true,
+  },
+  {
+    name: 'swift',
+    markers: ['Package.swift'],
+    tests: 'Tests/**/*.swift',
+    command: 'swift test',
+    build: 'swift build',
+    installed: 'swift package resolve',
+    version: 'swift --version',
+    protects: ['Package.swift', '*Tests/**/*.swift', '*.xctestplan'],
+  },
+  { ...RUBY, name: 'rspec', tests: 'spec/**/*_spec.rb', command: 'bundle exec rspec', otherwise: 'rspec' },
+  {
+    ...RUBY,
+    name: 'rails',
+    holds: { file: 'bin/rails', text: /rails/ },
+    tests: 'test/**/*_test.rb',
+    command: 'bundle exec rails test',
+  },
+  {
+    ...RUBY,
+    name: 'rake',
+    holds: { file: 'Rakefile', text: /^(?![^]*Rails\.application)[^]*(TestTask|Hoe\.spec|task[ (]+[:"']?test\b)/ },
+    tests: '{test,spec}/**/*.rb',
+    command: 'bundle exec rake test',
+    otherwise: 'rake test',
+  },
+  {
+    name: 'phpunit',
+    markers: ['phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml'],
+    tests: '**/*Test.php',
+    command: 'vendor/bin/phpunit',
+    installed: 'test -f vendor/bin/phpunit',
+    otherwise: 'composer dump-autoload --dev --no-scripts; phpunit',
+    version: 'php --version',
+    protects: ['phpunit*.xml*', '*Test.php'],
+  },
+  {
+    name: 'elixir',
+    markers: ['mix.exs'],
+    tests: '**/*_test.exs',
+    command: 'mix test',
+    build: 'mix compile',
+    installed: 'MIX_ENV=test mix deps.loadpaths',
+    version: 'elixir --version',
+    protects: ['mix.exs', '.credo.exs'],
+  },
+  {
+    name: 'stack',
+    markers: ['stack.yaml'],
+    tests: '**/{test,tests}/**/*.hs',
+    command: 'stack test',
+    build: 'stack build',
+    version: 'stack --version',
+    protects: ['stack.yaml', 'package.yaml'],
+    yields: true,
+  },
+  {
+    name: 'dotnet',
+    markers: ['*.{sln,slnx,csproj,fsproj}'],
+    tests: '**/*test*.{cs,fs}',
+    command: 'dotnet test',
+    build: 'dotnet build',
+    installed: 'dotnet restore',
+    version: 'dotnet --version',
+    protects: [
+      '*.{sln,slnx,runsettings}',
+      '*.{,Unit,Integration}Tests/**',
+      '*Tests.{cs,fs,csproj,fsproj}',
+      'Directory.Build.*',
+    ],
+  },
+  {
+    ...DART,
+    name: 'flutter',
+    holds: { file: 'pubspec.yaml', text: /sdk:\s*["']?flutter/ },
+    command: 'flutter test',
+    installed: 'flutter pub get --offline',
+  },
+  {
+    ...DART,
+    name: 'dart',
+    command: 'dart test',
+    build: 'dart analyze',
+    installed: 'dart pub get --offline',
+    yields: true,
+  },
+];

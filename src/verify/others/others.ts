@@ -1,0 +1,49 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { BUILD_ONLY, isTested } from '../earlier.ts';
+import { isWithin, rootsOf } from '../roots.ts';
+import { type Source, textOf } from '../source.ts';
+import type { Check, Toolchain } from '../toolchain.ts';
+import { LANGUAGES, type Language } from './languages.ts';
+
+export const others: Toolchain = {
+  name: 'others',
+  protects: LANGUAGES.flatMap(({ protects }) => protects).map((glob) => `**/${glob}`),
+  async detect(source, earlier) {
+    const checks: Check[] = [];
+    const versions = new Set<string>();
+    for (const language of LANGUAGES) {
+      for (const folder of rootsOf(source, language.markers)) {
+        if (language.yields && isTested(folder, [...earlier, ...checks])) continue;
+        const hasTests = await canTest(language, source, folder);
+        if (!hasTests && !language.build) continue;
+        checks.push(checkOf(language, folder, hasTests, earlier.length === 0));
+        versions.add(language.version);
+      }
+    }
+    return checks.length > 0 ? { checks, versions: [...versions].join('\n') } : undefined;
+  },
+};
+
+/** Nothing is fetched, so a check whose dependencies are missing counts as one that cannot start. */
+function checkOf(language: Language, folder: string, hasTests: boolean, isMainLanguage: boolean): Check {
+  const { name, command, build = command, installed, otherwise } = language;
+  const check = { name: `${name} tests`, package: folder, command, definition: [command], guessed: true };
+  if (!hasTests) return { ...check, ...BUILD_ONLY, command: build };
+  if (!installed) return check;
+  const notStarted =
+    "echo 'The dependencies are not installed. `verify.install` in the config can fetch them.'; exit 126";
+  return {
+    ...check,
+    shell: `if ${installed}; then ${command}; else ${(isMainLanguage && otherwise) || notStarted}; fi`,
+  };
+}
+
+async function canTest({ holds, tests }: Language, source: Source, folder: string): Promise<boolean> {
+  const isTest = picomatch(tests, { nocase: true });
+  const start = folder === '.' ? 0 : folder.length + 1;
+  if (![...source.files.keys()].some((path) => isWithin(path, folder) && isTest(path.slice(start)))) return false;
+  if (!holds) return true;
+  const [content] = (await source.read([posix.join(folder, holds.file)])).values();
+  return holds.text.test(textOf(content));
+}
