@@ -113,6 +113,8 @@ function lineUp(evidence: Evidence): TestRow[] {
   const renamed = steadyNames(evidence);
   for (const trial of TRIALS) {
     for (const check of evidence[trial] ?? []) {
+      // A module with no tests has only its check to say that it does not build, and that check may be excused.
+      if (check.guessed && check.kind === 'build') continue;
       for (const test of check.tests ?? []) {
         const path = renamed.get(test) ?? test.path;
         const identity = { package: check.package, file: test.file, name: path.join(' > ') };

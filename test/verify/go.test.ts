@@ -103,11 +103,20 @@ describe('a receipt', { timeout: SLOW }, () => {
   });
 });
 
-it('adds no check for a module without tests, or for a go.mod without Go code', async () => {
-  const { verifier, base, change } = await project({ 'go.mod': 'module site\n' });
+it('adds no check for a go.mod without Go code', async () => {
+  const { verifier, base } = await project({ 'go.mod': 'module site\n' });
   expect((await survey(verifier, base)).parts.map(({ name }) => name)).not.toContain('go');
-  const tools = await change({ 'tools/go.mod': 'module tools\n', 'tools/tools.go': 'package tools\n' });
-  expect((await survey(verifier, tools)).checks).toEqual([]);
+});
+
+withGo('is red when a module without tests stops compiling, unless it never did', { timeout: SLOW }, async () => {
+  const { receipt } = await goProject({
+    ...SHOP,
+    ...{ 'till/go.mod': 'module till\n', 'till/till.go': 'package till\n' },
+    ...{ 'old/go.mod': 'module old\n', 'old/old.go': 'package old\nvar n int = ""\n' },
+  });
+  const { verdict, checks, tests } = await receipt({ 'till/till.go': 'package till\nvar n int = ""\n' });
+  expect([verdict, ...flaws({ tests })]).toEqual(['red']);
+  expect(checks.map((check) => check.flaw ?? check.excused)).toEqual([undefined, 'fails-on-base', 'fails']);
 });
 
 describe('the protected part of go.mod', () => {

@@ -1,16 +1,23 @@
 import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { survey } from '../../src/verify/survey.ts';
+import { TOOLCHAINS } from '../../src/verify/toolchains.ts';
 import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
 import { flaws, manifest, project } from './project.ts';
+import { sourceOf } from './source.ts';
 
 /** Takes `path` for an empty file, or `{path: content}`. */
 async function commandsFor(...files) {
   const all = files.map((file) => (typeof file === 'string' ? { [file]: '' } : file));
-  const { verifier, base } = await project(Object.assign({}, ...all));
-  const { checks } = await survey(verifier, base);
+  const texts = Object.entries(Object.assign({}, ...all)).map(([path, content]) => [
+    path,
+    typeof content === 'string' ? content : JSON.stringify(content),
+  ]);
+  const source = sourceOf(Object.fromEntries(texts));
+  const checks = [];
+  for (const { detect } of TOOLCHAINS)
+    checks.push(...[(await detect(source, [...checks])) ?? []].flat().flatMap((plan) => plan.checks));
   return checks.map((check) => (check.package === '.' ? '' : `${check.package}: `) + check.command);
 }
 

@@ -107,14 +107,15 @@ describe('a receipt', { timeout: 240_000 }, () => {
   });
 });
 
-it('adds no check for a crate without tests in a subfolder', async () => {
+it('only builds a crate without tests in a subfolder', async () => {
   const { verifier, base, change } = await project({
     'native/Cargo.toml': cargoToml('n'),
     'native/src/lib.rs': plus(),
   });
-  expect((await survey(verifier, base)).checks).toEqual([]);
+  expect((await survey(verifier, base)).checks).toMatchObject([{ kind: 'build', guessed: true }]);
   const { checks } = await survey(verifier, await change({ 'native/src/lib.rs': sum() }));
   expect(checks).toMatchObject([{ package: 'native', name: 'cargo test' }]);
+  expect(checks[0].kind).toBeUndefined();
 });
 
 describe('the code of an inline test', () => {

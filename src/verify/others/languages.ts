@@ -88,7 +88,7 @@ export const LANGUAGES: Language[] = [
   {
     ...RUBY,
     name: 'rake',
-    holds: { file: 'Rakefile', text: /^(?![^]*Rails\.application)[^]*(TestTask|Hoe\.spec|task[ (]+[:"']?test\b)/ },
+    holds: { file: 'Rakefile', text: /^(?!.*Rails\.application).*(TestTask|Hoe\.spec|task[ (]+[:"']?test\b)/s },
     tests: '{test,spec}/**/*.rb',
     command: 'bundle exec rake test',
     otherwise: 'rake test',
