@@ -20,6 +20,7 @@ export function readReport(path: string, checkout: string): Report | undefined {
     detail: z.string().optional(),
     inline: z.boolean().optional(),
     hash: z.string().optional(),
+    mayBeError: z.boolean().optional(),
   });
   const records = z.array(z.union([test, z.enum(['start', 'end'])]));
   try {

@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { SetupError, type Site, shell, timeoutOf } from '../site.ts';
+import { quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
-import type { Dependencies } from '../toolchain.ts';
+import type { Dependencies, Needs } from '../toolchain.ts';
 import type { Installer } from './installers.ts';
+import { MANAGER, provideManager } from './manager.ts';
 import {
   DEPENDENCY_KEYS,
   type Manifest,
@@ -15,36 +16,48 @@ import {
   stringsOf,
 } from './packages.ts';
 import { harmlessNpmrc, isLayoutSetting, usersSettings, withoutRegistries } from './registry.ts';
+import { harmlessYarnrc, withUsersYarnrc } from './yarnrc.ts';
 
 /** All of a manifest that bears on an install. With no scripts in it, nothing of the project runs or is cached. */
 const INSTALL_KEYS = [
   ...DEPENDENCY_KEYS,
   ...'name version private bin workspaces overrides resolutions peerDependenciesMeta allowScripts'.split(' '),
+  ...'dependenciesMeta installConfig catalog catalogs patchedDependencies'.split(' '),
 ];
-const LOCAL = /^(?:file:|link:|(?=\.\.?\/))(.+)/;
-/** pnpm would download the release that a project pins, at every call, and checks have no network for that. */
-const INSTALLED_PNPM = { npm_config_manage_package_manager_versions: 'false', pnpm_config_pm_on_fail: 'ignore' };
-const RELEASE = /^(npm|pnpm|yarn)@\d[\w.+-]*$/;
+const LOCAL = /^(?:file:|link:|portal:|(?=\.\.?\/))(.+)/;
+/** These packages would download a browser in their install script, fail, and keep the others' from running. */
+const NO_BROWSERS = {
+  CYPRESS_INSTALL_BINARY: '0',
+  PUPPETEER_SKIP_DOWNLOAD: '1',
+  PUPPETEER_SKIP_CHROMIUM_DOWNLOAD: '1',
+  PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: '1',
+  CHROMEDRIVER_SKIP_DOWNLOAD: 'true',
+};
+/** Yarn 2 and later runs the build of a dependency that comes from git, whatever its settings say. */
+const FROM_GIT = /#commit=|\.git\b|github(:|\.com\/)|git[+:@]|":"[\w-][\w.-]*\/[\w-]+(#[^"]*)?"/;
 
 export async function dependenciesOf(
   source: Source,
   packages: Packages,
   installer: Installer,
 ): Promise<Dependencies | undefined> {
-  if (packages.length === 1 && requirementsOf(packages[0].manifest).length === 0) return undefined;
+  const { program, committed, release, hasOwnShell } = installer;
+  const [{ manifest: own }] = packages;
+  const callsManager = release && [...stringsOf(own.scripts).values()].some((text) => text.includes(program));
+  if (packages.length === 1 && requirementsOf(own).length === 0 && !callsManager && !hasOwnShell) return undefined;
 
   // A local dependency is an archive, or a folder that the install links to. The loop meets what it adds.
   const linked = new Map(packages.map((each) => [each.folder, each]));
   const root = packages[0].folder;
   const [npmrc, pnpmYaml] = [posix.join(root, '.npmrc'), posix.join(root, 'pnpm-workspace.yaml')];
-  const copied = installer.lockFiles.map((name) => posix.join(root, name));
+  const copied = [...installer.lockFiles.map((name) => posix.join(root, name)), ...(committed ? [committed] : [])];
   for (const { folder, manifest } of linked.values()) {
     const paths = requirementsOf(manifest).flatMap(([, range]) => LOCAL.exec(range)?.[1] ?? []);
     const local = paths.map((path) => posix.join(folder, path));
     copied.push(...local);
     for (const found of await readPackages(source, local)) linked.set(found.folder, found);
   }
-  if (installer.program !== 'npm') copied.push(...[...source.files.keys()].filter((path) => path.endsWith('.patch')));
+  if (program !== 'npm') copied.push(...[...source.files.keys()].filter((path) => path.endsWith('.patch')));
 
   const files = new Map<string, string | Uint8Array>(await source.read(copied));
   for (const each of linked.values()) {
@@ -57,12 +70,25 @@ export async function dependenciesOf(
     const blocks = [...(await pnpmSettings(source, root))].filter(([key]) => isLayoutSetting(key));
     files.set(pnpmYaml, blocks.map(([, text]) => text.replaceAll('${', '')).join(''));
   }
-  const folders = [...linked.keys()].map((folder) => posix.join(folder, 'node_modules'));
+  if (hasOwnShell) {
+    const [yarnrc, lock] = [posix.join(root, '.yarnrc.yml'), posix.join(root, 'yarn.lock')];
+    files.set(yarnrc, await harmlessYarnrc(textOf((await source.read([yarnrc])).get(yarnrc)), yarnrc));
+    // Yarn takes the nearest folder with a lock file for the project.
+    if (!files.has(lock)) files.set(lock, '');
+  }
+  // The release decides what an install gives, so it is part of what names the cache entry.
+  if (release) files.set(posix.join(root, '.release'), `${release.name}@${release.version}`);
+  const ranges = [...linked.values()].map(({ manifest }) => [
+    manifest.resolutions,
+    Object.fromEntries(requirementsOf(manifest)),
+  ]);
+  const buildsFromGit =
+    FROM_GIT.test(JSON.stringify(ranges)) || String(files.get(posix.join(root, 'yarn.lock'))).includes('#commit=');
   return {
     files,
-    folders,
-    needs: () => ({ env: INSTALLED_PNPM, mounts: [] }),
-    fetch: (site) => install(site, root, installer),
+    folders: [...linked.keys()].map((folder) => posix.join(folder, 'node_modules')),
+    needs: (checkout) => ({ env: {}, mounts: [], ...(release && { bin: join(checkout, root, MANAGER, 'bin') }) }),
+    fetch: (site) => install(site, root, installer, buildsFromGit),
   };
 }
 
@@ -76,26 +102,43 @@ function forInstall(manifest: Manifest): Manifest {
   return {
     ...Object.fromEntries(INSTALL_KEYS.map((key) => [key, manifest[key]])),
     ...(pnpm.length > 0 && { pnpm: Object.fromEntries(pnpm) }),
-    ...(RELEASE.test(String(manifest.packageManager)) && { packageManager: manifest.packageManager }),
   };
 }
 
-async function install(site: Site, cwd: string, { program, fetch, build }: Installer): Promise<void> {
+async function install(site: Site, cwd: string, installer: Installer, buildsFromGit: boolean): Promise<void> {
   const { verifier, folder } = site;
+  const { program, fetch, build } = installer;
   const user = usersSettings(verifier.env);
   const npmrc = join(folder, cwd, '.npmrc');
   if (user.hasUnboundCredential) writeFileSync(npmrc, withoutRegistries(readFileSync(npmrc, 'utf8')));
 
   const downloads = join(verifier.cache, 'npm');
   mkdirSync(downloads, { recursive: true });
-  const quiet = { ...INSTALLED_PNPM, npm_config_update_notifier: 'false', npm_config_logs_max: '0' };
+  const quiet = { npm_config_update_notifier: 'false', npm_config_logs_max: '0' };
+  const forNpm: Needs = {
+    env: { ...user.env, ...quiet, npm_config_cache: downloads },
+    mounts: [...user.mounts, { path: downloads, writable: true }],
+  };
+  const manager = installer.release && (await provideManager(site, installer, forNpm));
+  const bin = manager ? join(manager.folder, 'bin') : '';
+
+  const yarnrc = join(folder, cwd, '.yarnrc.yml');
+  const mayAuthenticate = !manager?.isCommitted && !buildsFromGit;
+  const forYarn =
+    installer.hasOwnShell &&
+    (await withUsersYarnrc(readFileSync(yarnrc, 'utf8'), verifier.env, { mayAuthenticate, registry: user.registry }));
+  if (forYarn) writeFileSync(yarnrc, forYarn.yarnrc);
+  const { env, mounts } = forYarn || forNpm;
   // Some versions of npm prepare a git dependency in spite of --ignore-scripts, and obey its .npmrc while they do.
   const noScripts = { npm_config_script_shell: 'true', npm_config_git: 'git', YARN_ENABLE_SCRIPTS: 'false' };
-  const { ok, exit, output } = await shell(site, fetch, {
+  // The user's settings for Yarn go before any install script can read them.
+  const script = forYarn ? `trap 'rm .yarnrc.yml' EXIT; ${fetch}` : fetch;
+  const { ok, exit, output } = await shell(site, script, {
     cwd,
     network: 'unrestricted',
-    env: { ...user.env, ...quiet, ...noScripts, npm_config_cache: downloads },
-    mounts: [...user.mounts, { path: downloads, writable: true }],
+    env: { ...env, ...noScripts },
+    mounts,
+    bin,
   });
   if (exit.kind === 'timed-out') {
     throw new SetupError(
@@ -112,7 +155,11 @@ async function install(site: Site, cwd: string, { program, fetch, build }: Insta
   const headers = 'export npm_config_nodedir="$(node -p "path.dirname(path.dirname(process.execPath))")"';
   const built = await shell(site, `${headers}; ${build}`, {
     cwd,
-    env: { ...quiet, npm_config_userconfig: '/dev/null' },
+    env: { ...quiet, ...NO_BROWSERS, npm_config_userconfig: '/dev/null' },
+    bin,
   });
   if (!built.ok) verifier.onProgress(`A dependency's install script failed without the network:\n${built.output}`);
+  if (!manager) return;
+  const kept = await shell(site, `mkdir -p node_modules && mv ${quote(manager.folder)} ${MANAGER}`, { cwd });
+  if (!kept.ok) throw new SetupError(`${program} could not be kept with the dependencies:\n${kept.output}`);
 }

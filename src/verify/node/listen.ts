@@ -2,8 +2,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readReport } from '../report-lines.ts';
 import type { Listener } from '../toolchain.ts';
+import ava from './hooks/ava.cjs?raw';
 import hook from './hooks/hook.cjs?raw';
 import jest from './hooks/jest.cjs?raw';
+import libraries from './hooks/libraries.cjs?raw';
 import shim from './hooks/node.sh?raw';
 import nodeTest from './hooks/node-test.cjs?raw';
 import report from './hooks/report.cjs?raw';
@@ -14,6 +16,8 @@ const FILES = {
   'report.cjs': report,
   'node-test.cjs': nodeTest,
   'jest.cjs': jest,
+  'ava.cjs': ava,
+  'libraries.cjs': libraries,
   'vitest.mjs': vitest,
   'bin/node': shim,
 };

@@ -4,7 +4,7 @@ import { dependenciesOf } from './install.ts';
 import { installerOf } from './installers.ts';
 import { listen } from './listen.ts';
 import { packagesOf, usesOf } from './packages.ts';
-import { checksOf, installScriptsOf, restoreManifest, scriptsBehind } from './scripts.ts';
+import { installScriptsOf, restoreManifest, scriptsBehind } from './scripts.ts';
 
 export const node: Toolchain = {
   name: 'node',
@@ -18,7 +18,7 @@ export const node: Toolchain = {
     '**/{tsconfig*,jsconfig,biome,turbo,nx,node.config}.{json,jsonc}',
     '**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs}',
     '**/node_modules/**',
-    '{patches,.yarn/patches}/**',
+    '{patches,.yarn/patches,.yarn/releases,.yarn/plugins}/**',
   ],
   manifests: { glob: '**/package.json', restore: restoreManifest },
   async detect(source) {
@@ -28,8 +28,11 @@ export const node: Toolchain = {
     for (const folder of foldersWith(source, ['package.json'])) {
       if (taken.some((root) => isWithin(folder, root))) continue;
       const packages = await packagesOf(source, folder);
-      const installer = installerOf(source, packages[0]);
-      const checks = checksOf(packages, installer.program);
+      const installer = await installerOf(source, packages[0]);
+      // The parser of shell text takes time to load.
+      const { checksOf, contextOf } = await import('./checks.ts');
+      const context = await contextOf(source, packages, installer);
+      const checks = checksOf(packages, context);
       if (checks.length > 0 || packages.length > 1) taken.push(folder);
       else if (folder !== '.') continue;
       plans.push({
@@ -37,7 +40,7 @@ export const node: Toolchain = {
         dependencies: await dependenciesOf(source, packages, installer),
         prepare: installScriptsOf(packages),
         versions: 'node --version',
-        byPackage: { checks: checksOf(packages, installer.program, { apart: true }), uses: usesOf(packages) },
+        byPackage: { checks: checksOf(packages, context, { apart: true }), uses: usesOf(packages) },
         expand: (command) => scriptsBehind(command, packages),
       });
     }

@@ -8,7 +8,10 @@ const LAYOUT = new Set(
   `legacypeerdeps strictpeerdependencies autoinstallpeers installstrategy nodelinker shamefullyhoist hoist hoistpattern
   publichoistpattern linkworkspacepackages preferworkspacepackages resolutionmode dedupepeerdependents packages catalog
   catalogs overrides patcheddependencies packageextensions peerdependencyrules onlybuiltdependencies allowbuilds
-  neverbuiltdependencies ignoredbuiltdependencies minimumreleaseage minimumreleaseageexclude`.split(/\s+/),
+  neverbuiltdependencies ignoredbuiltdependencies minimumreleaseage minimumreleaseageexclude
+  injectworkspacepackages hoistworkspacepackages excludelinksfromlockfile ignoredoptionaldependencies installlinks`.split(
+    /\s+/,
+  ),
 );
 const REGISTRY = /^(@[\w.-]+:)?registry$/;
 const USERS_SETTING =
@@ -34,7 +37,9 @@ export const withoutRegistries = (npmrc: string): string =>
     .join('\n');
 
 /** The user's registry, proxy and certificate settings, with the variables and files that they name. */
-export function usersSettings(host: NodeJS.ProcessEnv): Needs & { hasUnboundCredential: boolean } {
+export function usersSettings(
+  host: NodeJS.ProcessEnv,
+): Needs & { hasUnboundCredential: boolean; registry: string | undefined } {
   const file = host.npm_config_userconfig ?? host.NPM_CONFIG_USERCONFIG ?? join(host.HOME ?? '/', '.npmrc');
   const text = (file === '/dev/null' ? undefined : readText(file)) ?? '';
   const mentioned = [...text.matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
@@ -50,5 +55,6 @@ export function usersSettings(host: NodeJS.ProcessEnv): Needs & { hasUnboundCred
     env: { ...env, ...(text && { npm_config_userconfig: file }) },
     mounts: paths.map((path) => ({ path, writable: false })),
     hasUnboundCredential: UNBOUND_CREDENTIAL.test(all),
+    registry: [...all.matchAll(/^\s*(?:npm_config_)?registry\s*=\s*"?([^"\s]+)/gim)].at(-1)?.[1],
   };
 }

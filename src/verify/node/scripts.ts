@@ -1,27 +1,29 @@
-// The scripts of package.json: which are checks, how they run, and which are protected.
-import { posix } from 'node:path';
+// The scripts of package.json: how they call each other, how they run, and which are protected.
 import { isDeepStrictEqual } from 'node:util';
 import { quote, SetupError } from '../site.ts';
-import type { Check, Script } from '../toolchain.ts';
+import type { Script } from '../toolchain.ts';
+import { MANAGER } from './manager.ts';
 import { type Manifest, type Package, type Packages, parseManifest, stringsOf } from './packages.ts';
 
 /** In the order in which they run. Lint is last because it may rewrite files. */
-const CHECKS = ['build', 'test', 'typecheck', 'type-check', 'lint'];
+export const CHECKS = ['build', 'test', 'typecheck', 'type-check', 'lint'];
+/** The first of these that a package has runs its tests. */
+export const TEST_SCRIPTS = ['test', 'test:unit', 'test:ci', 'test:run', 'test-unit', 'tests', 'unit'];
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const SETTINGS = 'jest mocha ava tap c8 nyc babel eslintConfig eslintIgnore prettier xo standard wireit'.split(' ');
 
-const PLACEHOLDER = /^\s*(echo\s+["']?(Error: )?no tests? specified["']?(\s*(&&|;)\s*exit \d)?)?\s*$/i;
-const CALLS_SCRIPTS = /\b(npm|pnpm|yarn|run-[sp]|concurrently|turbo|lerna|nx)\b|--run\b/;
-const COVERS_WORKSPACE = /\s(--workspaces|-ws)\b|\bpnpm\b.*\s(-r|--recursive)\b|\b(turbo|lerna|nx|yarn workspaces)\s/;
+const CALLS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run|concurrently|turbo|lerna|nx)\b|--run\b/;
+/** Yarn's shell has `run` as a command, and expands `**` and braces. */
+const NEEDS_YARNS_SHELL = /\*\*|\{.*,.*\}|(^|[;&|]\s*)run\s|\$(PROJECT_CWD|@)/;
 
-const withHooks = (name: string): string[] => [`pre${name}`, name, `post${name}`];
+export const withHooks = (name: string): string[] => [`pre${name}`, name, `post${name}`];
 
-/** These scripts, their hooks, and all that they call in turn. `lint:*` calls every script that starts so. */
+/** These scripts, their hooks, and all that they call in turn. `lint:*` and `/^lint:/` call every script that starts so. */
 function reachable(scripts: ReadonlyMap<string, string>, names: readonly string[]): Set<string> {
   const found = new Set(names.flatMap(withHooks));
   for (const name of found) {
     for (const word of wordsCalledBy(scripts.get(name) ?? '')) {
-      const [prefix = '', wildcard] = word.split('*');
+      const [prefix = '', wildcard] = word.replace(/^\/\^([\w:-]+).*/, '$1*').split('*');
       const isCalled = (other: string): boolean => (wildcard === undefined ? other === word : other.startsWith(prefix));
       for (const called of [...scripts.keys()].filter(isCalled).flatMap(withHooks)) if (prefix) found.add(called);
     }
@@ -32,54 +34,32 @@ function reachable(scripts: ReadonlyMap<string, string>, names: readonly string[
 const wordsCalledBy = (text: string): string[] =>
   CALLS_SCRIPTS.test(text) ? text.split(/[\s"';&|()]+/).map((word) => word.replace(/^npm:/, '')) : [];
 
-function textsOf({ manifest }: Package, names: readonly string[]): string[] {
+/** The texts of these scripts, of those that `command` calls, and of all that they lead to. */
+export function textsOf({ manifest }: Package, names: readonly string[], command = ''): string[] {
   const scripts = stringsOf(manifest.scripts);
-  return [...reachable(scripts, names)].flatMap((name) => scripts.get(name) ?? []);
+  return [...reachable(scripts, [...names, ...wordsCalledBy(command)])].flatMap((name) => scripts.get(name) ?? []);
 }
 
 export const scriptsBehind = (command: string, packages: Packages): string[] =>
-  packages.flatMap((each) => textsOf(each, wordsCalledBy(command)));
+  packages.flatMap((each) => textsOf(each, [], command));
 
-/** Runs scripts as npm would, without the time that npm takes to start. */
-function shellFor({ folder, manifest }: Package, names: readonly string[]): string {
-  const scripts = stringsOf(manifest.scripts);
+/** Shell text that gives a package's scripts the PATH and the variables that npm would. */
+export function setUpFor({ folder, manifest }: Package): string {
   const depth = folder === '.' ? 0 : folder.split('/').length;
-  const bins = Array.from({ length: depth + 1 }, (_, up) => `$PWD/${'../'.repeat(up)}node_modules/.bin`);
+  const parents = Array.from({ length: depth + 1 }, (_, up) => `$PWD/${'../'.repeat(up)}`);
+  const bins = parents.flatMap((parent) => [`${parent}node_modules/.bin`, `${parent}${MANAGER}/bin`]);
   const about = ['name', 'version'].map((key) => `npm_package_${key}=${quote(stringsOf(manifest).get(key) ?? '')}`);
-  const setUp = `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_package_json="$PWD/package.json"`;
-  const steps = names
-    .filter((name) => scripts.has(name))
-    .map((name) => `npm_lifecycle_event=${name} sh -c ${quote(scripts.get(name) as string)}`);
-  return [`${setUp} ${about.join(' ')}`, ...steps].join(' && ');
+  return `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_package_json="$PWD/package.json" ${about.join(' ')}`;
 }
 
-/** With `apart`, a root script that calls the packages' own gives way to them. */
-export function checksOf(packages: Packages, program: string, { apart = false } = {}): Check[] {
-  const [root, ...members] = packages;
-  const has = ({ manifest }: Package, name: string): boolean =>
-    !PLACEHOLDER.test(stringsOf(manifest.scripts).get(name) ?? '');
+/** Runs the text of a script, without the time that a package manager takes to start. */
+export const stepFor = (name: string, text: string, inYarn = false): string =>
+  `npm_lifecycle_event=${quote(name)} ${inYarn && NEEDS_YARNS_SHELL.test(text) ? 'yarn exec' : 'sh -c'} ${quote(text)}`;
 
-  return CHECKS.flatMap((name) => {
-    const isDelegated = textsOf(root, [name]).some((text) => COVERS_WORKSPACE.test(text));
-    // A root's build knows the order. Its other scripts may leave packages out, unless they are seen to call them.
-    const isRootEnough = has(root, name) && ((isDelegated && !apart) || name === 'build');
-    const owners = isRootEnough ? [root] : (isDelegated ? members : packages).filter((each) => has(each, name));
-    return owners.map((each): Check => {
-      const run = name === 'test' ? `${program} test` : `${program} run ${name}`;
-      const own = textsOf(each, [name]);
-      const needsNpm = own.some((text) => text.includes('npm_'));
-      return {
-        name,
-        package: each.folder,
-        command: each.folder === '.' ? run : `cd ${posix.normalize(each.folder)} && ${run}`,
-        shell: needsNpm ? run : shellFor(each, withHooks(name)),
-        definition: [
-          ...own,
-          ...(isDelegated && each === root ? members.flatMap((member) => textsOf(member, [name])) : []),
-        ],
-      };
-    });
-  });
+export function shellFor(owner: Package, names: readonly string[]): string {
+  const scripts = stringsOf(owner.manifest.scripts);
+  const steps = names.filter((name) => scripts.has(name)).map((name) => stepFor(name, scripts.get(name) as string));
+  return [setUpFor(owner), ...steps].join(' && ');
 }
 
 /** The project's own install scripts. They may build from its source, so they run in each checkout. */
@@ -98,7 +78,8 @@ export function restoreManifest(text: string, frozenText: string, commands: read
     throw error;
   }
   const [scripts, frozenScripts] = [stringsOf(now.scripts), stringsOf(frozen.scripts)];
-  const names = [...CHECKS, ...INSTALL_SCRIPTS, ...commands.flatMap(wordsCalledBy)];
+  const tests = TEST_SCRIPTS.slice(0, TEST_SCRIPTS.findIndex((name) => frozenScripts.has(name)) + 1);
+  const names = [...CHECKS, ...tests, ...INSTALL_SCRIPTS, ...commands.flatMap(wordsCalledBy)];
   const changedScripts = [...reachable(frozenScripts, names)].filter((n) => scripts.get(n) !== frozenScripts.get(n));
   const changedSettings = SETTINGS.filter((key) => !isDeepStrictEqual(now[key], frozen[key]));
   if (changedScripts.length + changedSettings.length === 0) return text;

@@ -9,6 +9,9 @@ const { argv, env, execArgv } = process;
 const isFile = argv[1] && statSync(argv[1], { throwIfNoEntry: false })?.isFile();
 const program = isFile ? realpathSync(argv[1]) : '';
 
+/** Jest, and the programs that run it in their own process with their own arguments. */
+const JEST = /\/(jest(-cli)?\/bin\/jest|(react-scripts|react-app-rewired|craco(\/dist)?)\/scripts\/test)\.js$/;
+
 /** What a test itself starts is not part of the report, even if it is a test runner. */
 function stopListening() {
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replace(env.BELAY_HOOK, '').trim();
@@ -16,8 +19,15 @@ function stopListening() {
   delete env.BELAY_RUNNER;
 }
 
+/** A script that is written for a person may wait for files to change. */
+function leaveWatchMode() {
+  const at = argv.findIndex((word) => /^--watch(All)?(=true)?$/.test(word));
+  if (at > 0) argv.splice(at, 1);
+}
+
 function addArguments(...added) {
   stopListening();
+  leaveWatchMode();
   argv.splice(argv.includes('--') ? argv.indexOf('--') : argv.length, 0, ...added);
 }
 
@@ -58,6 +68,7 @@ function watchForEarlyExit() {
 
 /** Mocha takes a single reporter, so this listens to its runner instead. */
 function listenToMocha(root) {
+  leaveWatchMode();
   const Mocha = require(root);
   const before = (prototype, method, action) => {
     const original = prototype[method];
@@ -98,15 +109,22 @@ function isTestFile() {
 
 function attach() {
   const mocha = /^(.*\/node_modules\/mocha)\/(bin|lib\/cli)\//.exec(program);
+  const ava = /^(.*\/node_modules\/ava)\/(entrypoints\/)?cli\.m?js$/.exec(program);
   if (env.BELAY_RUNNER) {
     if (env.NODE_TEST_CONTEXT || !execArgv.includes('--test')) watchForEarlyExit();
   } else if (execArgv.includes('--test')) restartWithReporter();
   else if (/\/vitest\/vitest\.mjs$/.test(program)) {
     addArguments('--reporter=default', `--reporter=${join(__dirname, 'vitest.mjs')}`);
-  } else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
+  } else if (JEST.test(program)) {
     addArguments('--reporters=default', `--reporters=${join(__dirname, 'jest.cjs')}`);
   } else if (mocha) listenToMocha(mocha[1]);
-  else if (!env.NODE_TEST_CONTEXT && isTestFile()) restartWithReporter();
+  else if (ava) require('./ava.cjs')(ava[1], stopListening);
+  else if (/\/node_modules\/(tap|@tapjs\/run)\//.test(program)) {
+    // It then prints TAP whatever reporter its settings name, and Belay reads that.
+    stopListening();
+    env.TAP_REPORTER = 'tap';
+  } else if (!env.NODE_TEST_CONTEXT && isTestFile()) restartWithReporter();
+  else require('./libraries.cjs')(stopListening);
 }
 
 if (env.BELAY_HOOK && require('node:worker_threads').isMainThread) attach();
