@@ -34,6 +34,8 @@ export interface Question {
   subagent?: string | undefined;
   /** What the choice `always` would allow from now on. */
   always?: string | undefined;
+  /** The host that the run may fetch from, once this is approved. */
+  host?: string | undefined;
   /** The whole change that the answer is about, where `detail` only explains it. */
   diff?: string | undefined;
   /** The choices that are refused without words. */

@@ -28,6 +28,8 @@ interface Scope {
   also?: string[];
   /** The most that may be new since the last snapshot. */
   gigabytes?: number | undefined;
+  /** Picks the files that stay out though nothing ignores them. It takes and gives names as text. */
+  secretsAmong?(names: string[]): Promise<string[]>;
 }
 
 /**
@@ -38,12 +40,18 @@ export async function snapshotFolder(
   trees: Trees,
   folder: string,
   except: string,
-  { also = [], gigabytes }: Scope = {},
+  { also = [], gigabytes, secretsAmong }: Scope = {},
 ): Promise<string> {
   await recordOuterRules(trees, folder);
   const left = toBytes(`${relative(folder, except)}/`);
   return record(trees, folder, join(trees.gitDir, 'folder-index'), {
-    list: (at) => usersFiles(trees, at),
+    async list(at) {
+      const paths = await usersFiles(trees, at);
+      const nameOf = (path: string): string =>
+        at === folder ? fromBytes(path) : join(relative(folder, at), fromBytes(path));
+      const secret = new Set(await secretsAmong?.(paths.map(nameOf)));
+      return secret.size > 0 ? paths.filter((path) => !secret.has(nameOf(path))) : paths;
+    },
     tracked: also.map(toBytes),
     gigabytes,
     leaves: (path) => path.startsWith(left),

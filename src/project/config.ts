@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { UsageError } from '../core/errors.ts';
 import { chatSettings } from './chat-settings.ts';
@@ -12,6 +13,7 @@ import type { Places } from './places.ts';
 import { sandboxSettings } from './sandbox-settings.ts';
 import { readText } from './text-file.ts';
 import { isTrusted } from './trust.ts';
+import { harmlessPart } from './untrusted.ts';
 import { verifySettings } from './verify-settings.ts';
 
 const prefixes = z.array(z.string().trim().min(1)).optional();
@@ -26,24 +28,20 @@ export const configSchema = z.strictObject({
   autoAccept: z.enum(AUTO_ACCEPT_LEVELS).optional(),
   safeCommands: prefixes,
   deniedCommands: prefixes,
+  secretFiles: z
+    .array(
+      z
+        .string()
+        .trim()
+        .regex(/[^!./]/, 'Give a glob, such as *.sqlite, or !.env.test to lift one'),
+    )
+    .optional(),
   verify: verifySettings.optional(),
   ...extensionSettings.shape,
   ...deliverySettings.shape,
 });
 
 export type Config = z.infer<typeof configSchema>;
-
-/** What a project's config may set before it is trusted. Any other key, a later one too, counts as a grant. */
-const GRANTS_NOTHING = new Set([
-  '$schema',
-  'maxRounds',
-  'contextLimit',
-  'deniedCommands',
-  'mode',
-  'showThinking',
-  'autoCompact',
-  'extraInstructionFiles',
-]);
 
 export const PROJECT_CONFIG = '.belay/config.json';
 
@@ -67,8 +65,10 @@ export function projectConfig(folder: string): ConfigFile | undefined {
 }
 
 /** The keys of a project's config that count only once it is trusted. */
-export const grantsIn = ({ config }: ConfigFile): string[] =>
-  Object.keys(config).filter((key) => !GRANTS_NOTHING.has(key));
+export function grantsIn({ config }: ConfigFile): string[] {
+  const harmless = harmlessPart(config);
+  return (Object.keys(config) as (keyof Config)[]).filter((key) => !isDeepStrictEqual(config[key], harmless[key]));
+}
 
 /** The user's config, and the project's as far as that is trusted. */
 function layers(places: Places, folder: string, warn: (text: string) => void): { user: Config; project?: Config } {
@@ -79,10 +79,11 @@ function layers(places: Places, folder: string, warn: (text: string) => void): {
   if (!project || project.path === file?.path) return { user };
 
   const grants = grantsIn(project);
-  if (grants.length === 0 || isTrusted(places, project)) return { user, project: project.config };
-  warn(`Ignoring ${grants.join(', ')} in ${project.path} until you trust it: run \`belay trust\` in that project.`);
-  const harmless = Object.entries(project.config).filter(([key]) => GRANTS_NOTHING.has(key));
-  return { user, project: Object.fromEntries(harmless) };
+  if (grants.length > 0) {
+    if (isTrusted(places, project)) return { user, project: project.config };
+    warn(`Ignoring ${grants.join(', ')} in ${project.path} until you trust it: run \`belay trust\` in that project.`);
+  }
+  return { user, project: harmlessPart(project.config, user) };
 }
 
 /** The user's config, overlaid with the project's as far as that is trusted. */
@@ -111,6 +112,9 @@ export function effectiveSettings(places: Places, folder: string): EffectiveSett
   });
 }
 
+const joined = (first?: string[], second?: string[]): string[] | undefined =>
+  first && second ? [...first, ...second] : (first ?? second);
+
 function overlay(user: Config, project: Config): Config {
   // An address or a key belongs to one backend, and must not follow the project to another.
   const movesBackend = project.backend !== undefined && project.backend !== user.backend;
@@ -122,8 +126,10 @@ function overlay(user: Config, project: Config): Config {
     backends: { ...user.backends, ...project.backends },
     router: { ...user.router, ...project.router },
     verify: { ...user.verify, ...project.verify },
-    web: { ...user.web, ...project.web },
+    web: { ...user.web, ...project.web, allowedHosts: joined(user.web?.allowedHosts, project.web?.allowedHosts) },
     mcpServers: { ...user.mcpServers, ...project.mcpServers },
+    secretFiles: joined(user.secretFiles, project.secretFiles),
+    extraInstructionFiles: joined(user.extraInstructionFiles, project.extraInstructionFiles),
     safeCommands: [...(user.safeCommands ?? []), ...(project.safeCommands ?? [])],
     deniedCommands: [...(user.deniedCommands ?? []), ...(project.deniedCommands ?? [])],
   };

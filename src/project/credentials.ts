@@ -38,3 +38,11 @@ export function credentialsIn(text: string): string[] {
   const values = [...assigned, ...found, ...loginsIn(text)];
   return values.filter((value) => value && !/^(\$\{|(true|false)$)/i.test(value));
 }
+
+/** A git config without the logins in its web addresses, and without the lines that hold any other credential. */
+export const withoutCredentials = (text: string): string =>
+  text
+    .replace(/(https?:\/\/)[^\s/"']*@/gi, '$1')
+    .split('\n')
+    .filter((line) => line.trim().startsWith('[') || credentialsIn(line).length === 0)
+    .join('\n');

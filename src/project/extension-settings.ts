@@ -31,6 +31,7 @@ export const extensionSettings = z.strictObject({
   web: z
     .strictObject({
       fetch: z.boolean().optional(),
+      allowedHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: example.com or *.example.com')).optional(),
       privateHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: localhost:3000 or wiki.lan')).optional(),
       searxngUrl: address,
       ollamaUrl: address,

@@ -4,7 +4,15 @@ import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writ
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdits, createScanner, type Edit, modify, type Node, parseTree } from 'jsonc-parser';
+import {
+  applyEdits,
+  createScanner,
+  type Edit,
+  type FormattingOptions,
+  modify,
+  type Node,
+  parseTree,
+} from 'jsonc-parser';
 import * as z from 'zod';
 import { codeOf, UsageError } from '../core/errors.ts';
 import { parseDotEnv } from './dot-env.ts';
@@ -30,6 +38,24 @@ export const saveCommands = (path: string, key: CommandList, revise: (list: stri
     return { [key]: list.length > 0 ? list : undefined };
   });
 
+const webHosts = z.looseObject({ web: z.looseObject({ allowedHosts: commands }).optional() });
+
+/** Adds a host to `web.allowedHosts`. */
+export const saveAllowedHost = (path: string, host: string): Promise<void> =>
+  rewrite(path, undefined, (before) => {
+    if (parseJsonc(before, path, webHosts).web?.allowedHosts.includes(host)) return before;
+    const text = parseTree(before) ? before : `${before.replace(/[^\n]$/, '$&\n')}{}\n`;
+    const web = propertyOf(parseTree(text), 'web');
+    const list = propertyOf(web?.children?.[1], 'allowedHosts');
+    const keys = [web?.children?.[0]?.value ?? 'web', list?.children?.[0]?.value ?? 'allowedHosts', -1];
+    return applyEdits(text, modify(text, keys, host, { formattingOptions: formattingOf(text) }));
+  });
+
+const propertyOf = (object: Node | undefined, key: string): Node | undefined =>
+  object?.children?.find(({ children }) => fold(children?.[0]?.value) === fold(key));
+
+const formattingOf = (text: string): FormattingOptions => ({ insertSpaces: !/^\t/m.test(text), tabSize: 2 });
+
 /** Like `saveConfig`, with changes that depend on the file's text at this moment. */
 export const changeConfig = (path: string, changesTo: (text: string) => Record<string, unknown>): Promise<void> =>
   rewrite(path, undefined, (before) => {
@@ -42,12 +68,11 @@ export const changeConfig = (path: string, changesTo: (text: string) => Record<s
   });
 
 function editsFor(text: string, key: string, value: unknown): Edit[] {
-  const properties = parseTree(text)?.children ?? [];
-  const property = properties.find(({ children }) => fold(children?.[0]?.value) === fold(key));
-  if (value === undefined) return property ? removal(text, property, properties.at(-2)) : [];
-  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+  const root = parseTree(text);
+  const property = propertyOf(root, key);
+  if (value === undefined) return property ? removal(text, property, root?.children?.at(-2)) : [];
   return modify(text, [property?.children?.[0]?.value ?? key], value, {
-    formattingOptions,
+    formattingOptions: formattingOf(text),
     getInsertionIndex: () => 0,
   });
 }

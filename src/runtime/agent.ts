@@ -3,7 +3,6 @@ import { mkdirSync } from 'node:fs';
 import type { Backend, Turn } from '../core/backend.ts';
 import { ProviderError, UsageError } from '../core/errors.ts';
 import type { Sandbox } from '../core/sandbox.ts';
-import { snapshotFolder } from '../git/snapshot.ts';
 import { openTrees } from '../git/trees.ts';
 import { type Agent, cliOf, loginTokens, openAgent } from '../models/agents/agent.ts';
 import { agentBackend } from '../models/agents/backend.ts';
@@ -11,12 +10,14 @@ import type { Access } from '../models/agents/cli.ts';
 import { isAgent } from '../models/backends.ts';
 import type { Route } from '../models/routes.ts';
 import { confinementFrom } from '../project/sandbox-settings.ts';
+import { valuesIn } from '../project/secret-files.ts';
 import type { SandboxName } from '../sandbox/open.ts';
 import type { Workspace } from './consult.ts';
 import type { Surroundings } from './host.ts';
-import { agentHome, scratchFolder, stateFolder, treesFolder, workspaceFolder } from './layout.ts';
+import { agentHome, scratchFolder, treesFolder, workspaceFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import { requireSandbox } from './sandboxes.ts';
+import { secretFilesOf, snapshotUsersFolder } from './secret-files.ts';
 import type { Settings } from './settings.ts';
 
 function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
@@ -60,7 +61,14 @@ export const cliBackend =
     const agent = agentOn(host, route, sandbox);
     const access = await accessFor(agent, settings, turn);
     const { root, env } = workspace;
-    const mounts = workspace.mounts.map(({ path, writable }) => ({ path, writable: writable && access !== 'read' }));
+    const secretFiles = secretFilesOf(live, root);
+    const secret = (await secretFiles?.list()) ?? [];
+    // Its tools are not ours, so whatever it learns of them can be caught only in what it reports.
+    host.concealValues(secret.flatMap(valuesIn));
+    const mounts = [
+      ...workspace.mounts.map((mount) => ({ ...mount, writable: mount.writable && access !== 'read' })),
+      ...(secretFiles?.covers(secret) ?? []),
+    ];
     // A task checks its own workspace, and in a sandbox a change to the user's folder can only be the user's.
     const isExposed = access === 'read' && !sandbox.confined && root !== workspaceFolder(host, live.id);
     const check = isExposed ? await unchanged(live, root, route) : undefined;
@@ -89,7 +97,7 @@ async function accessFor({ cli, route }: Agent, { policy }: Settings, { run, too
 
 async function unchanged({ host }: LiveRun, folder: string, { backend }: Route): Promise<() => Promise<void>> {
   const trees = await openTrees(treesFolder(host, folder));
-  const snapshot = (): Promise<string> => snapshotFolder(trees, folder, stateFolder(host));
+  const snapshot = (): Promise<string> => snapshotUsersFolder(host, trees, folder);
   const before = await snapshot();
   return async () => {
     if ((await snapshot()) === before) return;

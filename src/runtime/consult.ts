@@ -8,8 +8,10 @@ import type { ToolContext } from '../tools/tool.ts';
 import { openToolbox } from '../tools/toolbox.ts';
 import { backendFor } from './backend.ts';
 import { pinsIn } from './guidance/pins.ts';
+import { knownHosts } from './known-hosts.ts';
 import { privatePaths, runFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
+import { secretFilesOf } from './secret-files.ts';
 import type { Settings } from './settings.ts';
 import { versionsSeen } from './versions-seen.ts';
 
@@ -62,6 +64,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   const brief = async ({ role }: Cast): Promise<Role> =>
     pins ? (await import('./guidance/briefing.ts')).briefedWith(host, pins, role, workspace.root, room) : role;
 
+  const secretFiles = secretFilesOf(live, workspace.root);
   let cast = typeof role === 'function' ? await role(room) : { role };
   const { conversation = cast.role.name } = consultation;
   const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
@@ -78,6 +81,9 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       versionsSeen: (name) => versionsSeen(run.journal, conversation, name),
       blobs: host.store,
       redact: host.redact,
+      known: host,
+      secretFiles,
+      hosts: knownHosts(live),
       outputLimit: consultation.wholeResults ? KEPT_BYTES : Math.min(room, MAX_RESULT_BYTES),
       delegate: async (tasks, call) =>
         (await import('./subagents/subagents.ts')).runSubagents({ live, consultation, cast, consult }, tasks, call),

@@ -1,13 +1,15 @@
 // All that the user and the project add to a chat. The code for each kind is loaded only where there is any of it.
+import { resolve } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import type { Config } from '../project/config.ts';
 import { findInstructions, type InstructionFile, instructionNames, instructionText } from '../project/instructions.ts';
 import { parseMcpServers } from '../project/mcp-servers.ts';
+import { secretAmong } from '../project/secret-files.ts';
 import type { Skill } from '../project/skills.ts';
 import { projectFiles, type Supplied, usersFiles } from '../project/supplied.ts';
 import { isTrusted, trust } from '../project/trust.ts';
 import { orWarn, type Warn } from '../project/warning.ts';
-import { isWithin } from '../sandbox/paths.ts';
+import { isWithin, realPathOf } from '../sandbox/paths.ts';
 import { invokeSkill } from '../tools/invoke-skill.ts';
 import type { McpHost, McpServers } from '../tools/mcp/servers.ts';
 import type { OutsideTool } from '../tools/outside.ts';
@@ -52,7 +54,7 @@ export async function openExtensions(
   const files = [...usersFiles(around.places, env, warn), ...trustedFiles(around, folder, warn)];
   const filesOf = (kind: Supplied['kind']): Supplied[] => files.filter((file) => file.kind === kind);
 
-  const instructionFiles = findInstructions(folder, instructionNames(config, env), warn);
+  const instructionFiles = await instructionFilesIn(folder, config, env, warn);
   const skills = await skillsIn(filesOf('skill'), warn);
   const invocable = skills.filter((skill) => skill.modelInvocable);
   const own: OutsideTool[] = [
@@ -76,6 +78,23 @@ export async function openExtensions(
     everyTool: async () => withOwn(await mcp?.everyTool()),
     close: async () => mcp?.close(),
   };
+}
+
+/** A repository chooses these names, and any link among them, so none may bring a secret file into the prompt. */
+async function instructionFilesIn(
+  folder: string,
+  config: Config,
+  env: NodeJS.ProcessEnv,
+  warn: Warn,
+): Promise<InstructionFile[]> {
+  const found = findInstructions(folder, instructionNames(config, env), warn);
+  const pathsOf = ({ name }: InstructionFile): string[] => [resolve(folder, name), realPathOf(resolve(folder, name))];
+  const secret = await secretAmong(folder, found.flatMap(pathsOf), config.secretFiles);
+  return found.filter((file) => {
+    const isSecret = pathsOf(file).some((path) => secret.includes(path));
+    if (isSecret) warn(`Not reading ${file.name} as instructions: it is a secret file.`);
+    return !isSecret;
+  });
 }
 
 function trustedFiles({ places }: Surroundings, folder: string, warn: Warn): Supplied[] {

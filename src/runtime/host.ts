@@ -27,6 +27,8 @@ export interface Surroundings {
   secrets(): string[];
   /** Whether anything has been redacted yet. */
   hasRedacted(): boolean;
+  /** For a redaction that was made with other secrets than these. */
+  noteRedaction(): void;
 }
 
 export interface Host extends Surroundings {
@@ -75,6 +77,9 @@ export function surroundings(flags: HostFlags): Surroundings {
     redact,
     secrets,
     hasRedacted: () => hasRedacted,
+    noteRedaction() {
+      hasRedacted = true;
+    },
     conceal(name) {
       named.add(name);
       current = redactor(secrets());

@@ -4,13 +4,13 @@ import type { Mount } from '../core/sandbox.ts';
 import { fetchClone, remoteFor } from '../git/clone.ts';
 import { lendGit, objectsMount } from '../git/disposable.ts';
 import { fetchedHistory, type History, historyOf } from '../git/history.ts';
-import { snapshotFolder } from '../git/snapshot.ts';
 import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { provision } from '../verify/dependencies.ts';
 import { remove, SetupError } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import type { Host } from './host.ts';
 import { cacheFolder, repositoryFolder, stateFolder, treesFolder } from './layout.ts';
+import { snapshotUsersFolder } from './secret-files.ts';
 
 interface Request extends Pick<Verifier, 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
   source: { folder: string } | { repository: string };
@@ -64,6 +64,6 @@ async function snapshotOf(host: Host, source: Request['source']): Promise<Snapsh
     return { trees, tree, history: await fetchedHistory(trees, commit) };
   }
   const trees = await openTrees(treesFolder(host, source.folder));
-  const tree = await snapshotFolder(trees, source.folder, stateFolder(host));
+  const tree = await snapshotUsersFolder(host, trees, source.folder);
   return { trees, tree, history: await historyOf(trees, source.folder) };
 }

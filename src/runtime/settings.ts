@@ -6,6 +6,7 @@ import type { Mode, RequiredProof } from '../project/choices.ts';
 import type { Config } from '../project/config.ts';
 import type { Stage } from '../project/model-settings.ts';
 import { type Confinement, confinementFrom } from '../project/sandbox-settings.ts';
+import { DEFAULT_MAX_ROUNDS } from '../project/untrusted.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
 import type { SandboxName } from '../sandbox/open.ts';
 import type { Verdict } from '../verify/receipt.ts';
@@ -20,6 +21,8 @@ export interface Settings {
   sandbox: Confinement;
   policy: { autoAccept: AutoAccept; safeCommands: string[]; deniedCommands: string[] };
   verify: VerifySettings;
+  /** Globs that add to the usual secret files, or lift them. */
+  secretFiles?: string[] | undefined;
   /** Verdicts that a task delivers without asking. */
   accept?: Verdict[] | undefined;
   /** Whether a model is asked for the config that would make the checks run, where they do not. */
@@ -67,7 +70,6 @@ export interface Sources {
   usual?: Route | undefined;
 }
 
-const DEFAULT_MAX_ROUNDS = 100;
 const DEFAULT_MAX_SUBAGENTS = 4;
 
 export async function newSettings(stages: readonly (Stage | 'chat')[], sources: Sources): Promise<Settings> {
@@ -89,6 +91,7 @@ export async function newSettings(stages: readonly (Stage | 'chat')[], sources: 
     sandbox: confinementFrom(config),
     policy: { autoAccept, safeCommands, deniedCommands },
     verify: config.verify ?? {},
+    secretFiles: config.secretFiles,
   });
 }
 

@@ -1,14 +1,15 @@
 // With a shared store, every tree that a task's journal names is in the store too, so that any machine can go on with it.
+
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { Entry, Pack } from '../core/events.ts';
 import type { Blobs } from '../core/store.ts';
 import { hasFilesOf, packsOf, unpack } from '../git/pack-parts.ts';
-import { snapshotFolder } from '../git/snapshot.ts';
 import { openTrees, type Trees } from '../git/trees.ts';
 import type { Host } from './host.ts';
-import { runFolder, stateFolder, treesFolder } from './layout.ts';
+import { runFolder, treesFolder } from './layout.ts';
+import { snapshotUsersFolder } from './secret-files.ts';
 
 /** A run's packs, oldest first. Each builds on those before it. */
 export const packsIn = (entries: readonly Entry[]): Pack[] =>
@@ -33,7 +34,7 @@ export async function sendPack(
 /** Stores a folder as it is now, for a task that may begin on a machine that does not have it. */
 export async function sendFolder(host: Host, folder: string): Promise<Pack> {
   const trees = await openTrees(treesFolder(host, folder));
-  return sendPack(host.store, trees, { tip: await snapshotFolder(trees, folder, stateFolder(host)) }, []);
+  return sendPack(host.store, trees, { tip: await snapshotUsersFolder(host, trees, folder) }, []);
 }
 
 /** Fetches from the store whichever of these packs this state folder lacks. */

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { storable } from '../core/secrets.ts';
 import { historyOf } from '../git/history.ts';
 import { treeAt } from '../git/revision.ts';
-import { snapshotFolder } from '../git/snapshot.ts';
 import { openTrees } from '../git/trees.ts';
 import type { Receipt } from '../verify/receipt.ts';
 import { remove } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import { makeReceipt } from '../verify/verify.ts';
 import type { Host } from './host.ts';
-import { cacheFolder, stateFolder, treesFolder } from './layout.ts';
+import { cacheFolder, treesFolder } from './layout.ts';
+import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 
 interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
   /** Default: HEAD. */
@@ -22,7 +22,7 @@ interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'si
 export async function verifyWorkingTree(host: Host, { revision, mustPass, ...given }: Request): Promise<Receipt> {
   const trees = await openTrees(treesFolder(host, given.folder));
   const [candidate, history] = await Promise.all([
-    snapshotFolder(trees, given.folder, stateFolder(host)),
+    snapshotUsersFolder(host, trees, given.folder, { onLeftOut: (names) => given.onProgress(leftOutNote(names)) }),
     historyOf(trees, given.folder),
   ]);
   const base = await treeAt(trees, given.folder, candidate, revision);
@@ -32,7 +32,15 @@ export async function verifyWorkingTree(host: Host, { revision, mustPass, ...giv
   mkdirSync(join(cache, 'scratch'), { recursive: true });
   const scratch = mkdtempSync(join(cache, 'scratch', 'verify-'));
   try {
-    const verifier = { ...given, trees, history, cache, scratch, env: host.env };
+    const verifier = {
+      ...given,
+      sandbox: await withoutSecretFiles(host, given),
+      trees,
+      history,
+      cache,
+      scratch,
+      env: host.env,
+    };
     return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
   } finally {
     await remove(scratch);

@@ -1,11 +1,11 @@
 import { commitTree } from '../git/commit.ts';
 import { treeAt } from '../git/revision.ts';
-import { snapshotFolder } from '../git/snapshot.ts';
 import { addWorktree, historyMounts, type Worktree } from '../git/worktree.ts';
 import type { Host } from './host.ts';
-import { stateFolder, workspaceFolder } from './layout.ts';
+import { workspaceFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import { openProject, type Project } from './project.ts';
+import { snapshotUsersFolder } from './secret-files.ts';
 
 /** The part of a run's input that makes it a named task, with a worktree and a branch of its own. */
 export interface Named {
@@ -44,8 +44,7 @@ export async function openWorktree(live: LiveRun, named: Named): Promise<{ proje
   const { trees } = opened;
   const project: WorktreeProject = {
     ...opened,
-    treeOf: async (commit) =>
-      treeAt(trees, named.folder, await snapshotFolder(trees, named.folder, stateFolder(host)), commit),
+    treeOf: async (commit) => treeAt(trees, named.folder, await snapshotUsersFolder(host, trees, named.folder), commit),
     commit: (base, tree, message) =>
       commitTree(worktree, {
         trees,

@@ -16,7 +16,15 @@ export async function approvalOf(
   const detail =
     (effect.kind === 'change' && effect.after && diffOf(String(args.path), effect.after, context)) || effect.detail;
   const question = { kind: 'tool', title: effect.title, detail, choices: ['approve', 'deny'] };
-  const { chat } = context;
+  const { chat, hosts } = context;
+  if (effect.kind === 'web' && effect.host && hosts && !effect.guarded && context.policy.autoAccept !== 'off') {
+    const { host } = effect;
+    const choices = [...question.choices, 'always'];
+    return {
+      question: { ...question, choices, host, always: `fetching from ${host}` },
+      remember: () => hosts.allow(host),
+    };
+  }
   const allowance = chat && (await allowanceFor(effect, context));
   if (!allowance) return { question };
   return {

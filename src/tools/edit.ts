@@ -27,6 +27,7 @@ type Edit = z.output<typeof parameters>;
 export const edit = tool({
   description: 'Replace exact text in a file. old_str must occur once, unless replace_all.',
   parameters,
+  file: 'changes',
   effect(args, context) {
     const place = writable(args.path, context);
     // Nobody is asked to approve an edit that would fail.

@@ -11,6 +11,7 @@ export const glob = tool({
   async execute({ pattern }, context, { signal }) {
     const matches = await globTest(pattern, context.root);
     const show = (path: string): string | undefined => (matches(path) ? path : undefined);
-    return search({ flags: ['--files'], place: readable('.', context), limit: MOST_FILES, show }, context, signal);
+    const place = readable('.', context);
+    return search({ flags: ['--files'], place, limit: MOST_FILES, show, covers: matches }, context, signal);
   },
 });

@@ -14,16 +14,19 @@ const FLAGS = ['--line-number', '--with-filename', '--null', '--crlf', '--max-co
 export const grep = tool({
   description: 'Search file contents by regex. include is a glob, such as *.ts.',
   parameters: z.object({ pattern: z.string().min(1), path: z.string().optional(), include: z.string().optional() }),
+  file: 'reads',
   async execute({ pattern, path = '.', include }, context, { signal }) {
     const place = readable(path, context);
     if (!statSync(place.path).isDirectory()) sizeOfFile(place);
     const matches = await globTest(include || '**', context.root);
+    const covers = (file: string): boolean => matches(file) || matches(file.replace(`${place.name}/`, ''));
     const show = (line: string): string | undefined => {
       const [file = '', found] = line.split('\0', 2);
       if (found === undefined) return line;
-      if (!matches(file) && !matches(file.replace(`${place.name}/`, ''))) return undefined;
+      if (!covers(file)) return undefined;
       return `${file}:${clip(context.redact(found.trimEnd()), LINE_LENGTH).replaceAll('\n', ' ')}`;
     };
-    return search({ flags: [...FLAGS, `--regexp=${pattern}`], place, limit: MOST_LINES, show }, context, signal);
+    const flags = [...FLAGS, `--regexp=${pattern}`];
+    return search({ flags, place, limit: MOST_LINES, show, covers }, context, signal);
   },
 });

@@ -38,17 +38,10 @@ export function onDemand({ prefix, about, known, starting = new Set() }: Catalog
   const call = tool({
     description: `Call a tool that ${prefix}_find gave.`,
     parameters: z.object({ name: z.string(), arguments: z.looseObject({}).optional() }),
-    effect({ name, arguments: given }, context) {
-      const [found, args] = meant(name, given);
-      return found.effect?.(args, context);
-    },
+    meant: ({ name, arguments: given }) => meant(name, given),
     execute({ name, arguments: given }, context, execution) {
       const [found, args] = meant(name, given);
       return found.execute(args, context, execution);
-    },
-    tidy({ name, arguments: given }, context) {
-      const [found, args] = meant(name, given);
-      found.tidy?.(args, context);
     },
   });
 

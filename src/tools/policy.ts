@@ -1,3 +1,4 @@
+import { exposes } from './secret-files.ts';
 import type { Effect, ToolContext } from './tool.ts';
 
 /**
@@ -23,6 +24,7 @@ async function isAllowed(effect: Effect, context: ToolContext): Promise<boolean>
     case 'command': {
       if (autoAccept === 'off' || !(await mayRunUnasked(effect.line, context))) return false;
       if (autoAccept === 'sandbox') return true;
+      if (await exposes(effect.line, context)) return false;
       const { isSafe } = await import('./commands/safe.ts');
       const { confined } = await context.sandbox();
       return isSafe(effect.line, { cwd: effect.cwd, confined, context });

@@ -21,6 +21,7 @@ interface Source {
 export const read = tool({
   description: 'Read an image, or a text file from line offset (1-based), up to limit lines.',
   parameters: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
+  file: 'reads',
   async execute({ path, offset, limit = Number.POSITIVE_INFINITY }, context) {
     const [first, room] = [offset || 1, context.outputLimit - NOTE_BYTES];
     if (path.startsWith('blob:')) return page(await blobSource(path, room, context), first, limit, room);

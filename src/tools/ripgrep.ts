@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { ToolError } from '../core/errors.ts';
+import { isGitConfig } from '../project/secret-files.ts';
 import { type Place, privatePlaces } from './reach.ts';
+import { inWords } from './secret-files.ts';
 import type { Output, ToolContext } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -17,10 +19,31 @@ export interface Search {
   limit: number;
   /** What to show for one line from ripgrep, if anything. */
   show(line: string): string | undefined;
+  /** Whether the search is about a file, by its name. */
+  covers(name: string): boolean;
+}
+
+/** Searches all but the secret files. It names those whether they match or not, since a match would tell of their content. */
+export async function search(query: Search, context: ToolContext, signal: AbortSignal): Promise<Output> {
+  const { place, covers } = query;
+  const secret = ((await context.secretFiles?.list()) ?? []).filter((path) => path.startsWith(`${place.path}/`));
+  const flags = [...query.flags, ...secret.map((path) => `--glob=!${anchored(path, context.root)}`)];
+  const output = await ripgrep({ ...query, flags }, context, signal);
+  const leftOut = secret.filter((path) => !isGitConfig(path) && covers(relative(context.root, path)));
+  if (leftOut.length === 0) return output;
+  return { ...output, note: `${output.note ?? ''} Left out as secret: ${inWords(leftOut, context.root)}.`.trim() };
+}
+
+/** Whether any file in a folder holds one of these texts. They go in as input, so that no process list shows them. */
+export async function holdsAny(texts: readonly string[], folder: string): Promise<boolean> {
+  if (texts.length === 0) return false;
+  const [{ spawnSync }, { rgPath }] = await Promise.all([import('node:child_process'), import('@vscode/ripgrep')]);
+  const args = [...FLAGS.split(' '), '--quiet', '--fixed-strings', '--file=-', '.'];
+  return spawnSync(rgPath, args, { cwd: folder, env: {}, input: texts.join('\n'), timeout: TIMEOUT_MS }).status === 0;
 }
 
 /** Runs ripgrep in the workspace, and stops it once there are enough results. */
-export async function search(query: Search, context: ToolContext, signal: AbortSignal): Promise<Output> {
+async function ripgrep(query: Search, context: ToolContext, signal: AbortSignal): Promise<Output> {
   const { flags, place, limit, show } = query;
   const [{ spawn }, { rgPath }] = await Promise.all([import('node:child_process'), import('@vscode/ripgrep')]);
   const paths = place.name === '.' ? [] : [place.name === '-' ? './-' : place.name];
@@ -57,10 +80,13 @@ export async function search(query: Search, context: ToolContext, signal: AbortS
   return { text: 'No matches.' };
 }
 
+/** A glob for exactly this path. */
+const anchored = (path: string, root: string): string => join('/', relative(root, path)).replace(/[^\w/]/gu, '\\$&');
+
 function exclusions({ name }: Place, context: ToolContext): string[] {
   const { folders, home } = privatePlaces(context);
-  const anchored = (path: string): string => join('/', relative(context.root, path)).replace(/[^\w/]/gu, '\\$&');
-  const globs = ['.git', ...folders.map(anchored), ...(home ? [join(anchored(home), '.*')] : [])];
+  const dotfiles = home ? [join(anchored(home, context.root), '.*')] : [];
+  const globs = ['.git', ...folders.map((folder) => anchored(folder, context.root)), ...dotfiles];
   const ignoreFiles = foldersAbove(name).map((folder) => join(context.root, folder, '.gitignore'));
   return [
     ...globs.map((glob) => `--glob=!${glob}`),

@@ -6,6 +6,7 @@ import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
 import type { ToolResult } from '../core/toolbox.ts';
 import type { Mode } from '../project/choices.ts';
+import type { SecretFiles } from './secret-files.ts';
 
 export interface Policy {
   autoAccept: 'off' | 'safe' | 'all' | 'sandbox';
@@ -35,6 +36,12 @@ export interface ToolContext {
   spool: string;
   blobs: Blobs;
   redact: Redact;
+  /** What `redact` knows, and whether it has hidden anything yet. */
+  known?: { secrets(): string[]; hasRedacted(): boolean; noteRedaction(): void };
+  /** Absent in a private copy, which has none. */
+  secretFiles?: SecretFiles | undefined;
+  /** The hosts that the user has named or approved for the web tools. `allow` adds one to their config. */
+  hosts?: { has(host: string): boolean; allow(host: string): Promise<void> };
   /** Bytes of one result that the model may get. */
   outputLimit: number;
   /** Tools from outside, such as the user's own. A role names them as it does the built-in ones, whose place they take. */
@@ -62,6 +69,8 @@ export interface Chat {
   switchMode(mode: Mode): Promise<void>;
   /** Asks whether a command that the sandbox blocked may run once more, and if so gives where. */
   offerRerun(line: string, call: string): Promise<Sandbox | undefined>;
+  /** Asks whether a command that failed for want of these secret files may run once more, and see them. */
+  offerSecretFiles(line: string, names: string, call: string): Promise<boolean>;
 }
 
 /** What a call would do: all that the policy judges, and all that a person is shown. */
@@ -80,7 +89,7 @@ export type Effect = {
   /** A custom tool. The user wrote or trusted its command line, and said whether that only reads. */
   | { kind: 'custom'; line: string; readOnly: boolean }
   /** No sandbox holds these two. `granted` is whether the user's config lets this one through. */
-  | { kind: 'mcp' | 'web'; granted: boolean }
+  | { kind: 'mcp' | 'web'; granted: boolean /** The one that a fetch goes to. */; host?: string }
 );
 
 /** What a tool gives, before the wrapper redacts it and cuts it to size. */
@@ -116,6 +125,10 @@ type Arguments<Parameters extends Shape> = Parameters extends z.ZodObject
 export interface Tool<Parameters extends Shape = Shape> {
   description: string;
   parameters: Parameters;
+  /** Set for a tool that opens the file at its argument `path`. */
+  file?: 'reads' | 'changes';
+  /** For a tool that only passes a call on: the tool that is meant, and its arguments. */
+  meant?(args: Arguments<Parameters>): [Tool, Record<string, unknown>];
   /** A tool without this changes nothing. */
   effect?(args: Arguments<Parameters>, context: ToolContext): Effect | undefined;
   execute(args: Arguments<Parameters>, context: ToolContext, execution: Execution): Output | Promise<Output>;

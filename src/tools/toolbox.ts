@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import { codeOf, messageOf, ToolError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import type { ToolCall } from '../core/messages.ts';
+import { PLACEHOLDER } from '../core/secrets.ts';
 import type { PreparedCall, Toolbox, ToolResult } from '../core/toolbox.ts';
 import { fold, jsonSchemaOf, parseArguments } from './arguments.ts';
 import { autoCompact } from './auto-compact.ts';
@@ -19,9 +20,10 @@ import { writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
+import { aroundSecretFiles, questionBeforeOpening } from './secret-files.ts';
 import { sightingsIn, withSightings } from './seen.ts';
 import { switchMode } from './switch-mode.ts';
-import type { Output, Tool, ToolContext } from './tool.ts';
+import type { Effect, Output, Tool, ToolContext } from './tool.ts';
 import { verdict } from './verdict.ts';
 import { write } from './write.ts';
 
@@ -85,14 +87,33 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
       offered.find(({ name }) => name === call.name) ??
       offered.find(({ name }) => [fold(name), ...(ALIASES[name] ?? [])].includes(fold(call.name)));
     if (!found) throw new ToolError(`There is no tool named "${call.name}" here. Use one of: ${names.join(', ')}.`);
-    return { tool: found.tool, args: parseArguments(call.arguments, found.tool.parameters, found.schema) };
+    const given = parseArguments(call.arguments, found.tool.parameters, found.schema);
+    const [tool, args] = found.tool.meant?.(given) ?? [found.tool, given];
+    return { tool, args };
   }
 
   async function prepare(call: ToolCall): Promise<PreparedCall> {
     const { tool, args } = understand(call);
+    const question = await questionBeforeOpening(tool, args, context);
+    if (!question) return prepareUnderstood(call, tool, args);
+    // Even to work out its effect would read the file, and a refusal might quote it.
+    return {
+      question,
+      readOnly: tool.file === 'reads',
+      execute: async (signal) => (await prepareUnderstood(call, tool, args).catch(refuse)).execute(signal),
+    };
+  }
+
+  async function prepareUnderstood(call: ToolCall, tool: Tool, given: Record<string, unknown>): Promise<PreparedCall> {
+    const mayWritePlaceholder =
+      JSON.stringify(given).includes(PLACEHOLDER) &&
+      (tool.file === 'changes' || !isReadOnly(tool.effect?.(given, context)));
+    const args = mayWritePlaceholder
+      ? await (await import('./placeholder.ts')).withoutPlaceholders(tool, given, context)
+      : given;
     const effect = tool.effect?.(args, context);
     const asks = effect && (await decide(effect, context)) === 'ask';
-    const readOnly = !effect || effect.kind === 'web' || (effect.kind === 'plain' && effect.readOnly);
+    const readOnly = isReadOnly(effect);
 
     function attempt(signal: AbortSignal, where: ToolContext): Promise<Output> {
       async function work(): Promise<Output> {
@@ -101,15 +122,17 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
         const perform = async (): Promise<Output> => tool.execute(args, where, execution);
         return effect?.kind === 'command' ? withSightings(effect, where, perform) : perform();
       }
-      if (readOnly || !context.track) return work();
+      if (!effect || readOnly || !context.track) return work();
       return context.track(work, effect.kind === 'change' ? writable(String(args.path), context).name : undefined);
     }
 
     async function execute(signal: AbortSignal): Promise<Output> {
-      const output = await attempt(signal, context);
+      const guarded = (where: ToolContext): Promise<Output> =>
+        aroundSecretFiles(effect, call.id, where, (covered) => attempt(signal, covered));
+      const output = await guarded(context);
       const outside = output.blocked && effect && (await context.chat?.offerRerun(effect.detail, call.id));
       if (!outside) return output;
-      const again = await attempt(signal, { ...context, sandbox: async () => outside });
+      const again = await guarded({ ...context, sandbox: async () => outside });
       return { ...again, note: `The user had it run again, outside the sandbox; ${again.note}` };
     }
 
@@ -145,6 +168,9 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
     },
   };
 }
+
+const isReadOnly = (effect: Effect | undefined): boolean =>
+  !effect || effect.kind === 'web' || (effect.kind === 'plain' && effect.readOnly);
 
 /** An error that the model can act on, as its output. Any other is not the call's fault, and is thrown on. */
 function failure(error: unknown, { root }: ToolContext): Output {

@@ -11,6 +11,7 @@ import { type ToolContext, tool } from './tool.ts';
 export const write = tool({
   description: 'Create or overwrite a file, and its folders.',
   parameters: z.object({ path: z.string(), content: z.string() }),
+  file: 'changes',
   effect({ path, content }, context) {
     const place = target(path, context);
     const { name } = place;

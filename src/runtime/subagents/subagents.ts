@@ -53,6 +53,7 @@ function workFor({ consultation, cast, consult }: Caller): Assignment['work'] {
   const chat: Chat | undefined = consultation.chat && {
     ...consultation.chat,
     offerRerun: async () => undefined,
+    offerSecretFiles: async () => false,
   };
   const shared = { stage, backend, workspace: { ...workspace, track: undefined }, wholeResults, chat, role };
   return async (child, task): Promise<Stop> => {

@@ -1,7 +1,7 @@
 import { MIMEType } from 'node:util';
 import * as z from 'zod';
 import { ToolError } from '../../core/errors.ts';
-import type { Rule } from '../../sandbox/allowlist.ts';
+import { hostOf, type Rule } from '../../sandbox/allowlist.ts';
 import { type Output, type Tool, type ToolContext, tool } from '../tool.ts';
 import type { Response } from './request.ts';
 import { webUrl } from './url.ts';
@@ -12,7 +12,7 @@ const ACCEPT = 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5';
 
 export interface Reach {
   privateHosts: readonly Rule[];
-  /** Whether the user's network policy lets a request go there unasked. */
+  /** Whether the user's config lets a request go there unasked. */
   grants(url: URL): boolean;
 }
 
@@ -20,13 +20,14 @@ export const webFetch = (reach: Reach): Tool =>
   tool({
     description: 'Fetch a web page as Markdown.',
     parameters: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
-    effect({ url }) {
+    effect({ url }, context) {
       const target = webUrl(url);
-      return { kind: 'web', granted: reach.grants(target), title: `Fetch from ${target.host}`, detail: target.href };
+      const granted = isGranted(target, reach, context);
+      return { kind: 'web', granted, host: hostOf(target), title: `Fetch from ${target.host}`, detail: target.href };
     },
     async execute({ url, offset = 0 }, context, { signal }) {
       if (context.redact(url) !== url) throw new ToolError('That URL holds a secret of the user, and was not fetched.');
-      const { at, response } = await follow(webUrl(url), reach, signal);
+      const { at, response } = await follow(webUrl(url), reach, context, signal);
       const { text, note } = page(await textOf(response, at), offset, context);
       const notes = [
         response.status >= 400 && `HTTP status ${response.status}.`,
@@ -37,14 +38,23 @@ export const webFetch = (reach: Reach): Tool =>
     },
   });
 
-async function follow(first: URL, reach: Reach, signal: AbortSignal): Promise<{ at: URL; response: Response }> {
+/** A URL can carry the project's source away, so only the user chooses where one may lead. */
+const isGranted = (url: URL, reach: Reach, { hosts }: ToolContext): boolean =>
+  reach.grants(url) || hosts?.has(hostOf(url)) === true;
+
+async function follow(
+  first: URL,
+  reach: Reach,
+  context: ToolContext,
+  signal: AbortSignal,
+): Promise<{ at: URL; response: Response }> {
   const { request } = await import('./request.ts');
   for (let at = first, redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await request(at, { privateHosts: reach.privateHosts, headers: { accept: ACCEPT }, signal });
     const { location } = response.headers;
     if (!location || response.status < 300 || response.status >= 400) return { at, response };
     at = webUrl(location, at);
-    if (at.host !== first.host && !reach.grants(at)) {
+    if (at.host !== first.host && !isGranted(at, reach, context)) {
       throw new ToolError(`The page has moved to ${at.href}, which needs approval. Fetch that URL to ask for it.`);
     }
   }

@@ -23,11 +23,12 @@ function searchService({ web = {} }: Config, env: NodeJS.ProcessEnv): SearchServ
 
 const rulesFrom = (entries: readonly string[] = []): Rule[] => entries.flatMap((entry) => ruleFrom(entry) ?? []);
 
-/** A user who has restricted the network of commands is asked before a fetch goes beyond it. */
+/** A fetch may go wherever the user lets commands go, and to the hosts that they list for it. */
 function reachOf(config: Config): Reach {
-  const { network = 'unrestricted' } = confinementFrom(config);
+  const { network } = confinementFrom(config);
   const privateHosts = rulesFrom(config.web?.privateHosts);
-  const listed = [...privateHosts, ...rulesFrom(typeof network === 'object' ? network.allow : [])];
+  const forCommands = typeof network === 'object' ? network.allow : [];
+  const listed = [...privateHosts, ...rulesFrom(config.web?.allowedHosts), ...rulesFrom(forCommands)];
   const grants = (url: URL): boolean => network === 'unrestricted' || allows(listed, hostOf(url), portOf(url));
   return { privateHosts, grants };
 }

@@ -18,6 +18,15 @@ export function withPerson(live: LiveRun): Chat {
     await run.journal.append({ type: 'configured', settings: { ...live.settings, ...changes } });
   }
 
+  /** The call has started, so it could not be taken up again after a wait. Unanswered, an offer lapses. */
+  async function offer(question: Omit<Question, 'choices'>, call: string): Promise<boolean> {
+    if (!observer.attend) return false;
+    const answer = await ask({ ...question, choices: ['approve', 'deny'] }, call).catch((error) => {
+      if (!(error instanceof Halt)) throw error;
+    });
+    return answer?.choice === 'approve';
+  }
+
   return {
     ask,
     mode: () => chat().mode,
@@ -31,16 +40,17 @@ export function withPerson(live: LiveRun): Chat {
       await configure({ policy: { ...policy, safeCommands: extended(policy.safeCommands) } });
     },
 
-    // The call has started, so it could not be taken up again after a wait. Unanswered, the offer lapses.
     async offerRerun(detail, call) {
-      if (!observer.attend) return undefined;
       const title = 'The sandbox seems to have blocked this. Run it once more outside, with all of your rights';
-      const answer = await ask({ kind: 'unconfined', title, detail, choices: ['approve', 'deny'] }, call).catch(
-        (error) => {
-          if (!(error instanceof Halt)) throw error;
-        },
-      );
-      return answer?.choice === 'approve' ? requireSandbox(host, { name: 'none' }) : undefined;
+      return (await offer({ kind: 'unconfined', title, detail }, call))
+        ? requireSandbox(host, { name: 'none' })
+        : undefined;
     },
+
+    offerSecretFiles: (detail, names, call) =>
+      offer(
+        { kind: 'tool', title: `This seems to need the secret file ${names}. Run it once more with that`, detail },
+        call,
+      ),
   };
 }

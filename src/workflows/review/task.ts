@@ -1,9 +1,8 @@
 import { treeAt } from '../../git/revision.ts';
-import { snapshotFolder } from '../../git/snapshot.ts';
-import { stateFolder } from '../../runtime/layout.ts';
 import type { LiveRun } from '../../runtime/live-run.ts';
 import { once } from '../../runtime/once.ts';
 import { openProject } from '../../runtime/project.ts';
+import { snapshotUsersFolder } from '../../runtime/secret-files.ts';
 import { type Named, openWorktree } from '../../runtime/worktree.ts';
 import type { Task, TaskInput } from '../task.ts';
 import type { ReviewInput } from './input.ts';
@@ -22,7 +21,7 @@ export interface ReviewTask extends Task {
 export async function openReview(live: LiveRun, input: ReviewInput): Promise<ReviewTask> {
   const { folder } = input;
   const treeOf = async (commit: string): Promise<string> =>
-    treeAt(project.trees, folder, await snapshotFolder(project.trees, folder, stateFolder(live.host)), commit);
+    treeAt(project.trees, folder, await snapshotUsersFolder(live.host, project.trees, folder), commit);
   const worktree = input.branch ? await openWorktree(live, input as Named) : undefined;
   const project = worktree?.project ?? (await openProject(live, folder));
   project.startAt({ commit: input.base.commit });
