@@ -3,7 +3,7 @@ import type { Role } from '../core/backend.ts';
 import { SYMLINK, type Trees } from '../git/trees.ts';
 import { loadConfig } from '../project/config.ts';
 import { among } from '../project/folders.ts';
-import { instructionNames, instructionText } from '../project/instructions.ts';
+import { type InstructionNames, instructionNames, instructionText } from '../project/instructions.ts';
 import { openSource, type Source, textOf } from '../verify/source.ts';
 import type { Surroundings } from './host.ts';
 
@@ -15,18 +15,32 @@ interface Origin {
 }
 
 /** A task's role with the project's instructions. They come from the base, so no change can brief its own reviewer. */
-export async function instructed(role: Role, { places, env }: Surroundings, origin: Origin): Promise<Role> {
-  const config = loadConfig(places, origin.folder, () => {});
-  const { main, extra } = instructionNames(config, env);
+export async function instructed(role: Role, surroundings: Surroundings, origin: Origin): Promise<Role> {
   const source = await openSource(origin.trees, origin.base);
-  const all = [...source.files.keys()];
-  const present = (names: string[]): string[] => names.flatMap((name) => among(all, posix.normalize(name)) ?? []);
-  const found = [...present(main).slice(0, 1), ...present(extra)];
-  const targets = await Promise.all(found.map((path) => targetOf(source, path)));
-  const contents = await source.read([...new Set(targets)]);
+  const contents = await source.read(await filesIn(source, namesFor(surroundings, origin)));
   const files = [...contents].map(([name, content]) => ({ name, text: textOf(content) }));
   const text = instructionText(files.filter((file) => file.text.trim()));
   return text ? { ...role, instructions: `${role.instructions}\n\n${text}` } : role;
+}
+
+/** The paths at which a change would alter what later tasks are told. */
+export async function instructionPaths(surroundings: Surroundings, origin: Origin): Promise<string[]> {
+  const names = namesFor(surroundings, origin);
+  const present = await filesIn(await openSource(origin.trees, origin.base), names);
+  return [...present, ...[...names.main, ...names.extra].map((name) => posix.normalize(name))];
+}
+
+const namesFor = ({ places, env }: Surroundings, { folder }: Origin): InstructionNames =>
+  instructionNames(
+    loadConfig(places, folder, () => {}),
+    env,
+  );
+
+async function filesIn(source: Source, { main, extra }: InstructionNames): Promise<string[]> {
+  const all = [...source.files.keys()];
+  const present = (names: string[]): string[] => names.flatMap((name) => among(all, posix.normalize(name)) ?? []);
+  const found = [...present(main).slice(0, 1), ...present(extra)];
+  return [...new Set(await Promise.all(found.map((path) => targetOf(source, path))))];
 }
 
 /** Where a link leads. One that leaves the tree leads to no file of it. */

@@ -1,20 +1,27 @@
+import { clip } from '../core/clip.ts';
 import { advise } from './advice/advise.ts';
 import { describeAdvice } from './advice/config.ts';
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
-import type { Advice } from './receipt.ts';
+import type { Advice, TestResult } from './receipt.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
 import { type CheckRun, recallTrial, SETUP } from './trial.ts';
 import type { Verifier } from './verifier.ts';
+
+const FAILED_ASSERTION = /\bAssertion(Error| .*failed)|\bexpected\b.*\b(got|but|to)\b|\bFAIL(ED)?\b|^not ok\b/m;
 
 export interface Baseline {
   /** Set only where the checks cannot run at all. Checks that merely fail may be the task. */
   problem?: string;
   /** What would mend its failures. A `problem` ends with this in words. */
   advice: Advice[];
+  /** Set where the checks start, but no test is seen to run. It says why, and ends with the advice too. */
+  untested?: string | undefined;
+  testsRun: number;
   commands: string[];
   failing: string[];
+  failingTests: Pick<TestResult, 'file' | 'name'>[];
   /** The files of the failing tests. */
   failingFiles: string[];
 }
@@ -29,9 +36,33 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
   const cause = trial.map((check) => problemOf(verifier, check)).find(Boolean);
   const problem = cause && `${cause}\n${describeAdvice(advice)}`.trim();
   const commands = surveyed.checks.map(({ command }) => command);
-  const failed = trial.flatMap(({ tests = [] }) => tests).filter(({ outcome, file }) => outcome === 'failed' && file);
-  const failingFiles = [...new Set(failed.map(({ file }) => file))];
-  return { ...(problem && { problem }), advice, commands, failing: trial.flatMap(failuresOf), failingFiles };
+  const tests = trial.flatMap(({ tests = [] }) => tests);
+  const testsRun = tests.filter(({ path, outcome }) => path.length > 0 && outcome !== 'skipped').length;
+  const isTested = testsRun > 0 || trial.some((check) => mayHaveRunTests(verifier, check));
+  const failed = tests.filter(({ outcome }) => outcome === 'failed');
+  return {
+    ...(problem && { problem }),
+    untested: isTested ? undefined : `${whyUntested(trial)}\n${describeAdvice(advice)}`.trim(),
+    advice,
+    testsRun,
+    commands,
+    failing: trial.flatMap(failuresOf),
+    failingTests: failed.map(({ file, path }) => ({ file, name: path.join(' > ') })),
+    failingFiles: [...new Set(failed.flatMap(({ file }) => file || []))],
+  };
+}
+
+/** For what names no single tests: a check that gives only an exit code, or a test file that is a plain script. */
+function mayHaveRunTests({ settings }: Verifier, { kind, outcome, output = '', tests }: CheckRun): boolean {
+  if (tests) return tests.some((test) => test.outcome === 'passed' || FAILED_ASSERTION.test(test.detail ?? ''));
+  if (kind) return false;
+  return outcome === 'passed' || Boolean(settings.commands?.length) || FAILED_ASSERTION.test(output);
+}
+
+function whyUntested(trial: readonly CheckRun[]): string {
+  const failed = trial.find(({ outcome, kind }) => outcome !== 'passed' && kind !== 'lint');
+  if (!failed) return 'No tests were found, so nothing would show that a change is right.';
+  return `\`${failed.command}\` fails before any change, and no test was seen to run:\n${clip(failed.output ?? '', 2000).trim()}`;
 }
 
 function problemOf(verifier: Verifier, { name, command, outcome, output }: CheckRun): string | undefined {

@@ -15,6 +15,10 @@ export interface Terms {
   require?: RequiredProof | undefined;
   /** Verdicts that pass besides green. */
   accept?: readonly Verdict[] | undefined;
+  /** Set where a person has chosen to work on a project that has no checks. */
+  mayLackChecks?: boolean | undefined;
+  /** Set once the task has been green, after which nothing may fail because it failed on the base. */
+  wasGreen?: boolean | undefined;
   /** Instruction files under other names than the usual ones. */
   instructionFiles?: readonly string[] | undefined;
 }
@@ -47,7 +51,8 @@ export type Round = 'repair' | 'suspicion' | 'failures' | 'tests';
 
 export type Rounds = Partial<Record<Round, number>>;
 
-const ALLOWANCE: Record<Round, number> = { repair: MAX_REPAIRS, suspicion: 1, failures: 1, tests: 1 };
+/** How many of each a piece of work gets. */
+export const ALL_ROUNDS: Record<Round, number> = { repair: MAX_REPAIRS, suspicion: 1, failures: 1, tests: 1 };
 
 /** The round that each cause gets, and what happens once that is spent. */
 const REMEDIES: Record<Cause, { round?: Round; afterwards: 'escalate' | 'ask' | 'deliver' }> = {
@@ -74,7 +79,7 @@ export type Decision =
 export function decide(concerns: readonly Concern[], spent: Rounds): Decision {
   for (const concern of concerns) {
     const { round, afterwards } = REMEDIES[concern.cause];
-    if (round && concern.detail !== undefined && (spent[round] ?? 0) < ALLOWANCE[round]) {
+    if (round && concern.detail !== undefined && (spent[round] ?? 0) < ALL_ROUNDS[round]) {
       return { action: round === 'tests' ? 'prove' : 'repair', round, concern };
     }
     if (afterwards === 'escalate') return { action: 'escalate', concern };
@@ -86,15 +91,16 @@ export function decide(concerns: readonly Concern[], spent: Rounds): Decision {
 /** Rounds in which those for these causes are spent already. */
 export function roundsWithout(causes: readonly Cause[]): Rounds {
   const rounds = causes.flatMap((cause) => REMEDIES[cause].round ?? []);
-  return Object.fromEntries(rounds.map((round) => [round, ALLOWANCE[round]]));
+  return Object.fromEntries(rounds.map((round) => [round, ALL_ROUNDS[round]]));
 }
 
 /** All that keeps a change from passing, the gravest first. `changed` are its paths that no person has approved. */
 export function concernsWith(receipt: Receipt, changed: readonly string[], terms: Terms): Concern[] {
   const { verdict, reason } = receipt;
   const isAccepted = (cause: Cause): boolean => terms.accept?.some((each) => each === cause) ?? false;
-  if (verdict === 'red' && !isAccepted('red')) {
-    return [{ cause: 'red', reason: `The receipt is red. ${reason}`, detail: repairBrief(receipt) }];
+  const hasRelapsed = terms.wasGreen && findingsOf(receipt, ['still-fails']).length > 0;
+  if ((verdict === 'red' && !isAccepted('red')) || hasRelapsed) {
+    return [{ cause: 'red', reason: `The receipt is ${verdict}. ${reason}`, detail: repairBrief(receipt) }];
   }
   if (verdict === 'unchecked' && !isAccepted('unchecked') && !goesWithoutChecks(receipt, terms)) {
     return [{ cause: 'unchecked', reason, detail: repairBrief(receipt) }];
@@ -112,8 +118,8 @@ export function concernsWith(receipt: Receipt, changed: readonly string[], terms
   return concerns.flatMap((concern) => (concern && counts(concern) ? concern : []));
 }
 
-const goesWithoutChecks = ({ checks }: Receipt, { purpose, require }: Terms): boolean =>
-  purpose === 'task' && require === 'none' && checks.length === 0;
+const goesWithoutChecks = ({ checks }: Receipt, { purpose, require, mayLackChecks }: Terms): boolean =>
+  purpose === 'task' && (mayLackChecks || require === 'none') && checks.length === 0;
 
 function suspicionsIn({ suspicions = [] }: Receipt): Concern | undefined {
   const [first] = suspicions;

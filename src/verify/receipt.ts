@@ -116,6 +116,19 @@ export interface Advice {
   verify?: Pick<VerifySettings, 'copy' | 'setup' | 'services' | 'env' | 'ports'>;
 }
 
+/** Something that would have kept a change from being delivered, and that a person accepted. */
+export interface Approval {
+  /** Such as `tests-changed`, `settings-changed`, `suspect`, `no-worse` or `unproven`. */
+  cause: string;
+  reason: string;
+  /** The tree that the person was shown. */
+  tree: string;
+  /** What they said with it. */
+  note?: string | undefined;
+  /** Set where it was given on another machine, and came in a handoff file. */
+  imported?: boolean | undefined;
+}
+
 /** The host's verdict on one tree. */
 export interface Receipt {
   verdict: Verdict;
@@ -140,4 +153,6 @@ export interface Receipt {
   /** Absent in a receipt that Belay 0.1 stored, as `suspicions` is. */
   proof?: Proof;
   suspicions?: Suspicion[];
+  /** In a task's receipt: all that a person has approved in it so far. */
+  approved?: Approval[];
 }

@@ -1,26 +1,32 @@
 import type { Workflow } from '../runtime/live-run.ts';
 import type { DeliveryInput } from './delivery/input.ts';
 import { begin, commit, type Delivery, propose, pushCommit, requestReviews } from './delivery/steps.ts';
-import { attempt, type Outcome, revise } from './ticket.ts';
+import { settle } from './settle.ts';
+import type { Outcome } from './task.ts';
+import { attempt, revise } from './ticket.ts';
 
 /** A ticket whose patch becomes a pull request, or one more commit on a pull request that is open. */
 export const delivery: Workflow<DeliveryInput> = {
-  version: 1,
+  version: 2,
   travels: true,
   async perform(live, input) {
     const task = await begin(live, input);
-    let outcome = await publish(task, await attempt(task));
+    let candidate = await attempt(task);
+    let outcome = await publish(task, await settle(candidate));
 
     for (;;) {
       const request = await live.run.rest({ ...outcome, result: { ...outcome.result, pullRequest: task.pull?.url } });
-      if (request.type === 'message') outcome = await publish(task, await revise(task, outcome, request.text));
+      if (request.type === 'message') {
+        candidate = await revise(task, outcome, request.text);
+        outcome = await publish(task, await settle(candidate));
+      }
     }
   },
 };
 
 async function publish(task: Delivery, outcome: Outcome): Promise<Outcome> {
   const { state, result } = outcome;
-  if (state !== 'done' || !result.patch) return outcome;
+  if (state !== 'done' || !result.patch || result.patch.to === task.landed) return outcome;
   const head = await commit(task, result.patch.to);
   const { obstacle } = await pushCommit(task, head);
   if (obstacle) return { state: 'escalated', reason: obstacle, result };

@@ -6,7 +6,16 @@ import type { PhasedInput } from './phased/input.ts';
 import { stepsOffered, usualStep } from './phased/order.ts';
 import { writeReports } from './phased/reports.ts';
 import { review } from './phased/reviews.ts';
-import { ask, type Move, type Outcome, openTask, type PhasedTask, record, type Step } from './phased/task.ts';
+import {
+  ask,
+  isForeign,
+  type Move,
+  type Outcome,
+  openTask,
+  type PhasedTask,
+  record,
+  type Step,
+} from './phased/task.ts';
 import { writeTests } from './phased/tests.ts';
 
 const STEPS: Record<Step, (task: PhasedTask, said?: string) => Promise<Outcome>> = {
@@ -25,7 +34,7 @@ const STEPS: Record<Step, (task: PhasedTask, said?: string) => Promise<Outcome>>
 
 /** From an idea to reviewed commits on a branch of its own, one phase at a time, with a person at each gate. */
 export const phased: Workflow<PhasedInput> = {
-  version: 1,
+  version: 2,
   async perform(live, input) {
     const task = await openTask(live, input);
     try {
@@ -61,7 +70,8 @@ async function moveAfter(task: PhasedTask, outcome: Outcome): Promise<Move> {
 
 /** A finished task is reopened by a message, which goes to the step that is chosen next. */
 async function rest(task: PhasedTask): Promise<string | undefined> {
-  const { live, progress, receipt, answer } = task;
+  const { live, progress, answer } = task;
+  const receipt = isForeign(task, 'receipt') ? undefined : task.receipt;
   await record(task);
   const request = await live.run.rest({ state: 'done', result: { answer, receipt, commits: progress.commits } });
   return (request.type === 'message' && request.text) || undefined;

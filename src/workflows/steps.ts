@@ -14,23 +14,20 @@ import type { LiveRun } from '../runtime/live-run.ts';
 import { openProject } from '../runtime/project.ts';
 import { instructed } from '../runtime/task-instructions.ts';
 import { checkBaseline } from '../verify/baseline.ts';
-import { describeReceipt } from '../verify/explain.ts';
-import { protectedDiff } from '../verify/protected.ts';
+import { describeReceipt, nameOf } from '../verify/explain.ts';
 import type { Receipt } from '../verify/receipt.ts';
-import { makeReceipt } from '../verify/verify.ts';
+import { requiredAmong } from '../verify/required-tests.ts';
 import { leaksCredential, reading } from './guards.ts';
+import { lackOfTests } from './lack-of-tests.ts';
 import { findLeads, showLeads } from './leads.ts';
 import evidencePrompt from './prompts/evidence.md?raw';
 import implementPrompt from './prompts/implement.md?raw';
 import planPrompt from './prompts/plan.md?raw';
 import reviewPrompt from './prompts/review.md?raw';
 import { implementer, planner, reviewer } from './roles.ts';
-import type { Task, TaskInput, TaskResult, Work } from './task.ts';
+import type { Screened, Task, TaskInput, TaskResult } from './task.ts';
 
 const MAX_LISTED_FAILURES = 20;
-
-/** Work, and whether it holds an agent CLI's credential. No patch is made of a tree that does. */
-export type Screened = Work & { leaks?: boolean };
 
 export async function snapshot(live: LiveRun, input: TaskInput): Promise<Task> {
   const project = await openProject(live, input.folder);
@@ -46,17 +43,20 @@ export interface Brief {
 }
 
 /** Installs and runs the checks on the base before any model is called, and describes them for the implementer. */
-export function provision({ live, input, project, base }: Task): Promise<Brief> {
+export function provision({ live, input, project, base }: Task, { needsTests = false } = {}): Promise<Brief> {
   return live.run.step('provision', async () => {
-    const { problem, commands, failing, failingFiles } = await checkBaseline(await project.verifier(), base);
+    const baseline = await checkBaseline(await project.verifier(), base);
+    const { commands, failing, failingTests, failingFiles } = baseline;
+    const problem = baseline.problem ?? (needsTests ? lackOfTests(live, input, baseline) : undefined);
     // Halting leaves the step unfinished, so a resume tries again once the cause is mended.
     if (problem) throw new Halt({ state: 'escalated', reason: problem });
     await project.workspace(base);
     const list = (title: string, names: string[]): string[] =>
       names.length > 0 ? [title, ...names.map((name) => `- ${name}`)] : [];
+    const named = needsTests ? requiredAmong(failingTests, { requests: [input.task] }).map(nameOf) : [];
     const lines = [
       ...list('The host will run:', commands),
-      ...list('These must pass:', input.mustPass),
+      ...list('These must pass:', [...input.mustPass, ...named.slice(0, MAX_LISTED_FAILURES)]),
       ...list('These fail before your change:', failing.slice(0, MAX_LISTED_FAILURES)),
     ];
     const leads = await findLeads(project.trees, base, input.task, failingFiles);
@@ -68,14 +68,14 @@ export function provision({ live, input, project, base }: Task): Promise<Brief> 
 export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
   instructed(role, live.host, { folder: input.folder, trees: project.trees, base });
 
-export function plan(task: Task, { leads }: Brief): Promise<Finish> {
+export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish> {
   const { live, input, project, base } = task;
   return live.run.step('plan', async (key) => {
     const workspace = await project.workspace(base);
     const turn = { stage: 'plan', conversation: planner.name } as const;
     const role = await briefed(task, planner);
     const prompt = async (room: number): Promise<string> =>
-      fill(planPrompt, { task: input.task, files: await showLeads(project.trees, base, leads, room) });
+      fill(planPrompt, { task: input.task, checks, files: await showLeads(project.trees, base, leads, room) });
     return reading(task, turn, () => consult(live, { ...turn, key, role, workspace, prompt }));
   });
 }
@@ -96,13 +96,13 @@ export function implement(task: Task, planned: Finish, { text: checks, leads }: 
 /** A turn of the implementer. `revise` is one that a person asked for. */
 export function work(
   task: Task,
-  name: 'implement' | 'repair' | 'revise',
+  name: 'implement' | 'repair' | 'prove' | 'revise',
   prompt: Consultation['prompt'],
 ): Promise<Screened> {
   const { live, project, base } = task;
   return live.run.step(name, async (key) => {
     const workspace = await project.workspace(base);
-    const stage = name === 'repair' ? 'repair' : 'implement';
+    const stage = name === 'repair' || name === 'prove' ? 'repair' : 'implement';
     const role = await briefed(task, implementer);
     return writing(task, () => consult(live, { key, role, stage, workspace, prompt }));
   });
@@ -119,22 +119,6 @@ export async function writing(task: Task, turn: () => Promise<Finish>): Promise<
   return { finish, tree, ...((await leaksCredential(task, tree)) && { leaks: true }) };
 }
 
-/** The receipt for a tree and, where it is `tests-changed`, the changes that a person must see. */
-export function verify(
-  task: Task,
-  candidate: string,
-  mustFail: string[] = [],
-): Promise<{ receipt: Receipt; detail?: string }> {
-  const { live, project, base, frozenAt, input } = task;
-  return live.run.step('verify', async () => {
-    const verifier = await project.verifier();
-    const receipt = await makeReceipt(verifier, { base, candidate, frozenAt, mustPass: input.mustPass, mustFail });
-    return receipt.verdict === 'tests-changed'
-      ? { receipt, detail: await protectedDiff(verifier, receipt) }
-      : { receipt };
-  });
-}
-
 /** What a reviewer is shown of a change: the receipt and the diff. */
 export async function evidenceFor({ live, project, base }: Task, receipt: Receipt, room: number): Promise<string> {
   const { headline, lines } = describeReceipt(receipt);
@@ -144,12 +128,17 @@ export async function evidenceFor({ live, project, base }: Task, receipt: Receip
   });
 }
 
+/** All that a person has asked of a task, oldest first. */
+export const messagesTo = ({ live, input }: Task): string[] => [
+  input.task,
+  ...live.run.journal.all('message').map(({ text }) => text),
+];
+
 /** Each review has a fresh conversation, and sees nothing of what the implementer said. */
 export function review(task: Task, receipt: Receipt): Promise<Finish> {
-  const { live, input, project, base } = task;
-  const asked = (): string => [input.task, ...live.run.journal.all('message').map(({ text }) => text)].join('\n\n');
+  const { live, project, base } = task;
   const prompt = async (room: number): Promise<string> =>
-    fill(reviewPrompt, { task: asked(), evidence: await evidenceFor(task, receipt, room) });
+    fill(reviewPrompt, { task: messagesTo(task).join('\n\n'), evidence: await evidenceFor(task, receipt, room) });
   return live.run.step('review', async (key) => {
     const workspace = await project.workspace(base);
     const turn = { stage: 'review', conversation: key, tree: receipt.tree } as const;

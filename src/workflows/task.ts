@@ -3,7 +3,8 @@ import type { Conflict } from '../git/apply.ts';
 import type { LiveRun } from '../runtime/live-run.ts';
 import type { Project } from '../runtime/project.ts';
 import type { Finding } from '../tools/verdict.ts';
-import type { Receipt } from '../verify/receipt.ts';
+import type { Concern } from '../verify/policy.ts';
+import type { Approval, Receipt } from '../verify/receipt.ts';
 
 export interface TaskInput {
   task: string;
@@ -22,14 +23,26 @@ export interface Task {
   frozenAt: string;
   /** The tree that the folder already has: the base, until a patch is applied. */
   landed: string;
-  /** Changed tests go to a person in a draft pull request, and so need no gate here. */
+  /** What needs a person goes to them in a draft pull request, and so needs no gate here. */
   deliversDraft?: boolean;
+  /** The planner's words. */
+  plan?: string;
+  approvals?: Approval[];
 }
 
 /** One turn of the implementer, and the tree that it left. */
 export interface Work {
   finish: Finish;
   tree: string;
+}
+
+/** Work, and whether it holds an agent CLI's credential. No patch is made of a tree that does. */
+export type Screened = Work & { leaks?: boolean };
+
+export interface Outcome {
+  state: 'done' | 'escalated';
+  reason?: string;
+  result: TaskResult;
 }
 
 /** What a task has to show when it rests. */
@@ -40,6 +53,8 @@ export interface TaskResult {
   patch?: { from: string; to: string; file: string } | undefined;
   /** Its URL. */
   pullRequest?: string | undefined;
+  /** Why the pull request is a draft. */
+  draftFor?: Concern[] | undefined;
   receipt?: Receipt | undefined;
   review?: { approved: boolean; summary: string } | undefined;
   findings?: Finding[] | undefined;

@@ -1,39 +1,37 @@
-import { clip } from '../core/clip.ts';
 import { fill } from '../core/template.ts';
 import type { Workflow } from '../runtime/live-run.ts';
-import { inspect } from './inspect.ts';
 import revisePrompt from './prompts/revise.md?raw';
-import { apply, implement, plan, provision, type Screened, savePatch, snapshot, work } from './steps.ts';
-import type { Task, TaskInput, TaskResult } from './task.ts';
-
-const MAX_REPAIRS = 2;
-
-export interface Outcome {
-  state: 'done' | 'escalated';
-  reason?: string;
-  result: TaskResult;
-}
+import { type Candidate, candidateFrom, recheck, settle } from './settle.ts';
+import { apply, implement, plan, provision, snapshot, work } from './steps.ts';
+import type { Outcome, Task, TaskInput } from './task.ts';
 
 /** A task in, a verified patch out. A message takes it further, from either outcome. */
 export const ticket: Workflow<TaskInput> = {
-  version: 1,
+  version: 2,
   travels: true,
   async perform(live, input) {
     const task = await snapshot(live, input);
-    let outcome = await attempt(task);
+    let candidate = await attempt(task);
+    let outcome = await settle(candidate);
 
     for (;;) {
       const request = await live.run.rest(outcome);
       if (request.type === 'approved') outcome = await land(task, outcome, request.tree);
-      else outcome = await revise(task, outcome, request.text);
+      else {
+        candidate = await revise(task, outcome, request.text);
+        outcome = await settle(candidate);
+      }
     }
   },
 };
 
-/** Takes a task from its base to its first outcome. */
-export async function attempt(task: Task): Promise<Outcome> {
-  const brief = await provision(task);
-  return settle(task, await implement(task, await plan(task, brief), brief));
+/** Takes a task from its base to the implementer's first work. */
+export async function attempt(task: Task): Promise<Candidate> {
+  if (task.live.settings.proposeChecks) await (await import('./proposed-checks.ts')).offerChecks(task);
+  const brief = await provision(task, { needsTests: true });
+  const planned = await plan(task, brief);
+  if (planned.kind === 'answered') task.plan = planned.text;
+  return candidateFrom(task, await implement(task, planned, brief));
 }
 
 /** Takes an outcome further, as a person's message asks. */
@@ -41,27 +39,15 @@ export async function revise(
   task: Task,
   { reason = 'Your change was delivered.' }: Outcome,
   message: string,
-): Promise<Outcome> {
-  return settle(task, await work(task, 'revise', () => fill(revisePrompt, { outcome: reason, message })));
+): Promise<Candidate> {
+  return candidateFrom(task, await work(task, 'revise', () => fill(revisePrompt, { outcome: reason, message })));
 }
 
-/** Inspects and repairs until the work can be delivered, or needs a person. */
-async function settle(task: Task, latest: Screened, repairs = 0): Promise<Outcome> {
-  const { problem, evidence } = await inspect(task, latest);
-  const result = { ...evidence, answer: latest.finish.kind === 'answered' ? latest.finish.text : undefined };
-  if (!problem) return { state: 'done', result: { ...result, patch: await savePatch(task, 'deliver', latest.tree) } };
-
-  const { reason, repair } = problem;
-  if (repair && repairs < MAX_REPAIRS) {
-    const prompt = (room: number): string => fill(repair.template, { problem: clip(repair.problem, room) });
-    return settle(task, await work(task, 'repair', prompt), repairs + 1);
-  }
-  const patch = latest.tree === task.landed || latest.leaks ? undefined : await savePatch(task, 'keep', latest.tree);
-  return {
-    state: 'escalated',
-    reason: repair ? `${MAX_REPAIRS} repair rounds were not enough. ${reason}` : reason,
-    result: { ...result, patch },
-  };
+/** Judges the same work under the run's present settings, unless it has been applied or pushed. */
+export async function checkAgain(candidate: Candidate, outcome: Outcome): Promise<Outcome> {
+  if (candidate.work.tree === candidate.task.landed) return outcome;
+  recheck(candidate);
+  return settle(candidate);
 }
 
 /** Applies a delivered patch, once. An approval holds only for the tree that the person was shown. */

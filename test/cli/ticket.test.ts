@@ -199,12 +199,4 @@ describe('a verdict other than green', () => {
     const denied = await json(['deny', (await run()).id, 'keep', 'the', 'test']);
     expect(denied).toMatchObject({ code: 3, state: 'escalated', reason: expect.stringContaining('keep the test') });
   });
-
-  it.each([
-    ['no-worse', FILES],
-    ['unchecked', { 'sum.js': '' }],
-  ])('%s is delivered under that name', async (verdict, files) => {
-    const { run } = await task({ implement: [writing('notes.md', 'x'), FINISH] }, { root: folder(files) });
-    expect(await run()).toMatchObject({ code: 0, state: 'done', receipt: { verdict } });
-  });
 });

@@ -135,7 +135,7 @@ it('has checks proposed where none are found, runs none unapproved, and can fix 
         FINISH,
         writing('list.txt', 'a\nb\n'),
         FINISH,
-        writing('list.txt', 'a\nb\nc\n'),
+        calling('run', { command: 'sort -o list.txt list.txt' }),
         FINISH,
       ],
     },

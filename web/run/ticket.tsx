@@ -11,9 +11,9 @@ import type { Phase } from './stepper.tsx';
 import type { FollowedRun } from './use-run.ts';
 
 const PHASES: [label: string, steps: string[]][] = [
-  ['Prepare', ['comment', 'fetch', 'snapshot', 'provision']],
+  ['Prepare', ['comment', 'fetch', 'snapshot', 'diagnose', 'propose-checks', 'try-checks', 'provision']],
   ['Plan', ['plan']],
-  ['Implement', ['implement', 'repair', 'revise']],
+  ['Implement', ['implement', 'repair', 'prove', 'revise']],
   ['Verify', ['verify']],
   ['Review', ['review']],
   ['Deliver', ['deliver', 'apply', 'commit', 'push', 'propose', 'invite']],

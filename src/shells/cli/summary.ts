@@ -2,6 +2,7 @@ import type { State } from '../../core/events.ts';
 import type { Status } from '../../core/status.ts';
 import { diffstat } from '../../git/diff.ts';
 import type { Host } from '../../runtime/host.ts';
+import { headlineOf } from '../../workflows/approvals.ts';
 import { treesOf } from '../../workflows/change.ts';
 import { printDiffstat, printGate, printReceipt } from './changes.ts';
 import { printReview } from './findings.ts';
@@ -29,6 +30,9 @@ export async function printSummary(screen: Screen, host: Host, flags: Flags, sta
   if (result.answer?.trim()) screen.print('\n', result.answer.trim());
   await printChange(screen, host, status);
   printReview(screen, result);
+  const isUnreviewed = state === 'done' && result.patch && !result.review;
+  if (isUnreviewed) screen.print(toned('warn', 'It was only checked again, so no model has reviewed it.'));
+  if (result.draftFor) screen.print(toned('warn', `${headlineOf(result.draftFor)}, so the pull request is a draft.`));
   if (gate) printGate(screen, gate);
   if (result.conflicts) {
     screen.print('\n', toned('bad', 'The patch conflicts with the folder, so nothing was changed:'));
@@ -87,6 +91,17 @@ export function placeFlags({ places }: Host, { stateDir, config }: Flags): strin
 
 type NextStep = [command: string, purpose: string];
 
+/** For a run that stopped before it had anything to show, as a task does whose checks do not run. */
+function waysToMend({ id, created }: Status): NextStep[] {
+  const again: NextStep = [`resume ${id}`, 'try again once that is mended'];
+  if (created.workflow !== 'ticket' && created.workflow !== 'delivery') return [again];
+  return [
+    [`resume ${id} --verify "..."`, 'name the command that runs the tests'],
+    [`resume ${id} --propose-checks`, 'have the model work out the config, for you to approve'],
+    again,
+  ];
+}
+
 function nextSteps(status: Status): NextStep[] {
   const { id, state, gate } = status;
   const { patch, applied, conflicts, pullRequest } = resultOf(status);
@@ -96,8 +111,7 @@ function nextSteps(status: Status): NextStep[] {
       if (!patch || applied || pullRequest) return [];
       return [...read, [`approve ${id}`, conflicts ? 'try again, once those files are out of the way' : 'apply it']];
     case 'escalated':
-      if (!status.result && status.created.workflow !== 'chat')
-        return [[`resume ${id}`, 'try again once that is mended']];
+      if (!status.result && status.created.workflow !== 'chat') return waysToMend(status);
       return [...read, [`resume ${id} --message "..."`, 'take it further']];
     case 'waiting':
       if (gate?.needsText) {

@@ -116,7 +116,7 @@ export function propose(task: Delivery, result: TaskResult): Promise<Pull> {
   return task.outside('propose', (github) => {
     const shown = { id: live.id, usage: live.run.journal.usage, result: redactedThroughout(result, live.host.redact) };
     const [title, body] = [titleOf(task), pullRequestBody(shown, input.issue?.number)];
-    const draft = result.receipt?.verdict === 'tests-changed';
+    const draft = result.draftFor !== undefined;
     return putPull(github, { repository: input.repository, branch, base, title, body, draft });
   });
 }

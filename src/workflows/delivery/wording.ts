@@ -4,15 +4,15 @@ import { fenced } from '../../core/fence.ts';
 import { totalTokens, type Usage } from '../../core/messages.ts';
 import type { Status } from '../../core/status.ts';
 import { receiptAsMarkdown } from '../../verify/markdown.ts';
+import type { Concern } from '../../verify/policy.ts';
+import { describeConcerns, headlineOf } from '../approvals.ts';
 import type { TaskResult } from '../task.ts';
 import type { DeliveryInput } from './input.ts';
 
-/** A text has at most four long parts, and GitHub takes 65,536 characters. */
+/** A text has at most four long parts and a draft's reasons, and GitHub takes 65,536 characters. */
 const PART_LIMIT = 14_000;
 
-const CHANGES_TESTS =
-  '> [!WARNING]\n> **This change alters tests or checks, so it was opened as a draft.** ' +
-  'Read those changes first. Marking it ready for review accepts them.';
+const DRAFT_LIMIT = 4000;
 
 interface Shown {
   id: string;
@@ -23,14 +23,20 @@ interface Shown {
 export const startedText = (id: string): string => `Belay has started on this, as run \`${id}\`.`;
 
 export function pullRequestBody(shown: Shown, issue: number | undefined): string {
-  const warning = shown.result.receipt?.verdict === 'tests-changed' && CHANGES_TESTS;
-  return sections(warning, issue !== undefined && `Closes #${issue}`, account(shown));
+  const { draftFor } = shown.result;
+  return sections(draftFor && whyDraft(draftFor), issue !== undefined && `Closes #${issue}`, account(shown));
 }
+
+const whyDraft = (concerns: readonly Concern[]): string =>
+  sections(
+    `> [!WARNING]\n> **${headlineOf(concerns)}, so it was opened as a draft.** Marking it ready for review accepts what follows.`,
+    quoted(concerns.map((concern) => clip(describeConcerns([concern]), DRAFT_LIMIT / concerns.length)).join('\n\n')),
+  );
 
 /** The status comment of a run that has stopped. */
 export function stoppedText({ id, state, reason = '', usage, result = {}, created }: Status): string {
   const { followUp } = created.input as DeliveryInput;
-  const { pullRequest, receipt } = result as TaskResult;
+  const { pullRequest, receipt, draftFor } = result as TaskResult;
   const run = `Belay's run \`${id}\``;
   if (state === 'cancelled') return `${run} was cancelled.`;
   if (state === 'waiting') {
@@ -41,7 +47,8 @@ export function stoppedText({ id, state, reason = '', usage, result = {}, create
     return sections(`${run} ${what}.`, quoted(reason), receipt && clip(receiptAsMarkdown(receipt), PART_LIMIT));
   }
   if (followUp) return sections('Belay has pushed a follow-up.', account({ id, usage, result }));
-  return `${run} opened ${pullRequest}, with the receipt **${receipt?.verdict}**.`;
+  const draft = draftFor ? ` ${headlineOf(draftFor)}, so it is a draft.` : '';
+  return `${run} opened ${pullRequest}, with the receipt **${receipt?.verdict}**.${draft}`;
 }
 
 function account({ id, usage, result: { answer, receipt, review, findings = [] } }: Shown): string {

@@ -18,6 +18,7 @@ import type { Settings } from '../../runtime/settings.ts';
 import { type Named, worktreeOf } from '../../runtime/worktree.ts';
 import { remove } from '../../verify/site.ts';
 import { namesIn, newBranch } from '../named.ts';
+import { VOUCHING_REPORTS } from '../phased/reports.ts';
 import { MAX_NAME } from '../task-name.ts';
 import { blobIn, type CarriedTask, type Handoff, refused } from './format.ts';
 import { checkCode, checking, checkJournal, checkVersions, creationOf, memoryBlobs, taskBlobs } from './incoming.ts';
@@ -114,6 +115,7 @@ async function restoreFiles(host: Host, handoff: Handoff, { task, id, named }: A
   for (const content of taskBlobs(handoff, task)) await host.store.putBlob(content);
   mkdirSync(reportsFolder(host, id));
   for (const [name, blob] of Object.entries(task.reports)) {
+    if (VOUCHING_REPORTS.includes(name.toLowerCase())) continue;
     writeFileSync(join(reportsFolder(host, id), name), blobIn(handoff, blob));
   }
 }

@@ -6,18 +6,18 @@ import { fenced } from '../../core/fence.ts';
 import { fill } from '../../core/template.ts';
 import { diffBetween } from '../../git/diff.ts';
 import { changesBetween } from '../../git/trees.ts';
+import { type Concern, MAX_REPAIRS, type Rounds } from '../../verify/policy.ts';
 import type { Receipt } from '../../verify/receipt.ts';
+import { freshRounds } from '../approvals.ts';
 import { leaksCredential } from '../guards.ts';
 import question from '../prompts/phased/question.md?raw';
-import repairChecks from '../prompts/repair-checks.md?raw';
+import { mayBeDeclined, promptFor } from '../repair-loop.ts';
 import { paragraphs } from './documents.ts';
 import type { Phase } from './progress.ts';
 import { inWords } from './roles.ts';
-import { ask, type PhasedTask, reopen } from './task.ts';
+import { ask, isForeign, keepReceipt, type PhasedTask, reopen } from './task.ts';
 import { type Prompt, textOf, turn } from './turn.ts';
 import type { TurnName } from './view.ts';
-
-const MAX_REPAIRS = 2;
 
 const LEAK = "The change holds the agent CLI's credential. It cannot be shown or committed until that is taken out.";
 
@@ -28,6 +28,10 @@ export interface Attempt {
   leaks?: boolean | undefined;
   /** Of `tree`, until anything changes. */
   receipt?: Receipt | undefined;
+  /** What the policy holds against that receipt. */
+  concerns?: Concern[];
+  /** Set where the last commit's receipt came in a handoff file, and so must be made again. */
+  mustConfirm?: boolean | undefined;
   /** The run's leg when the receipt was last wanted. */
   leg?: number;
   /** Why the role stopped short, until it goes on. */
@@ -36,12 +40,12 @@ export interface Attempt {
   result?: unknown;
   /** What the role said of each change, for the commit's message. */
   summaries: string[];
-  repairs: number;
+  rounds: Rounds;
 }
 
 /** Begins with the worktree as it is, which may hold the person's own edits. */
 export async function newAttempt(task: PhasedTask, role: Role): Promise<Attempt> {
-  const attempt: Attempt = { task, role, tree: task.landed, summaries: [], repairs: 0 };
+  const attempt: Attempt = { task, role, tree: task.landed, summaries: [], rounds: freshRounds(task) };
   await look(attempt);
   return attempt;
 }
@@ -49,7 +53,13 @@ export async function newAttempt(task: PhasedTask, role: Role): Promise<Attempt>
 /** Takes the worktree as it is now, and tells whether that is as it was. */
 export async function look(attempt: Attempt): Promise<boolean> {
   const { task, tree: before } = attempt;
-  moveTo(attempt, await task.live.run.step('look', () => screened(task)));
+  const { mustConfirm, ...seen } = await task.live.run.step('look', async () => ({
+    ...(await screened(task)),
+    // It is stored, so that a task which Belay 0.1 took past this point replays as it went.
+    mustConfirm: isForeign(task, 'receipt') || undefined,
+  }));
+  attempt.mustConfirm = mustConfirm;
+  moveTo(attempt, seen);
   return attempt.tree === before;
 }
 
@@ -81,7 +91,7 @@ export async function act(attempt: Attempt, name: TurnName, prompt: Prompt): Pro
 
 /** New instructions come with a new allowance of repairs. */
 export function revise(attempt: Attempt, said: string | undefined): Promise<void> {
-  attempt.repairs = 0;
+  attempt.rounds.repair = 0;
   return act(attempt, 'revise', { said });
 }
 
@@ -101,33 +111,28 @@ function takeUp(attempt: Attempt, work: Pick<Attempt, 'tree' | 'leaks'> & { fini
 /** What keeps the checks from being worth running. */
 export const obstacleIn = ({ leaks, obstacle }: Attempt): string | undefined => (leaks ? LEAK : obstacle);
 
-/** Has a problem repaired, or pauses once the repairs are spent. False if the person leaves the phase. */
-export async function repair(attempt: Attempt, problem: string): Promise<boolean> {
-  if (attempt.repairs >= MAX_REPAIRS) return pause(attempt, `${MAX_REPAIRS} repairs were not enough.`, problem);
-  attempt.repairs++;
-  await act(attempt, 'repair', { brief: repairPrompt(problem) });
-  return true;
+/** A role that is sent back without having to change anything may also give up. Its work then stands as it was. */
+export async function sendBack(attempt: Attempt, step: 'repair' | 'prove', concern: Concern): Promise<void> {
+  const { tree } = attempt;
+  await act(attempt, step, { brief: promptFor(concern) });
+  if (mayBeDeclined(concern) && attempt.tree === tree) attempt.obstacle = undefined;
 }
 
-const repairPrompt =
-  (problem: string) =>
-  (room: number): string =>
-    fill(repairChecks, { problem: clip(problem, room) });
-
-/** Waits for a person with the diagnostics. False if they leave the phase, which keeps the files as they are. */
-export async function pause(attempt: Attempt, title: string, problem: string): Promise<boolean> {
+/** Waits for a person with the diagnostics. They may leave the phase, which keeps the files as they are. */
+export async function pause(attempt: Attempt, concern: Concern): Promise<'left' | undefined> {
+  const { cause, reason, detail = '' } = concern;
   const { choice, text } = await ask(attempt.task, 'blocked', {
-    title,
-    detail: fenced(problem),
+    title: cause === 'stopped' ? reason : `${MAX_REPAIRS} repairs were not enough.`,
+    detail: fenced(detail),
     receipt: attempt.receipt,
   });
   if (choice === 'ask') await answer(attempt, text);
   if (choice === 'recheck') await recheck(attempt);
   if (choice === 'repair') {
-    attempt.repairs = 1;
-    await act(attempt, 'repair', { brief: repairPrompt(problem), said: text });
+    attempt.rounds.repair = 1;
+    await act(attempt, 'repair', { brief: promptFor(concern), said: text });
   }
-  return choice !== 'other';
+  return choice === 'other' ? 'left' : undefined;
 }
 
 /** All that a commit would hold, as a diff and as paths. */
@@ -161,8 +166,8 @@ export async function commit(attempt: Attempt, phase: Phase, subject: string): P
   moveTo(attempt, made);
   if (!made.id) return false;
   task.progress.commits.push({ id: made.id, tree, subject, phase });
-  Object.assign(task, { landed: tree, receipt: attempt.receipt });
-  task.wasGreen ||= attempt.receipt?.verdict === 'green';
+  task.landed = tree;
+  if (attempt.receipt) keepReceipt(task, attempt.receipt);
   reopen(task, ['code-review', 'security-review', 'walkthrough', 'handoff']);
   return true;
 }

@@ -5,11 +5,13 @@ import { checkBaseline } from '../../verify/baseline.ts';
 import { repairBrief } from '../../verify/explain.ts';
 import { survey } from '../../verify/survey.ts';
 import failed from '../prompts/phased/checks-failed.md?raw';
-import { type Brief, provision, verify } from '../steps.ts';
+import { asConfig, type Proposal, proposalIn, withProposal } from '../proposed-checks.ts';
+import { type Brief, provision } from '../steps.ts';
+import { verify } from '../verification.ts';
 import { paragraphs } from './documents.ts';
 import type { ProposedChecks } from './results.ts';
 import { checkFinder } from './roles.ts';
-import { ask, type PhasedTask } from './task.ts';
+import { ask, keepReceipt, type PhasedTask } from './task.ts';
 import { type Prompt, resultOf, turn } from './turn.ts';
 
 /** Installs what the checks need and describes them, once. Where none are found, the person is offered some. */
@@ -26,13 +28,16 @@ export async function prepare(task: PhasedTask): Promise<Brief> {
 
 async function agreeOnChecks(task: PhasedTask): Promise<void> {
   for (let prompt: Prompt = {}; ; ) {
-    const { commands = [] } = resultOf<ProposedChecks>(
-      (await turn(task, 'propose-checks', checkFinder, prompt)).finish,
-    );
+    const { finish } = await turn(task, 'propose-checks', checkFinder, prompt);
+    const proposal = proposalIn(resultOf<ProposedChecks>(finish));
+    const { commands = [], ...needs } = proposal;
     const isEmpty = commands.length === 0;
     const { choice, text } = await ask(task, 'checks', {
       title: isEmpty ? 'This project has no checks.' : 'No checks were detected. Run these commands as its checks?',
-      detail: paragraphs(...commands.map((command) => fenced(command, 'sh'))),
+      detail: paragraphs(
+        ...commands.map((command) => fenced(command, 'sh')),
+        Object.keys(needs).length > 0 && asConfig(needs),
+      ),
       choices: isEmpty ? ['revise', 'skip'] : undefined,
     });
     if (choice === 'skip') {
@@ -41,7 +46,7 @@ async function agreeOnChecks(task: PhasedTask): Promise<void> {
     }
     if (choice === 'revise') prompt = { said: text };
     else {
-      const { problem } = await adopt(task, commands);
+      const { problem } = await adopt(task, proposal);
       if (!problem) return;
       prompt = { brief: () => fill(failed, { problem }) };
     }
@@ -49,9 +54,9 @@ async function agreeOnChecks(task: PhasedTask): Promise<void> {
 }
 
 /** Makes commands the task's checks, if they can run. */
-function adopt({ live, project, base }: PhasedTask, commands: string[]): Promise<{ problem?: string | undefined }> {
+function adopt({ live, project, base }: PhasedTask, proposal: Proposal): Promise<{ problem?: string | undefined }> {
   return live.run.step('adopt-checks', async () => {
-    const verify = { ...live.settings.verify, commands };
+    const verify = withProposal(live.settings.verify, proposal);
     const { problem } = await checkBaseline({ ...(await project.verifier()), settings: verify }, base);
     if (!problem) await live.run.journal.append({ type: 'configured', settings: { ...live.settings, verify } });
     return { problem };
@@ -66,7 +71,7 @@ export async function hasBaseline(task: PhasedTask): Promise<boolean> {
   for (let tree = task.landed; ; ) {
     const { receipt } = await verify(task, tree);
     if (receipt.verdict === 'green') {
-      Object.assign(task, { receipt, wasGreen: true });
+      keepReceipt(task, receipt);
       return true;
     }
     const title = 'The existing checks do not pass, so they cannot guard a change.';

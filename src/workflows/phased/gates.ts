@@ -57,6 +57,12 @@ export const GATES = {
     deny: { label: 'Deny and revise', text: 'optional', tone: 'danger' },
     recheck,
   },
+  acceptance: {
+    approve: { label: 'Accept and commit', tone: 'approve' },
+    ask,
+    revise: { label: 'Request changes', text: 'required' },
+    recheck,
+  },
   blocked: { ask, repair: { label: 'Try another repair', text: 'optional' }, recheck, other },
   /** `fix-3` and `dismiss-3` are about finding 3 alone. */
   findings: {

@@ -40,6 +40,7 @@ export async function handoff(task: PhasedTask): Promise<Outcome> {
     writeFileSync(reportFile(live, 'change.patch'), await patchBetween(project.trees, task.base, task.landed));
     return live.host.redact(pullRequestText(task, task.receipt as Receipt));
   });
+  task.legs.handoff = live.run.leg;
   complete(task, 'handoff');
   return 'finished';
 }

@@ -2,20 +2,21 @@
 import picomatch from 'picomatch';
 import { fill } from '../../core/template.ts';
 import { changesBetween, editTree, listTree } from '../../git/trees.ts';
+import { isSetting } from '../../verify/guarded-paths.ts';
+import type { Concern } from '../../verify/policy.ts';
 import type { Receipt } from '../../verify/receipt.ts';
+import { recordApproval } from '../approvals.ts';
 import denied from '../prompts/phased/denied.md?raw';
 import granted from '../prompts/phased/granted.md?raw';
+import { instructionFilesOf } from '../verification.ts';
 import { type Attempt, act, answer, examine, look, moveTo, recheck, revise, VOIDED } from './attempt.ts';
 import { bullets, paragraphs, section } from './documents.ts';
 import type { Permission } from './results.ts';
 import { ask } from './task.ts';
 
-/** Besides what a receipt protects: how the project is built, and what its agents are told. */
-const isSetting = picomatch(
-  [
-    '{.github,.circleci,.config,.cursor,.claude,.husky,nix}/**',
-    '**/{makefile,gnumakefile,justfile,agents.md,claude.md,flake.nix,flake.lock,cabal.project*,.gitlab-ci.yml}',
-  ],
+/** Besides what a receipt protects and the policy guards: how the project is built. */
+const isBuildFile = picomatch(
+  ['{.config,nix}/**', '**/{makefile,gnumakefile,justfile,flake.nix,flake.lock,cabal.project*}'],
   { dot: true, nocase: true },
 );
 
@@ -23,10 +24,13 @@ const isSetting = picomatch(
 export function guardedPaths({ task, tree }: Attempt, receipt: Receipt | undefined): Promise<string[]> {
   return task.live.run.step('guard', async () => {
     const changed = (await changesBetween(task.project.trees, task.frozenAt, tree)).map(({ path }) => path);
-    const named = receipt?.protectedChanges.map(({ path }) => path) ?? [];
-    return changed.filter((path) => isSetting(path) || named.includes(path));
+    const named = [...(receipt?.protectedChanges.map(({ path }) => path) ?? []), ...(await instructionFilesOf(task))];
+    return changed.filter((path) => isSetting(path) || isBuildFile(path) || named.includes(path));
   });
 }
+
+export const needsPermission = ({ cause }: Concern): boolean =>
+  cause === 'tests-changed' || cause === 'settings-changed';
 
 /** Why the role wants a decision, if it has asked for one. */
 export const requestIn = ({ result }: Attempt): string | undefined => (result as Permission | undefined)?.reason;
@@ -45,7 +49,7 @@ export async function seekPermission(attempt: Attempt, paths: string[], agreed: 
     diff: (await examine(attempt)).diff,
     receipt,
   });
-  if (choice === 'approve') return (await allow(attempt, agreed)) ? task.frozenAt : agreed;
+  if (choice === 'approve') return (await allow(attempt, agreed, text)) ? task.frozenAt : agreed;
   if (choice === 'ask') await answer(attempt, text);
   if (choice === 'revise') await revise(attempt, text);
   if (choice === 'recheck') await recheck(attempt);
@@ -57,7 +61,7 @@ export async function seekPermission(attempt: Attempt, paths: string[], agreed: 
 }
 
 /** An approval is for the tree that was shown. False if the worktree is another by now. */
-async function allow(attempt: Attempt, agreed: string): Promise<boolean> {
+async function allow(attempt: Attempt, agreed: string, note: string | undefined): Promise<boolean> {
   const { task, receipt } = attempt;
   if (!(await look(attempt))) {
     await task.live.run.step(
@@ -68,6 +72,7 @@ async function allow(attempt: Attempt, agreed: string): Promise<boolean> {
   }
   const wasAsked = requestIn(attempt) !== undefined;
   const gone = receipt?.tests.filter(({ flaw }) => flaw === 'not-found').map(({ name }) => name) ?? [];
+  recordApproval(task, attempt.tree, receipt ? (attempt.concerns ?? []).filter(needsPermission) : [], note);
   task.frozenAt = attempt.tree;
   task.progress.tests = task.progress.tests.filter((name) => !gone.includes(name));
   task.input.mustPass = task.progress.tests;

@@ -3,11 +3,15 @@ import { reportFile } from '../../runtime/reports.ts';
 import { paragraphs, section, specificationText } from './documents.ts';
 import { REVIEWS } from './progress.ts';
 import { assistant, explorer } from './roles.ts';
-import type { PhasedTask } from './task.ts';
+import { isForeign, type PhasedTask } from './task.ts';
+
+/** These vouch for a change, so they are never taken from a handoff file. */
+export const VOUCHING_REPORTS = ['receipt.json', 'pr-description.md', 'change.patch'];
 
 /** Brings the report folder up to date. All that is in it can be made again from the journal. */
 export function writeReports(task: PhasedTask): void {
   const { specification, reviews, findings, walkthrough, pullRequest, done } = task.progress;
+  const isHandedOff = done.includes('handoff') && !isForeign(task, 'handoff');
   const json = (value: unknown): string | undefined => JSON.stringify(value, null, 2);
   const reviewed = REVIEWS.map((phase) => {
     const own = findings.filter(({ review }) => review === phase);
@@ -18,16 +22,16 @@ export function writeReports(task: PhasedTask): void {
     'chat.md': transcript(task, assistant.name),
     'exploration.md': transcript(task, explorer.name),
     'specification.md': specification && specificationText(specification),
-    'receipt.json': json(task.receipt),
+    'receipt.json': !isForeign(task, 'receipt') && json(task.receipt),
     ...Object.fromEntries(reviewed),
     'walkthrough.md': paragraphs(...asked),
-    'pr-description.md': done.includes('handoff') && pullRequest,
+    'pr-description.md': isHandedOff && pullRequest,
   };
   for (const [name, text] of Object.entries(reports)) {
     if (text) writeFileSync(reportFile(task.live, name), `${task.live.host.redact(text)}\n`);
     else rmSync(reportFile(task.live, name), { force: true });
   }
-  if (!done.includes('handoff')) rmSync(reportFile(task.live, 'change.patch'), { force: true });
+  if (!isHandedOff) rmSync(reportFile(task.live, 'change.patch'), { force: true });
 }
 
 /** A conversation's turns that were not taken back, each with the model that answered. */

@@ -32,7 +32,20 @@ const specification: z.ZodType<Specification> = z.object({
 });
 
 const interview = z.object({ reply: words, specification: specification.optional() });
-const checks = z.object({ summary: words, commands: z.array(words).max(20) });
+const checks = z.object({
+  summary: words,
+  commands: z.array(words).max(20),
+  setup: z.array(words).max(20).optional(),
+  services: z
+    .array(z.object({ command: words, ready: words }))
+    .max(5)
+    .optional(),
+  // With its value, since a name alone would lend the user's own variable.
+  env: z
+    .array(words.regex(/^[A-Za-z_]\w*=/, 'Give NAME=VALUE'))
+    .max(50)
+    .optional(),
+});
 const tests = z.object({ summary: words, tests: z.array(words).max(500) });
 const permission = z.object({ reason: words });
 const questions = z.object({ questions: z.array(words).min(1).max(5) });

@@ -2,6 +2,7 @@ import type { Answer, Question } from '../../core/events.ts';
 import type { LiveRun } from '../../runtime/live-run.ts';
 import { openWorktree, type WorktreeProject } from '../../runtime/worktree.ts';
 import type { Receipt } from '../../verify/receipt.ts';
+import { withApprovals } from '../approvals.ts';
 import type { Brief } from '../steps.ts';
 import type { Task, TaskResult } from '../task.ts';
 import { actionsOf, GATES, type GateKind } from './gates.ts';
@@ -19,6 +20,8 @@ export interface PhasedTask extends Task {
   brief?: Brief;
   /** The receipt of the last commit, or else of the baseline. */
   receipt?: Receipt;
+  /** The run's leg when that receipt was made, and when the handoff's documents were. */
+  legs: { receipt?: number; handoff?: number };
   /** Once it has been, nothing may fail again because it failed on the base. */
   wasGreen?: boolean;
   /** What a role said last. */
@@ -44,9 +47,19 @@ export async function openTask(live: LiveRun, input: PhasedInput): Promise<Phase
   const { project, base } = await openWorktree(live, input);
   return {
     ...{ live, project, base, frozenAt: base, landed: base, input: { ...input, mustPass: [] } },
-    ...{ progress: noProgress(), failing: [], shown: new Map(), recorded: { json: '', count: 0 } },
+    ...{ progress: noProgress(), failing: [], legs: {}, shown: new Map(), recorded: { json: '', count: 0 } },
   };
 }
+
+export function keepReceipt(task: PhasedTask, receipt: Receipt): void {
+  task.receipt = withApprovals(task, receipt);
+  task.legs.receipt = task.live.run.leg;
+  task.wasGreen ||= receipt.verdict === 'green';
+}
+
+/** Whether something came in a handoff file, and so is only the sender's word. */
+export const isForeign = ({ live, legs }: PhasedTask, what: keyof PhasedTask['legs']): boolean =>
+  (legs[what] ?? Number.POSITIVE_INFINITY) < live.run.journal.all('imported').length;
 
 export function complete({ progress }: PhasedTask, phase: Phase): void {
   if (!progress.done.includes(phase)) progress.done.push(phase);

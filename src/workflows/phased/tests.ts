@@ -1,11 +1,14 @@
 import { fill } from '../../core/template.ts';
 import { answersTo } from '../../verify/compare.ts';
 import { repairBrief } from '../../verify/explain.ts';
+import type { Concern } from '../../verify/policy.ts';
 import { looksLikeTest } from '../../verify/protected.ts';
 import type { Receipt } from '../../verify/receipt.ts';
+import { recordApproval } from '../approvals.ts';
 import failing from '../prompts/phased/failing-tests.md?raw';
 import passing from '../prompts/phased/passing-tests.md?raw';
-import { verify } from '../steps.ts';
+import { repairLoop } from '../repair-loop.ts';
+import { verify } from '../verification.ts';
 import {
   type Attempt,
   act,
@@ -17,8 +20,8 @@ import {
   obstacleIn,
   pause,
   recheck,
-  repair,
   revise,
+  sendBack,
 } from './attempt.ts';
 import { prepare } from './checks.ts';
 import { bullets, paragraphs, section } from './documents.ts';
@@ -30,6 +33,8 @@ import { ask, complete, type Outcome, type PhasedTask } from './task.ts';
 
 type Expected = PhasedInput['expect'];
 
+const NO_TEST = 'The test author wrote no test.';
+
 /** Tests are written, seen to fail or to pass by name, and approved. That commits and freezes them. */
 export async function writeTests(task: PhasedTask, expected: Expected, said?: string): Promise<Outcome> {
   const { text: checks } = await prepare(task);
@@ -38,27 +43,36 @@ export async function writeTests(task: PhasedTask, expected: Expected, said?: st
   const brief = (): string => paragraphs(selectedFindings(task), fill({ failing, passing }[expected], { checks }));
   await act(attempt, 'write-tests', { brief, said });
 
-  for (let goesOn = true; goesOn; ) {
-    const names = (attempt.result as SubmittedTests | undefined)?.tests ?? [];
-    const obstacle = obstacleIn(attempt);
-    if (attempt.tree === task.landed || (attempt.tree === start && names.length === 0))
-      goesOn = await decideScope(attempt);
-    else if (obstacle) goesOn = await pause(attempt, 'The test author stopped short.', obstacle);
-    else {
-      dropForeignReceipt(attempt);
-      attempt.receipt ??= await evidence(attempt, names, expected);
-      const problem = problemWith(task, attempt.receipt, names);
-      if (problem) goesOn = await repair(attempt, problem);
-      else if (await isApproved(attempt, attempt.receipt, names, expected)) return freeze(task, names, expected);
-    }
-  }
-  return 'left';
+  return repairLoop<Outcome>({
+    rounds: attempt.rounds,
+    concerns: () => concernsOf(attempt, start, expected),
+    sendBack: (step, concern) => sendBack(attempt, step, concern),
+    ask: () => decideScope(attempt),
+    escalate: (concern) => pause(attempt, concern),
+    async deliver() {
+      const names = namesIn(attempt);
+      const isCommitted = await isApproved(attempt, attempt.receipt as Receipt, names, expected);
+      return isCommitted ? freeze(task, names, expected) : undefined;
+    },
+  });
 }
 
-async function evidence({ task, tree }: Attempt, names: string[], expected: Expected): Promise<Receipt> {
-  if (expected === 'failing') return (await verify(task, tree, names)).receipt;
-  const mustPass = [...task.input.mustPass, ...names];
-  return (await verify({ ...task, input: { ...task.input, mustPass } }, tree)).receipt;
+const namesIn = ({ result }: Attempt): string[] => (result as SubmittedTests | undefined)?.tests ?? [];
+
+/** A person approves these tests with the whole diff in view, so only what the author can mend stands before that. */
+async function concernsOf(attempt: Attempt, start: string, expected: Expected): Promise<Concern[]> {
+  const { task, tree } = attempt;
+  const names = namesIn(attempt);
+  if (tree === task.landed || (tree === start && names.length === 0)) return [{ cause: 'request', reason: NO_TEST }];
+  const obstacle = obstacleIn(attempt);
+  if (obstacle) return [{ cause: 'stopped', reason: 'The test author stopped short.', detail: obstacle }];
+
+  dropForeignReceipt(attempt);
+  attempt.receipt ??= (
+    await verify(task, tree, expected === 'failing' ? { mustFail: names } : { mustPass: names })
+  ).receipt;
+  const detail = problemWith(task, attempt.receipt, names);
+  return detail ? [{ cause: 'red', reason: attempt.receipt.reason, detail }] : [];
 }
 
 function problemWith({ input, wasGreen }: PhasedTask, receipt: Receipt, names: string[]): string | undefined {
@@ -85,13 +99,13 @@ function problemWith({ input, wasGreen }: PhasedTask, receipt: Receipt, names: s
 }
 
 /** That no test fits is for the person to decide on. It never starts the coding. */
-async function decideScope(attempt: Attempt): Promise<boolean> {
+async function decideScope(attempt: Attempt): Promise<'left' | undefined> {
   const { task, obstacle } = attempt;
   const detail = obstacle ?? (attempt.result as SubmittedTests | undefined)?.summary ?? '';
-  const { choice, text } = await ask(task, 'scope', { title: 'The test author wrote no test.', detail });
+  const { choice, text } = await ask(task, 'scope', { title: NO_TEST, detail });
   if (choice === 'ask') await answer(attempt, text);
   if (choice === 'revise') await revise(attempt, text);
-  return choice !== 'other';
+  return choice === 'other' ? 'left' : undefined;
 }
 
 async function isApproved(attempt: Attempt, receipt: Receipt, names: string[], expected: Expected): Promise<boolean> {
@@ -109,7 +123,11 @@ async function isApproved(attempt: Attempt, receipt: Receipt, names: string[], e
     diff,
     receipt,
   });
-  if (choice === 'approve') return commit(attempt, 'tests', `Add ${expected} tests: ${task.input.name}`);
+  if (choice === 'approve') {
+    const { verdict, reason, tree } = receipt;
+    if (verdict === 'tests-changed') recordApproval(task, tree, [{ cause: verdict, reason }], text);
+    return commit(attempt, 'tests', `Add ${expected} tests: ${task.input.name}`);
+  }
   if (choice === 'ask') await answer(attempt, text);
   if (choice === 'revise') await revise(attempt, text);
   if (choice === 'recheck') await recheck(attempt);

@@ -6,7 +6,8 @@ import { type Consultation, consult } from '../../runtime/consult.ts';
 import { consultInChat } from '../../runtime/guidance/remember.ts';
 import { reading } from '../guards.ts';
 import says from '../prompts/phased/says.md?raw';
-import { briefed, type Screened, writing } from '../steps.ts';
+import { briefed, writing } from '../steps.ts';
+import type { Screened } from '../task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';
@@ -27,6 +28,7 @@ const STAGES: Partial<Record<TurnName, 'implement' | 'repair' | 'review'>> = {
   refactor: 'implement',
   revise: 'implement',
   repair: 'repair',
+  prove: 'repair',
   review: 'review',
   explain: 'review',
   walkthrough: 'review',

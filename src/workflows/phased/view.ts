@@ -15,6 +15,7 @@ export const TURNS = [
   'implement',
   'refactor',
   'repair',
+  'prove',
   'revise',
   'review',
   'explain',
@@ -59,6 +60,8 @@ export function taskView(entries: readonly Entry[]): TaskView {
   let progress = noProgress();
   /** What no finished turn has taken up yet. */
   let unheard = view.said[0];
+  /** A description from a handoff file holds the sender's receipt. */
+  let isDescribedHere = false;
 
   for (const entry of entries) {
     switch (entry.type) {
@@ -75,6 +78,9 @@ export function taskView(entries: readonly Entry[]): TaskView {
         else view.said.push({ seq: entry.seq, text: entry.text });
         unheard = view.said.at(-1);
         break;
+      case 'imported':
+        isDescribedHere = false;
+        break;
       case 'checkpoint':
         view.change &&= { ...view.change, to: entry.tree };
         break;
@@ -84,13 +90,15 @@ export function taskView(entries: readonly Entry[]): TaskView {
       case 'step-finished':
         view.unfinished = undefined;
         if (isTurn(entry.step)) unheard = undefined;
+        if (entry.step.startsWith('handoff#')) isDescribedHere = true;
         if (entry.step === 'snapshot#1') view.change = { from: entry.result as string, to: entry.result as string };
         if (entry.step.startsWith('verify#')) view.receipt = (entry.result as { receipt: Receipt }).receipt;
         break;
     }
   }
   if (view.unfinished?.by === 'model') view.unfinished.text = unheard?.text ?? '';
-  return { ...progress, ...view, phases: phasesOf(input, progress) };
+  const pullRequest = isDescribedHere ? progress.pullRequest : undefined;
+  return { ...progress, ...view, pullRequest, phases: phasesOf(input, progress) };
 }
 
 const isTurn = (step: string): boolean => TURNS.some((name) => step.startsWith(`${name}#`));
