@@ -1,19 +1,14 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
+import { areOneFile, type File, folded, parentsOf, prune, put, read, same, statIn } from './files.ts';
 import { GitError } from './git.ts';
+import { withLock } from './lock.ts';
 import { changesOver, contentsOf, type Span } from './spans.ts';
 import { type Change, inTrees, SYMLINK, type TreeFile, type Trees } from './trees.ts';
 
-/** A file, or a symbolic link whose content is its target. */
-interface File {
-  content: Buffer;
-  link: boolean;
-  permissions: number;
-}
-
 /** Takes one path from what is there now to what it should be; `undefined` is no file. */
-interface Edit {
+export interface Edit {
   path: string;
   now: File | undefined;
   next: File | undefined;
@@ -32,9 +27,32 @@ export interface Conflict {
 export const applyChanges = (trees: Trees, from: string, to: string, folder: string): Promise<Conflict[]> =>
   applySpans(trees, [{ from, to }], folder);
 
-/** The same for several spans in turn. What happened to the folder between them is left as it is. */
-export async function applySpans(trees: Trees, spans: readonly Span[], folder: string): Promise<Conflict[]> {
-  if (!fs.existsSync(folder)) return [{ path: folder, cause: 'the folder is gone, or is on another machine' }];
+/**
+ * The same for several spans in turn. What happened to the folder between them is left as it is. `onReady` sees the
+ * edits just before they are made.
+ */
+export const applySpans = (
+  trees: Trees,
+  spans: readonly Span[],
+  folder: string,
+  onReady?: (edits: readonly Edit[]) => Promise<void>,
+): Promise<Conflict[]> =>
+  withLock(join(trees.gitDir, 'apply-lock'), async () => {
+    const { edits, conflicts } = await planSpans(trees, spans, folder);
+    if (conflicts.length > 0) return conflicts;
+    await onReady?.(edits);
+    return perform(edits, folder, trees.gitDir);
+  });
+
+/** What applying these spans would do to the folder as it is now. */
+export async function planSpans(
+  trees: Trees,
+  spans: readonly Span[],
+  folder: string,
+): Promise<{ edits: Edit[]; conflicts: Conflict[] }> {
+  if (!fs.existsSync(folder)) {
+    return { edits: [], conflicts: [{ path: folder, cause: 'the folder is gone, or is on another machine' }] };
+  }
   const byPath = await changesOver(trees, spans);
   const contents = await contentsOf(trees, byPath.flat());
   const changes = byPath.map((steps) => steps.at(-1) as Change);
@@ -45,12 +63,20 @@ export async function applySpans(trees: Trees, spans: readonly Span[], folder: s
       permissions: (file.mode === '100755' ? 0o777 : 0o666) & ~process.umask(),
     };
   const deleted = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
+  const respelled = respellings(changes, folder);
+  const newNames = new Set(respelled.values());
 
   const edits: Edit[] = [];
   const conflicts: Conflict[] = [];
   for (const [index, change] of changes.entries()) {
     const obstacle = obstacleTo(change, folder, deleted);
-    const now = obstacle ? undefined : read(folder, change.path);
+    // A file whose name changes only in case is removed under the old name, and so is not there under the new.
+    const now = obstacle || newNames.has(change) ? undefined : read(folder, change.path);
+    const renamed = respelled.get(change.path);
+    if (renamed && now && same(now, load(renamed.after))) {
+      edits.push({ path: change.path, now, next: undefined });
+      continue;
+    }
     let next: File | undefined | string = obstacle ?? now;
     for (const { before, after } of byPath[index] ?? []) {
       if (typeof next !== 'string') next = await merge(trees, load(before), next, load(after));
@@ -60,16 +86,18 @@ export async function applySpans(trees: Trees, spans: readonly Span[], folder: s
   }
   // Deletions go first, as they may make room for a folder or a file of the same name.
   edits.sort((a, b) => Number(a.next !== undefined) - Number(b.next !== undefined));
-  return conflicts.length > 0 ? conflicts : perform(edits, folder);
+  return { edits, conflicts };
 }
 
-const parentsOf = (path: string): string[] =>
-  dirname(path) === '.' ? [] : [...parentsOf(dirname(path)), dirname(path)];
-
-/** What is at a path, where every step of the way there is a real folder. */
-function statIn(folder: string, path: string): fs.Stats | undefined {
-  const stat = (at: string): fs.Stats | undefined => fs.lstatSync(join(folder, at), { throwIfNoEntry: false });
-  return parentsOf(path).every((parent) => stat(parent)?.isDirectory()) ? stat(path) : undefined;
+/** For each deleted path that this disk takes for an added one, the change that adds it. */
+function respellings(changes: readonly Change[], folder: string): Map<string, Change> {
+  const added = new Map(changes.filter(({ before }) => !before).map((change) => [folded(change.path), change]));
+  const found = new Map<string, Change>();
+  for (const { path, after } of changes) {
+    const twin = after ? undefined : added.get(folded(path));
+    if (twin?.after && areOneFile(folder, path, twin.path)) found.set(path, twin);
+  }
+  return found;
 }
 
 function obstacleTo({ path, after }: Change, folder: string, deleted: ReadonlySet<string>): string | undefined {
@@ -85,16 +113,6 @@ function obstacleTo({ path, after }: Change, folder: string, deleted: ReadonlySe
   if (!stats || stats.isFile() || stats.isSymbolicLink() || emptiesOut(path)) return undefined;
   return 'the patch puts a file where you have something else';
 }
-
-function read(folder: string, path: string): File | undefined {
-  const stats = statIn(folder, path);
-  const link = stats?.isSymbolicLink() === true;
-  if (!stats || !(link || stats.isFile())) return undefined;
-  const content = link ? fs.readlinkSync(join(folder, path), 'buffer') : fs.readFileSync(join(folder, path));
-  return { content, link, permissions: stats.mode & 0o7777 };
-}
-
-const same = (a: File, b: File): boolean => a.link === b.link && a.content.equals(b.content);
 
 /** What a file should become (`now` itself, if it should stay), or why that cannot be told. */
 async function merge(trees: Trees, before?: File, now?: File, after?: File): Promise<File | undefined | string> {
@@ -134,50 +152,20 @@ async function mergeContent(trees: Trees, before: Buffer, now: Buffer, after: Bu
 }
 
 /** Makes the edits. If one fails, on a full disk say, it takes back those before it. */
-function perform(edits: readonly Edit[], folder: string): Conflict[] {
-  for (const [done, { path, next }] of edits.entries()) {
+function perform(edits: readonly Edit[], folder: string, writer: string): Conflict[] {
+  for (const [done, { path, now, next }] of edits.entries()) {
     try {
-      put(folder, path, next);
+      // An editor takes no lock, and may have saved the file since it was read.
+      if (!same(read(folder, path), now))
+        throw new Error('it changed just now, or another file has the same name here');
+      put(folder, path, next, writer);
     } catch (error) {
       prune(folder, path);
-      for (const edit of edits.slice(0, done).reverse()) put(folder, edit.path, edit.now);
+      for (const edit of edits.slice(0, done).reverse()) {
+        if (same(read(folder, edit.path), edit.next)) put(folder, edit.path, edit.now, writer);
+      }
       return [{ path, cause: messageOf(error) }];
     }
   }
   return [];
-}
-
-function put(folder: string, path: string, file: File | undefined): void {
-  const target = join(folder, path);
-  if (!file) {
-    fs.unlinkSync(target);
-    prune(folder, path);
-    return;
-  }
-  // Written beside its place and renamed, so that no crash leaves half a file. The next attempt clears a leftover.
-  const draft = join(dirname(target), '.belay-draft');
-  fs.mkdirSync(dirname(target), { recursive: true });
-  fs.rmSync(draft, { force: true });
-  try {
-    const old = statIn(folder, path);
-    if (file.link) fs.symlinkSync(file.content, draft);
-    else fs.writeFileSync(draft, file.content, { flag: 'wx', mode: 0o600, flush: true });
-    if (old && process.getuid?.() === 0) fs.lchownSync(draft, old.uid, old.gid);
-    if (!file.link) fs.chmodSync(draft, file.permissions);
-    if (old?.isDirectory()) fs.rmdirSync(target);
-    fs.renameSync(draft, target);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
-}
-
-/** Removes the folders that are left empty on the way to a path, as git does. */
-function prune(folder: string, path: string): void {
-  for (const parent of parentsOf(path).reverse()) {
-    try {
-      fs.rmdirSync(join(folder, parent));
-    } catch {
-      return; // It holds something else.
-    }
-  }
 }

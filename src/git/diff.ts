@@ -1,4 +1,7 @@
-import { items } from './git.ts';
+import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
+import { items, line } from './git.ts';
+import { checkoutRoot } from './revision.ts';
 import { inTrees, type Trees } from './trees.ts';
 
 const DIFF = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
@@ -6,6 +9,22 @@ const DIFF = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textco
 /** A patch that `git apply` takes, with binary files, modes and renames. */
 export const patchBetween = (trees: Trees, from: string, to: string): Promise<Buffer> =>
   inTrees(trees, [...DIFF, '--patch', '--binary', from, to]);
+
+/** The same for the trees of a folder. `git apply` reads paths from the top of the checkout, wherever it is run. */
+export async function patchFor(folder: string, trees: Trees, from: string, to: string): Promise<Buffer> {
+  const root = existsSync(folder) ? await checkoutRoot(folder) : undefined;
+  const parents = relative(root ?? folder, folder)
+    .split('/')
+    .filter(Boolean)
+    .reverse();
+  async function fromTheTop(tree: string): Promise<string> {
+    let top = tree;
+    for (const name of parents)
+      top = line(await inTrees(trees, ['mktree', '-z'], { input: `040000 tree ${top}\t${name}\0` }));
+    return top;
+  }
+  return patchBetween(trees, await fromTheTop(from), await fromTheTop(to));
+}
 
 /** A diff for reading, in which binary files are only named. */
 export async function diffBetween(trees: Trees, from: string, to: string): Promise<string> {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Found } from '../core/control.ts';
 import type { Status } from '../core/status.ts';
-import { patchBetween } from '../git/diff.ts';
+import { patchFor } from '../git/diff.ts';
 import { openTrees, type Trees } from '../git/trees.ts';
 import type { Host } from '../runtime/host.ts';
 import { runFolder, treesFolder } from '../runtime/layout.ts';
@@ -19,7 +19,8 @@ interface TreeChange {
 
 /** A task's trees. Where another machine made them, they and the patch file are first fetched from the store. */
 export async function treesOf(host: Host, { id, created, result }: Status): Promise<Trees> {
-  const gitDir = treesFolder(host, (created.input as TaskInput).folder);
+  const { folder } = created.input as TaskInput;
+  const gitDir = treesFolder(host, folder);
   const packs = host.store.sharing ? packsIn(await host.store.read(id)) : [];
   if (packs.length === 0) return { gitDir };
   const trees = await openTrees(gitDir);
@@ -30,7 +31,7 @@ export async function treesOf(host: Host, { id, created, result }: Status): Prom
   if (file && !existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true });
     const draft = `${file}.${randomUUID()}`;
-    writeFileSync(draft, await patchBetween(trees, patch.from, patch.to), { flush: true });
+    writeFileSync(draft, await patchFor(folder, trees, patch.from, patch.to), { flush: true });
     renameSync(draft, file);
   }
   return trees;

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { applyChanges } from '../../src/git/apply.ts';
-import { diffstat, patchBetween } from '../../src/git/diff.ts';
+import { applyChanges, applySpans } from '../../src/git/apply.ts';
+import { diffstat, patchBetween, patchFor } from '../../src/git/diff.ts';
 import { snapshotFolder } from '../../src/git/snapshot.ts';
 import { checkOut, openTrees } from '../../src/git/trees.ts';
 import { contents, folder, git, repository, writeFiles } from '../support/files.ts';
@@ -86,6 +86,24 @@ describe('applying a change', () => {
     expect(contents(root)).toEqual(before);
   });
 
+  it('applies changes that come at once one after the other', async () => {
+    const { root, trees, from } = await change({ text: lines() }, () => {});
+    const edits = { 2: 'first', 8: 'second', 14: 'third' };
+    const applying = Object.entries(edits).map(async ([line, text]) => {
+      const to = await snapshotFolder(trees, folder({ text: lines({ [line]: text }), [text]: text }), '/nowhere');
+      return () => applyChanges(trees, from, to, root);
+    });
+    expect(await Promise.all((await Promise.all(applying)).map((apply) => apply()))).toEqual([[], [], []]);
+    expect(contents(root)).toEqual({ text: lines(edits), first: 'first', second: 'second', third: 'third' });
+  });
+
+  it('changes nothing if the user saves a file after it was read', async () => {
+    const { root, trees, from, to } = await everyKind();
+    const before = contents(root);
+    const conflicts = await applySpans(trees, [{ from, to }], root, async () => writeFiles(root, { text: 'mine' }));
+    expect([conflicts, contents(root)]).toMatchObject([[{ path: 'text' }], { ...before, text: 'mine' }]);
+  });
+
   it('takes everything back when a write fails midway', async () => {
     const { root, apply } = await change({ a: '1', b: '1', 'z/c': '1' }, (copy) => {
       writeFiles(copy, { a: '2', 'new/file': '2', 'z/c': '2' });
@@ -103,6 +121,14 @@ describe('a patch', () => {
     const { root, copy, trees, from, to } = await everyKind();
     git(root, 'apply', join(folder({ patch: await patchBetween(trees, from, to) }), 'patch'));
     expect(contents(root)).toEqual(contents(copy));
+  });
+
+  it('is taken by git apply in a subfolder of a repository', async () => {
+    const { root, copy, trees, from, to } = await everyKind();
+    const inner = join(repository({ other: '' }), 'packages/a shop');
+    fs.cpSync(root, inner, { recursive: true, filter: (path) => !path.endsWith('/.git') });
+    git(inner, 'apply', join(folder({ patch: await patchFor(inner, trees, from, to) }), 'patch'));
+    expect(contents(inner)).toEqual(contents(copy));
   });
 
   it('has a diffstat that names renames and binary files', async () => {

@@ -1,8 +1,14 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { patchBetween } from '../../../git/diff.ts';
+import { patchFor } from '../../../git/diff.ts';
+import { checkoutRoot } from '../../../git/revision.ts';
+import { changesBetween } from '../../../git/trees.ts';
 import { openHost } from '../../../runtime/host.ts';
+import { isWithin } from '../../../sandbox/paths.ts';
 import { changeOf } from '../../../workflows/change.ts';
+import type { TaskInput } from '../../../workflows/task.ts';
 import { IN_A_PROGRAM } from '../../../workflows/workflows.ts';
 import { printDiff } from '../changes.ts';
 import { EXIT } from '../exit.ts';
@@ -18,10 +24,28 @@ export async function diff(flags: Flags, prefix: string): Promise<number> {
     throw new UsageError(`Run ${id} works in your folder itself, and has no patch. Use \`git diff\`.`);
 
   const change = await changeOf(host, found);
-  const patch = change ? await patchBetween(change.trees, change.from, change.to) : Buffer.alloc(0);
+  const { folder } = created.input as TaskInput;
+  const patch = change ? await patchFor(folder, change.trees, change.from, change.to) : Buffer.alloc(0);
   if (flags.json) stdout.exactly(JSON.stringify({ ...toJson(host, found.status), diff: patch.toString() }));
   else if (patch.length === 0) stderr.print(`Run ${id} has changed nothing.`);
   else if (process.stdout.isTTY) printDiff(stdout, patch.toString());
-  else process.stdout.write(patch); // Byte for byte, for `git apply`.
+  else {
+    process.stdout.write(patch); // Byte for byte, for `git apply`.
+    const changes = change ? await changesBetween(change.trees, change.from, change.to) : [];
+    await warnOfSkipped(
+      folder,
+      changes.map(({ path }) => join(folder, path)),
+    );
+  }
   return EXIT.done;
+}
+
+/** In a subfolder of a checkout, `git apply` passes over the files outside it without a word. */
+async function warnOfSkipped(folder: string, files: readonly string[]): Promise<void> {
+  const here = process.cwd();
+  if (!existsSync(folder) || files.every((file) => isWithin(here, file))) return;
+  const top = await checkoutRoot(folder);
+  if (top && isWithin(top, here)) {
+    stderr.print(`The patch changes files outside this folder, which \`git apply\` skips here. Run it in ${folder}.`);
+  }
 }
