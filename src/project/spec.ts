@@ -42,7 +42,7 @@ const skill = z.object({
 const runtime = z.object({
   maxIterations: whole(1, 200).default(24),
   durableSessions: on,
-  eventRetentionDays: whole(1, 3650).default(30),
+  eventRetentionDays: whole(1, 3650).optional(),
   subagents: z.object({ enabled: on, maxParallel: whole(1, 16).default(3) }).prefault({}),
   context: z
     .object({

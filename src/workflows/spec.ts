@@ -18,6 +18,8 @@ export interface SpecInput {
   text: string;
   /** Whether a server began it, and so may take it up again unasked. */
   isServed?: boolean;
+  /** Whether the spec's retention is its author's own. A stored 30 without this was filled in for them. */
+  expires?: boolean;
 }
 
 export interface SpecResult {

@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { specSchema } from '../../src/project/spec.ts';
 import { removeExpired } from '../../src/workflows/spec/keeping.ts';
 import { calling, model } from '../support/belay.ts';
-import { contents, repository } from '../support/files.ts';
+import { contents, repository, writeFiles } from '../support/files.ts';
 import { postgres, withPostgres } from '../support/postgres.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
 import { changed, fieldsOf, PLAIN, running, tool } from './running.ts';
@@ -93,14 +93,16 @@ const CASES = {
     ],
   ],
   'runtime.eventRetentionDays': [
-    [10, 1],
+    [undefined, 30],
     async ({ host, id }) => {
-      await removeExpired(host, Date.now() + 2 * DAY_MS);
-      return [(await host.store.scan(['created'])).length, existsSync(join(host.places.state, 'runs', id))];
+      writeFiles(host.places.state, { [`artifacts/${id}.md`]: 'Kept.' });
+      await removeExpired(host, Date.now() + 31 * DAY_MS);
+      const exists = (path) => existsSync(join(host.places.state, path));
+      return [(await host.store.scan(['created'])).length, exists(`runs/${id}`), exists(`artifacts/${id}.md`)];
     },
     [
-      [2, true],
-      [0, false],
+      [2, true, true],
+      [0, false, true],
     ],
     { replies: [calling('delegate', { tasks: ['a'] })] },
   ],
@@ -169,7 +171,7 @@ it.each(Object.keys(CASES))('%s takes effect', async (field) => {
 });
 
 it('has a case for every field', () => {
-  const fields = fieldsOf(specSchema.parse({ ...PLAIN, skills: [inline] }));
+  const fields = fieldsOf(specSchema.parse({ ...PLAIN, skills: [inline], runtime: { eventRetentionDays: 1 } }));
   expect([...Object.keys(CASES), ...ELSEWHERE].sort()).toEqual(fields.sort());
 });
 

@@ -48,7 +48,7 @@ inChromium('runs a spec to a denial, to an approval that a restarted server take
   await page.getByText('Edit and export').click();
   const spec = JSON.parse((await saved(page, 'Spec')).text);
   const edited = await page.locator('.spec-fold [name]').evaluateAll((all) => all.map(({ name }) => name));
-  expect(new Set(['version', ...edited])).toEqual(new Set(fieldsOf(spec)));
+  expect(new Set(['version', ...edited])).toEqual(new Set([...fieldsOf(spec), 'runtime.eventRetentionDays']));
 
   await page.getByLabel('Ask before each write').uncheck();
   await sees(page, 'is an enabled write tool');

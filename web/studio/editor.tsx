@@ -100,7 +100,8 @@ export const Editor = ({ draft }: { draft: Draft }): ReactNode => (
         <Amount
           path="runtime.eventRetentionDays"
           label="Retention (days)"
-          hint="Then a run is deleted, with its artifact."
+          optional
+          hint="Then a run is deleted, but not its artifact. Empty keeps it."
         />
       </div>
       <Toggle

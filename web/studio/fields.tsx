@@ -16,16 +16,17 @@ interface Bound {
 function useField({ path, ...shown }: Bound) {
   const { get, set, problems } = useEdited();
   const onChange = (value: unknown): void => set(path, value);
-  return { ...shown, name: path, value: String(get(path)), problem: problems.get(path), onChange };
+  return { ...shown, name: path, value: String(get(path) ?? ''), problem: problems.get(path), onChange };
 }
 
 export const Line = (bound: Bound): ReactNode => <Input {...useField(bound)} spellCheck={false} />;
 
 export const Prose = (bound: Bound): ReactNode => <TextArea {...useField(bound)} />;
 
-export function Amount({ step, ...bound }: Bound & { step?: number }): ReactNode {
+export function Amount({ step, optional, ...bound }: Bound & { step?: number; optional?: boolean }): ReactNode {
   const { onChange, ...field } = useField(bound);
-  return <Input {...field} type="number" step={step} onChange={(text) => onChange(text && Number(text))} />;
+  const empty = optional ? undefined : '';
+  return <Input {...field} type="number" step={step} onChange={(text) => onChange(text ? Number(text) : empty)} />;
 }
 
 export function Choice({ among, ...bound }: Bound & { among: readonly string[] }): ReactNode {

@@ -23,12 +23,18 @@ export async function writeJsonLines({ host, id, run }: LiveRun): Promise<void> 
   save(join(runFolder(host, id), 'events.jsonl'), Buffer.from(lines.join('')));
 }
 
-/** Removes the runs that have ended and outlived their spec's retention, and counts them. */
+/** In days. */
+function retentionOf({ spec, expires }: SpecInput): number {
+  const days = spec.runtime.eventRetentionDays;
+  return days !== undefined && (expires || days !== 30) ? days : Number.POSITIVE_INFINITY;
+}
+
+/** Removes the runs that have ended and outlived their spec's retention, and counts them. Their artifacts stay. */
 export async function removeExpired(host: Host, now = Date.now()): Promise<number> {
   const expired = (await listRuns(host.store)).filter(({ created, state, updatedAt }) => {
     if (created.workflow !== 'spec' || !['done', 'failed', 'cancelled'].includes(state)) return false;
-    return now - Date.parse(updatedAt) > (created.input as SpecInput).spec.runtime.eventRetentionDays * DAY_MS;
+    return now - Date.parse(updatedAt) > retentionOf(created.input as SpecInput) * DAY_MS;
   });
-  for (const { id } of expired) await removeRun(host, id);
+  for (const { id } of expired) await removeRun(host, id, { keepsArtifacts: true });
   return expired.length;
 }

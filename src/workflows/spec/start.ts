@@ -18,6 +18,10 @@ export async function specRun(
   const config = loadConfig(host.places, folder, note);
   const settings = await settingsOf(spec, flags, { around: host, folder, config, note });
   await removeExpired(host);
-  const stored = { ...input, spec: redactedThroughout(spec, host.redact) };
+  const stored = {
+    ...input,
+    spec: redactedThroughout(spec, host.redact),
+    expires: spec.runtime.eventRetentionDays !== undefined,
+  };
   return { workflow: 'spec', text: `${spec.slug}: ${text}`, input: stored, settings };
 }
