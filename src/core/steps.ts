@@ -23,7 +23,7 @@ export function stepsOf(entries: readonly Entry[]): StepRecord[] {
     } else if (current && spent) {
       current.usage = addUsage(current.usage, spent.usage);
       if (!current.models.includes(spent.model)) current.models.push(spent.model);
-    } else if (current && entry.type === 'step-finished') current.ms = Date.parse(entry.at) - startedAt;
+    } else if (current && entry.type === 'step-finished') current.ms = Math.max(Date.parse(entry.at) - startedAt, 0);
   }
   return [...steps.values()];
 }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Config } from '../project/config.ts';
-import type { ModelChoice, Preset, Stage } from '../project/model-settings.ts';
+import type { ModelChoice, Preset, Price, Stage } from '../project/model-settings.ts';
 import { backendNamed, findBackend, kindFor } from './backends.ts';
 import type { KeySource, Server } from './endpoint.ts';
 import { cleanUrl, type Env, usualUrls } from './urls.ts';
@@ -23,6 +23,7 @@ const mannerOf = (under: Manner, over: Manner = {}): Manner => ({
 export interface Choice extends Partial<Server>, Manner {
   model?: string | undefined;
   contextLimit?: number | undefined;
+  price?: Price | undefined;
 }
 
 interface Sources {
@@ -83,19 +84,22 @@ function needsNoModel(name: string, config: Config): boolean {
   return Boolean(preset?.command) || name === 'api' || findBackend(preset?.backend ?? name)?.protocol === 'agent';
 }
 
-/** Nothing is inherited from another backend, and no key from another host. */
+/** Nothing is inherited from another backend, no price from another model, and no key from another host. */
 function merge(under: Choice, over: ModelChoice, env: Env): Choice {
   const name = over.backend || under.backend || (over.url ? 'openai-compat' : undefined);
   const command = over.backend ? undefined : under.command;
   const kind = name ? kindFor({ backend: name, command }) : undefined;
   const kept = (under.backend && under.backend !== kind?.name) || under.command !== command ? {} : under;
   const url = kind && over.url ? cleanUrl(over.url, kind) : kept.url;
+  const isOtherModel = over.model && kept.model && over.model !== kept.model;
+  const price = over.price ?? (isOtherModel ? undefined : kept.price);
   const merged = {
     backend: kind?.name,
     ...(command && { command }),
     url,
     model: over.model || kept.model,
     contextLimit: over.contextLimit ?? kept.contextLimit,
+    ...(price && { price }),
     ...mannerOf(under, over),
   };
   const moved = over.url && kept.backend && hostOf(kept, env) !== hostOf(merged, env);

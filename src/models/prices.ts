@@ -1,10 +1,15 @@
 import type { Usage } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
-import { backendNamed } from './backends.ts';
+import { STAGES } from '../project/choices.ts';
+import type { Config } from '../project/config.ts';
+import type { Price } from '../project/model-settings.ts';
+import { backendNamed, isAgent } from './backends.ts';
+import { overlay } from './choices.ts';
 import type { Route } from './routes.ts';
-import { isLoopback } from './urls.ts';
+import { type Env, isLoopback } from './urls.ts';
 
 const SHORT_PROMPT = 100_000;
+const SOME_USAGE: Usage = { inputTokens: 1000, outputTokens: 100, cachedTokens: 0 };
 
 /** The model, with the cost of each reply where that is known. */
 export function priced(model: Model, route: Route): Model {
@@ -17,7 +22,38 @@ export function priced(model: Model, route: Route): Model {
   };
 }
 
-async function costOf(usage: Usage, { backend, url, model }: Route): Promise<number | undefined> {
+/** What some tokens cost at a price that the user gave. A server that counts none has still used some. */
+export function costAt(
+  { input, output, cachedInput = input, cacheWrite = input }: Price,
+  usage: Usage,
+): number | undefined {
+  const { inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0 } = usage;
+  if (inputTokens + outputTokens === 0 && input + output > 0) return undefined;
+  const fresh = Math.max(inputTokens - cachedTokens - cacheWriteTokens, 0);
+  return (fresh * input + cachedTokens * cachedInput + cacheWriteTokens * cacheWrite + outputTokens * output) / 1e6;
+}
+
+/** Whether a route is an agent CLI whose finished turns have a cost without any `price`. */
+export const countsItsCost = ({ backend, command }: Route): boolean =>
+  !command && ['claude', 'codex'].includes(backend);
+
+/** Whether it is plain, before any request, that a route's cost could not be counted. */
+export async function isPriceUnknown(route: Route): Promise<boolean> {
+  if (route.price) return false;
+  return isAgent(route) ? !countsItsCost(route) : (await costOf(SOME_USAGE, route)) === undefined;
+}
+
+/** The price that a config gives a route's model: in the router, in a preset or as the default. */
+export function configuredPrice({ backend, model }: Route, config: Config, env: Env): Price | undefined {
+  const usual = overlay({}, config, { config, env });
+  const layers = [...STAGES.map((stage) => config.router?.[stage]), ...Object.keys(config.backends ?? {})];
+  return [...layers.map((layer) => overlay(usual, layer, { config, env })), usual].find(
+    (choice) => choice.price && (choice.backend ?? backend) === backend && (choice.model ?? model) === model,
+  )?.price;
+}
+
+async function costOf(usage: Usage, { backend, url, model, price }: Route): Promise<number | undefined> {
+  if (price) return costAt(price, usage);
   if (!url) return 0;
   const { hosted, start: isSelfHosted } = backendNamed(backend);
   const isHere = isLoopback(new URL(url));

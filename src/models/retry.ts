@@ -50,13 +50,13 @@ export const retrying =
     }
   };
 
-/** In milliseconds. Retry-After holds either seconds or a date. */
+/** In milliseconds. Retry-After holds either seconds or a date, which is by the server's own clock. */
 function askedWait({ headers }: Fault): number | undefined {
   const after = headers['retry-after'] || undefined;
   const readings = [
     Number(headers['retry-after-ms'] || undefined),
     Number(after) * 1000,
-    Date.parse(after ?? '') - Date.now(),
+    Date.parse(after ?? '') - (Date.parse(headers.date ?? '') || Date.now()),
   ];
   return readings.find(Number.isFinite);
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { STAGES } from '../project/choices.ts';
 import type { Config } from '../project/config.ts';
-import type { Stage, Think } from '../project/model-settings.ts';
+import type { Price, Stage, Think } from '../project/model-settings.ts';
 import { type BackendKind, isAgent, kindFor } from './backends.ts';
 import { type Choice, hostOf, type Manner, overlay } from './choices.ts';
 import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
@@ -13,6 +13,7 @@ export interface Route extends Server, Manner {
   /** For the scripted backend, the absolute path of the script. */
   model: string;
   contextLimit?: number | undefined;
+  price?: Price | undefined;
 }
 
 export interface ModelFlags {
@@ -137,7 +138,7 @@ async function usualUrl(kind: BackendKind, env: Env): Promise<string> {
   return url;
 }
 
-function scriptedRoute({ model, contextLimit }: Choice): Route {
+function scriptedRoute({ model, contextLimit, price }: Choice): Route {
   if (!model) throw new UsageError('The scripted backend plays a file of replies. Pass --model scripted/FILE.json.');
-  return { backend: 'scripted', model: resolve(model), contextLimit };
+  return { backend: 'scripted', model: resolve(model), contextLimit, ...(price && { price }) };
 }

@@ -4,12 +4,23 @@ import { sandboxSettings } from './sandbox-settings.ts';
 
 const name = z.string().trim().min(1);
 
+const dollars = z.number().min(0);
+
+/** In US dollars for a million tokens. */
+const price = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cachedInput: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
+
 const modelChoice = z.strictObject({
   backend: name.optional(),
   model: name.optional(),
   url: name.optional(),
   apiKeyEnv: name.optional(),
   contextLimit: z.int().positive().optional(),
+  price: price.optional(),
   think: z.enum(THINK_LEVELS).optional(),
   temperature: z.number().min(0).max(2).optional(),
   codeBlocks: z.boolean().optional(),
@@ -62,6 +73,7 @@ export const modelSettings = modelChoice.extend({
 
 export type ModelChoice = z.infer<typeof modelChoice>;
 export type CommandSettings = z.infer<typeof commandSettings> & Pick<ModelChoice, 'apiKeyEnv'>;
+export type Price = z.infer<typeof price>;
 export type Preset = z.infer<typeof preset>;
 export type Think = (typeof THINK_LEVELS)[number];
 export type Stage = (typeof STAGES)[number];

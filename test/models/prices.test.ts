@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { overlay } from '../../src/models/choices.ts';
 import { priced } from '../../src/models/prices.ts';
 
 const usage = { inputTokens: 100_000, cachedTokens: 50_000, cacheWriteTokens: 10_000, outputTokens: 1000 };
@@ -27,4 +28,14 @@ it.each([
   ['ollama', 'http://127.0.0.1:11434', 'gpt-oss:120b-cloud'],
 ])('does not guess for %s at %s with %s', async (...route) => {
   expect(await costAt(...route)).toBeUndefined();
+});
+
+it('takes the price that the user gave, for that model alone', async () => {
+  const config = { url: 'http://127.0.0.1:4000', model: 'mine', price: { input: 2, output: 10, cachedInput: 1 } };
+  const route = overlay({}, config, { config, env: {} });
+  const costOf = async (choice, used) =>
+    (await priced({ reply: async () => ({ usage: used }) }, choice).reply({})).usage.cost;
+  expect(await costOf(route, usage)).toBeCloseTo(0.1 + 0.05 + 0.01);
+  expect(await costOf(route, { inputTokens: 0, outputTokens: 0, cachedTokens: 0 })).toBeUndefined();
+  expect(await costOf(overlay(route, { model: 'other' }, { config, env: {} }), usage)).toBeUndefined();
 });

@@ -33,6 +33,25 @@ describe('the PostgreSQL store', () => {
     expect(await store.isAlive(elsewhere)).toBe(true);
   });
 
+  withPostgres("lets a dead owner's lease and job lapse though the clock was set back", async () => {
+    const url = await server.database();
+    const store = await open(url);
+    const elsewhere = { ...store.self(), machine: 'another', lease: crypto.randomUUID() };
+    await sql(url, "INSERT INTO belay.leases VALUES ($1, now() + interval '1 day', false)", [elsewhere.lease]);
+    expect(await store.isAlive(elsewhere)).toBe(true);
+    expect(await sql(url, 'SELECT FROM belay.leases WHERE renewed > now()')).toEqual([]);
+
+    const jobs = await store.sharing.openJobs(() => {});
+    const runs = [{ run: 'a', at: new Date().toISOString() }];
+    await jobs.offer(runs);
+    await sql(url, "UPDATE belay_queue.job SET state = 'active', heartbeat_on = now() + interval '1 day'");
+    await jobs.offer(runs);
+    const taken = await jobs.take(1);
+    await Promise.all(taken.map((job) => job.release()));
+    await jobs.close();
+    expect(taken).toMatchObject([{ run: 'a' }]);
+  });
+
   withPostgres('appends once when the answer to a commit is lost', async () => {
     const url = new URL(await server.database());
     const port = Number(url.port);

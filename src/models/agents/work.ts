@@ -1,6 +1,7 @@
 // One start of a CLI, from its job to its end.
 import { messageOf } from '../../core/errors.ts';
-import { priceOfSum } from '../prices.ts';
+import { NO_USAGE } from '../../core/messages.ts';
+import { costAt, priceOfSum } from '../prices.ts';
 import type { Agent } from './agent.ts';
 import { type Act, type End, type Invocation, objectIn } from './cli.ts';
 import { launch, type Place } from './launch.ts';
@@ -51,6 +52,8 @@ export async function work(agent: Agent, invocation: Invocation, { onAct, ...whe
   const cause = [problem ?? 'it ended without a result', stray.trim(), errors].filter(Boolean).join(': ');
   const failure = end?.failure ?? (problem || !end ? cause : undefined);
   const { usage, model = route.model } = end ?? {};
+  const ended = { ...end, kind: 'end', failure, model } as const;
+  if (route.price) return { ...ended, usage: { ...NO_USAGE, ...usage, cost: costAt(route.price, usage ?? NO_USAGE) } };
   const cost = usage && cli.vendor ? await priceOfSum(usage, model, cli.vendor) : usage?.cost;
-  return { ...end, kind: 'end', failure, model, usage: usage && { ...usage, cost } };
+  return { ...ended, usage: usage && { ...usage, cost } };
 }

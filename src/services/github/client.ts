@@ -7,6 +7,8 @@ import { apiUrl, type Credentials, findToken } from './token.ts';
 const REQUEST_LIMIT_MS = 60_000;
 /** What GitHub asks for where a rate limit names no time. */
 const LEAST_WAIT_MS = 60_000;
+/** More than this between GitHub's clock and ours is no delay on the way. */
+const SKEW_MS = 5000;
 
 /** Its requests fail with a `GitHubError` or an `Outage`, and are never repeated behind the caller's back. */
 export type GitHub = Octokit & { paginate: PaginateInterface };
@@ -32,10 +34,11 @@ export async function openGitHub(host: Credentials, { signal, anonymous }: Optio
   if (!auth && !anonymous) throw new UsageError('There is no GitHub token. Set GITHUB_TOKEN, or run `gh auth login`.');
   const baseUrl = apiUrl(host.env);
   const github = new (Octokit.plugin(paginateRest))({ auth, baseUrl, userAgent: 'belay' });
-  let limited: Outage | undefined;
+  /** `end` is by a clock that nobody can set. */
+  let limited: { outage: Outage; end: number } | undefined;
 
   github.hook.wrap('request', async (request, options) => {
-    if (limited && Date.now() < limited.until) throw limited;
+    if (limited && performance.now() < limited.end) throw limited.outage;
     signal?.throwIfAborted();
     // Not AbortSignal.any, which on Node 20 leaves a little behind on a daemon's signal for every request.
     const ending = new AbortController();
@@ -49,7 +52,8 @@ export async function openGitHub(host: Credentials, { signal, anonymous }: Optio
       signal?.throwIfAborted();
       const { method, url } = github.request.endpoint.parse(options);
       const explained = explain(error as Failure, `${method} ${url.split('?')[0]}`);
-      if (explained instanceof Outage) limited = explained;
+      if (explained instanceof Outage)
+        limited = { outage: explained, end: performance.now() + explained.until - Date.now() };
       throw explained;
     } finally {
       clearTimeout(timer);
@@ -109,6 +113,8 @@ function endOfLimit(
 ): number | undefined {
   const [after, reset] = [Number(headers['retry-after']), Number(headers['x-ratelimit-reset'])];
   if (after >= 0) return Date.now() + after * 1000;
-  if (headers['x-ratelimit-remaining'] === '0' && reset > 0) return reset * 1000;
+  const skew = Date.now() - Date.parse(headers.date ?? '');
+  if (headers['x-ratelimit-remaining'] === '0' && reset > 0)
+    return reset * 1000 + (Math.abs(skew) > SKEW_MS ? skew : 0);
   return status === 429 || /rate limit/i.test(message) ? Date.now() + LEAST_WAIT_MS : undefined;
 }

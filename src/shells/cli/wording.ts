@@ -3,7 +3,8 @@ import { argumentsOf } from '../../models/history.ts';
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function duration(ms: number): string {
+export function duration(elapsedMs: number): string {
+  const ms = Math.max(elapsedMs, 0); // The clock may have been set back.
   const seconds = Math.round(ms / 1000);
   if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
   if (seconds < 60) return `${seconds}s`;

@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { setMark } from '../../core/marks.ts';
+import type { Config } from '../../project/config.ts';
 import type { Host } from '../../runtime/host.ts';
 import { redactedThroughout } from '../../runtime/redacted.ts';
 import { type Notification, notify } from '../../services/ntfy.ts';
@@ -11,6 +12,8 @@ export type Log = (level: 'info' | 'warn' | 'error', event: string, fields?: obj
 /** What the parts of a daemon share. All that it must remember is in the store. */
 export interface Daemon extends Announcer {
   log: Log;
+  /** The user's, as it was when the daemon started. */
+  config: Config;
   /** Aborts when the daemon is asked to stop. */
   signal: AbortSignal;
   concurrency: number;

@@ -31,11 +31,11 @@ export class Crew {
   async fill(): Promise<void> {
     const { concurrency, signal, log } = this.#daemon;
     if (this.#working.size >= concurrency) return;
-    for (const [id, until] of this.#shunned) if (until < Date.now()) this.#shunned.delete(id);
+    for (const [id, until] of this.#shunned) if (until < performance.now()) this.#shunned.delete(id);
     const due = (await this.#queue.due()).filter(({ id }) => this.#wants(id));
     if (due.length === 0) return;
 
-    const hold = await holdOn(this.#daemon);
+    const hold = await holdOn(this.#daemon, due);
     if (hold !== this.#hold) log(hold ? 'warn' : 'info', hold ? 'held' : 'released', { reason: hold });
     this.#hold = hold;
     if (hold || signal.aborted) return;
@@ -53,7 +53,7 @@ export class Crew {
     const stop = new AbortController();
     const ended = workOn(this.#daemon, id, stop.signal)
       .catch((error: unknown) => {
-        this.#shunned.set(id, Date.now() + this.#daemon.pollMs);
+        this.#shunned.set(id, performance.now() + this.#daemon.pollMs);
         this.#daemon.log('error', 'run-failed', { run: id, reason: messageOf(error) });
       })
       .then(release)

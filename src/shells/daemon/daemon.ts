@@ -50,8 +50,9 @@ export async function serve(daemon: Daemon, duties: Duties): Promise<void> {
 /** Polls once, and works until nothing is left that could go on now. */
 export async function serveOnce(daemon: Daemon, duties: Duties): Promise<void> {
   // What an outage pauses from now on is left to the next daemon, or this one might never end.
-  const began = new Date().toISOString();
-  const due: Queue['due'] = async () => (await duties.queue.due()).filter(({ retryAt = '' }) => retryAt < began);
+  const earlier = new Map((await listRuns(daemon.host.store)).map(({ id, retryAt }) => [id, retryAt]));
+  const due: Queue['due'] = async () =>
+    (await duties.queue.due()).filter(({ id, retryAt }) => !retryAt || retryAt === earlier.get(id));
   const crew = new Crew(daemon, { ...duties.queue, due });
   await poll(daemon, duties);
   for (await crew.fill(); crew.endings.length > 0; await crew.fill()) await Promise.race(crew.endings);
@@ -69,7 +70,7 @@ async function tellUntold(daemon: Daemon): Promise<void> {
   for (const status of (await listRuns(daemon.host.store)).filter(isUnattended)) {
     const age = Date.now() - Date.parse(status.updatedAt);
     if (age > NEWS_MS || daemon.signal.aborted) continue;
-    if (age > TELLING_MS) await sendNotification(daemon, status);
+    if (Math.abs(age) > TELLING_MS) await sendNotification(daemon, status);
     await updateComment(daemon, status);
   }
 }

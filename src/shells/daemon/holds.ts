@@ -1,15 +1,14 @@
-// When a daemon takes no more runs. Both reasons are read from the store, so they hold for all daemons and after a restart.
-import { spendingIn } from '../../core/events.ts';
+// When a daemon takes no more runs. The reasons are read from the store, so they hold for all daemons and after a restart.
 import { listRuns, type Status } from '../../core/status.ts';
-import type { Store } from '../../core/store.ts';
 import { type Daemon, notifyOnce } from './context.ts';
 import { isUnattended, waitsForRetry } from './queue.ts';
+import { spendingOn, unpricedModelIn } from './spending.ts';
 
 /** As every backend words it. */
 export const isQuota = (reason = ''): boolean => reason.includes('has no quota left');
 
-/** Why no run may be taken now, if there is a reason. Each is notified once a day. */
-export async function holdOn(daemon: Daemon): Promise<string | undefined> {
+/** Why none of the runs that are due may be taken now, if there is a reason. Each is notified once a day. */
+export async function holdOn(daemon: Daemon, due: readonly Status[]): Promise<string | undefined> {
   const { host, maxDailyCost } = daemon;
   const today = new Date().toISOString().slice(0, 10);
   const runs = (await listRuns(host.store)).filter(isUnattended);
@@ -20,16 +19,16 @@ export async function holdOn(daemon: Daemon): Promise<string | undefined> {
 
   const starved = runs.find((status) => waitsForRetry(status) && isQuota(status.reason));
   if (starved) return hold('quota', `${starved.reason} The daemon tries again at ${starved.retryAt}.`);
-  if (maxDailyCost === undefined || (await spentSince(host.store, runs, today)) < maxDailyCost) return undefined;
-  return hold('cost', `Today's runs have reached the daily cost cap of $${maxDailyCost}. Work goes on at 00:00 UTC.`);
-}
+  if (maxDailyCost === undefined) return undefined;
 
-async function spentSince(store: Store, runs: Status[], day: string): Promise<number> {
-  let spent = 0;
-  for (const { id, updatedAt, owner, reason } of runs) {
-    // A listed status knows nothing of what a run did after its claim, unless it has stopped.
-    if (updatedAt < day && !owner && reason !== 'owner died') continue;
-    for (const entry of await store.read(id)) if (entry.at >= day) spent += spendingIn(entry)?.usage.cost ?? 0;
+  const { spent, unpriced = await unpricedModelIn(daemon, due) } = await spendingOn(daemon, runs, today);
+  if (unpriced) {
+    return hold(
+      'price',
+      `The cost of ${unpriced} is unknown, so maxDailyCost cannot be enforced. ` +
+        'Give that model a "price" in the config, or take maxDailyCost out, and start the daemon again.',
+    );
   }
-  return spent;
+  if (spent < maxDailyCost) return undefined;
+  return hold('cost', `Today's runs have reached the daily cost cap of $${maxDailyCost}. Work goes on at 00:00 UTC.`);
 }

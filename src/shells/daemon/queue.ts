@@ -13,11 +13,14 @@ export interface Queue {
   take(due: Status[], count: number): Promise<Job[]>;
 }
 
+/** A time lies ahead where the clock has been set back since, and then it is no more recent for that. */
+const distanceFromNow = (time: string): number => Math.abs(Date.now() - Date.parse(time));
+
 /** The queue that the journals themselves make, oldest first. */
 export const storedQueue = (store: Store, patienceMs = FIRST_REFUSAL_MS): Queue => ({
   async due() {
     const isReady = (status: Status): boolean =>
-      isDue(status, store) && (status.state !== 'queued' || Date.now() - Date.parse(status.updatedAt) >= patienceMs);
+      isDue(status, store) && (status.state !== 'queued' || distanceFromNow(status.updatedAt) >= patienceMs);
     return (await listRuns(store)).filter(isReady).reverse();
   },
   take: async (due, count) => due.slice(0, count).map(({ id }) => ({ run: id, release: async () => {} })),
@@ -39,8 +42,12 @@ export const isUnattended = ({ created }: Status): boolean => ['ticket', 'delive
 export const goesOnByItself = ({ state, reason, retryAt }: Status): boolean =>
   state === 'queued' || (state === 'paused' && (reason === 'owner died' || retryAt !== undefined));
 
-export const waitsForRetry = ({ state, reason, retryAt = '' }: Status): boolean =>
-  state === 'paused' && reason !== 'owner died' && Date.parse(retryAt) > Date.now();
+/** Once the clock has been set back to before the pause, nobody knows how much of the wait is left, so it ends. */
+export const waitsForRetry = ({ state, reason, retryAt = '', updatedAt }: Status): boolean =>
+  state === 'paused' &&
+  reason !== 'owner died' &&
+  Date.parse(updatedAt) <= Date.now() &&
+  Date.now() < Date.parse(retryAt);
 
 export function isDue(status: Status, store: Store): boolean {
   // A patch is applied on the machine where it was approved. A worker may have another folder at the same path.

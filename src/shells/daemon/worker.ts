@@ -5,12 +5,14 @@ import type { Entry } from '../../core/events.ts';
 import { FencedError } from '../../core/journal.ts';
 import { Halt } from '../../core/run.ts';
 import { execute, type Observer, type Workflow } from '../../runtime/live-run.ts';
+import { settingsIn } from '../../runtime/settings.ts';
 import type { TaskResult } from '../../workflows/task.ts';
 import { workflowNamed } from '../../workflows/workflows.ts';
 import { announce } from './announce.ts';
 import type { Daemon } from './context.ts';
 import { isQuota } from './holds.ts';
 import { isDue } from './queue.ts';
+import { withPrices } from './spending.ts';
 
 const QUOTA_WAIT_MS = 60 * 60 * 1000;
 
@@ -21,8 +23,9 @@ export async function workOn(daemon: Daemon, id: string, signal: AbortSignal): P
   if (!isDue(status, host.store)) return;
   const { created } = status;
   const workflow = retrying(await workflowNamed(created.workflow), daemon, signal);
+  const settings = withPrices(daemon, settingsIn(known));
   try {
-    await execute(host, { created, workflow, observer: logging(daemon, id), signal, known });
+    await execute(host, { created, workflow, observer: logging(daemon, id), signal, known, settings });
   } catch (error) {
     if (isDue((await findRun(host.store, id)).status, host.store)) throw error;
     if (error instanceof FencedError) log('warn', 'fenced', { run: id });

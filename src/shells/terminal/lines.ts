@@ -75,7 +75,7 @@ export function resultLines(call: ToolCall, { text, failed }: ToolResult, wasAsk
   return [...leftOut(lines.length - PREVIEW_LINES, ': /output'), ...last];
 }
 
-export function gateLines({ kind, title, detail, choices }: Gate): Line[] {
+export function gateLines({ kind, title, detail, choices, diff }: Gate): Line[] {
   const heading: Line = ['  ', toned('warn', kind === 'question' || title.endsWith('?') ? title : `${title}?`)];
   if (kind === 'question')
     return [
@@ -89,7 +89,7 @@ export function gateLines({ kind, title, detail, choices }: Gate): Line[] {
   const [name = '', ...rest] = detail.split('\n');
   const isChange = /^(Write|Edit) /.test(title) && title.includes(name);
   if (isChange) return [heading, ...diffLines(rest.join('\n'), '  ')];
-  return [heading, ...(detail ? textLines(detail, 'plain', '  ') : [])];
+  return [heading, ...(detail ? textLines(detail, 'plain', '  ') : []), ...(diff ? diffLines(diff, '  ') : [])];
 }
 
 const SAID: Record<string, string> = { approve: 'yes', deny: 'no', other: '', attach: '' };

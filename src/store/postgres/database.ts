@@ -46,8 +46,8 @@ export class Database {
       try {
         return await this.queryOnce(sql, ...parameters);
       } catch (error) {
-        deadline ??= Date.now() + PATIENCE_MS;
-        if (!(error instanceof Outage) || this.#pool.ending || Date.now() > deadline) throw error;
+        deadline ??= performance.now() + PATIENCE_MS;
+        if (!(error instanceof Outage) || this.#pool.ending || performance.now() > deadline) throw error;
       }
     }
   }

@@ -17,6 +17,11 @@ const QUEUE_SETTINGS = {
   retryLimit: 100,
 };
 
+// What is stamped ahead, from before the clock was set back, would be neither handed out nor given up until then.
+const FORGET_AHEAD = `
+  WITH monitor AS (UPDATE belay_queue.queue SET monitor_claim_on = now() WHERE monitor_claim_on > now() + interval '1 min')
+  DELETE FROM belay_queue.job WHERE state != 'completed' AND greatest(start_after, heartbeat_on) > now() + interval '1 min'`;
+
 export async function openJobs(database: Database, warn: (text: string) => void): Promise<Jobs> {
   const boss = new PgBoss({
     ...database.settings,
@@ -30,8 +35,8 @@ export async function openJobs(database: Database, warn: (text: string) => void)
   let warned = { text: '', at: 0 };
   boss.on('error', (error) => {
     const text = `pg-boss: ${messageOf(error)}`;
-    if (text !== warned.text || Date.now() - warned.at > 60_000) warn(text);
-    warned = { text, at: Date.now() };
+    if (text !== warned.text || performance.now() - warned.at > 60_000) warn(text);
+    warned = { text, at: performance.now() };
   });
   await boss.start();
   await boss.createQueue(QUEUE, QUEUE_SETTINGS);
@@ -56,7 +61,9 @@ export async function openJobs(database: Database, warn: (text: string) => void)
         singletonKey: run,
         priority: Math.round((EPOCH - Date.parse(at)) / 1000),
       }));
-      if (jobs.length > 0) await boss.insert(QUEUE, jobs);
+      if (jobs.length === 0) return;
+      await database.query(FORGET_AHEAD);
+      await boss.insert(QUEUE, jobs);
     },
     take: async (count) => (await boss.fetch<{ run: string }>(QUEUE, { batchSize: count })).map(held),
     close: () => boss.stop({ graceful: false }),

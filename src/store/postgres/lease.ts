@@ -13,9 +13,13 @@ const RENEW = `
   WITH forgotten AS (DELETE FROM belay.leases WHERE renewed < now() - interval '1 day' AND id != $1)
   INSERT INTO belay.leases VALUES ($1, now(), $2) ON CONFLICT (id) DO UPDATE SET renewed = now(), is_worker = $2`;
 
-// Nobody can renew while the server is down, so its start counts as a renewal.
+// Nobody can renew while the server is down, so its start counts as a renewal. A renewal lies ahead where the clock has
+// been set back since, and then counts as made just now, once.
 const HELD = `
-  SELECT FROM belay.leases WHERE greatest(renewed, pg_postmaster_start_time()) > now() - interval '${LEASE_SECONDS} s'`;
+  WITH ahead AS (UPDATE belay.leases SET renewed = now() WHERE renewed > now() + interval '1 s')
+  SELECT FROM belay.leases
+  WHERE (renewed > now() - interval '${LEASE_SECONDS} s'
+    OR pg_postmaster_start_time() BETWEEN now() - interval '${LEASE_SECONDS} s' AND now())`;
 
 /** Linux's name for the set of processes that this one can see. Each container has its own. */
 function namespace(): string | undefined {

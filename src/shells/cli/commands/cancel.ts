@@ -17,7 +17,8 @@ export async function cancel(flags: Flags, prefix: string): Promise<number> {
   if (state !== 'cancelled') await host.store.append(id, { type: 'cancel' });
 
   const isOwned = async (): Promise<boolean> => (await findRun(host.store, id)).status.owner !== undefined;
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline && (await isOwned()); ) await sleep(100);
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline && (await isOwned()); )
+    await sleep(100);
   if (await isOwned()) note('The cancel is stored, but the process that owns the run has not stopped yet.');
   await standBy(host, flags, id);
   await announceStop(host, (await findRun(host.store, id)).status);

@@ -38,7 +38,15 @@ export async function daemon(flags: DaemonFlags): Promise<number> {
       return client;
     });
     const limits = { concurrency: flags.concurrency ?? concurrency, pollMs: pollSeconds * 1000, maxDailyCost };
-    const daemon: Daemon = { host, log, signal, github, warn: (text) => log('warn', 'notice', { text }), ...limits };
+    const daemon: Daemon = {
+      host,
+      config,
+      log,
+      signal,
+      github,
+      warn: (text) => log('warn', 'notice', { text }),
+      ...limits,
+    };
     const { watches, isSound } = await openWatches(daemon, flags, config);
     const isBrief = flags.once || flags.dryRun;
     const jobs = isBrief ? undefined : await host.store.sharing?.openJobs(daemon.warn);
