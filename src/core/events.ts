@@ -109,12 +109,14 @@ export type ConversationEvent = { conversation: string } /** Comes again wheneve
 export type Request =
   | { type: 'message'; text: string; attachments?: Attachment[] | undefined }
   | { type: 'approved'; tree: string }
+  /** Check a task's work again under the run's present settings, with no model. */
+  | { type: 'recheck' }
   /** Summarise a chat. `text` is what to focus on. */
   | { type: 'compact'; text: string }
   /** Take a chat back to before the turn that began with `text`. */
   | { type: 'rewind'; turn: string; text: string; keepFiles: boolean };
 
-export const REQUESTS = ['message', 'approved', 'compact', 'rewind'] as const satisfies Request['type'][];
+export const REQUESTS = ['message', 'approved', 'recheck', 'compact', 'rewind'] as const satisfies Request['type'][];
 
 /** Git objects in a shared store: what the run's earlier packs lack of a tree or a commit. */
 export interface Pack {

@@ -90,6 +90,7 @@ function change(status: Status, entry: Entry): Partial<Status> {
     case 'message':
     case 'compact':
     case 'rewind':
+    case 'recheck':
       return reopened(status);
     case 'imported':
       return { state: 'paused', reason: 'imported', result: undefined, gate: undefined };

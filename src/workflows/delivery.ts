@@ -3,7 +3,7 @@ import type { DeliveryInput } from './delivery/input.ts';
 import { begin, commit, type Delivery, propose, pushCommit, requestReviews } from './delivery/steps.ts';
 import { settle } from './settle.ts';
 import type { Outcome } from './task.ts';
-import { attempt, revise } from './ticket.ts';
+import { attempt, checkAgain, revise } from './ticket.ts';
 
 /** A ticket whose patch becomes a pull request, or one more commit on a pull request that is open. */
 export const delivery: Workflow<DeliveryInput> = {
@@ -16,6 +16,7 @@ export const delivery: Workflow<DeliveryInput> = {
 
     for (;;) {
       const request = await live.run.rest({ ...outcome, result: { ...outcome.result, pullRequest: task.pull?.url } });
+      if (request.type === 'recheck') outcome = await publish(task, await checkAgain(candidate, outcome));
       if (request.type === 'message') {
         candidate = await revise(task, outcome, request.text);
         outcome = await publish(task, await settle(candidate));

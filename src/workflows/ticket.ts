@@ -17,6 +17,7 @@ export const ticket: Workflow<TaskInput> = {
     for (;;) {
       const request = await live.run.rest(outcome);
       if (request.type === 'approved') outcome = await land(task, outcome, request.tree);
+      else if (request.type === 'recheck') outcome = await checkAgain(candidate, outcome);
       else {
         candidate = await revise(task, outcome, request.text);
         outcome = await settle(candidate);

@@ -5,6 +5,7 @@ import { loadConfig } from '../../../project/config.ts';
 import { type Host, openHost } from '../../../runtime/host.ts';
 import { requireSandbox } from '../../../runtime/sandboxes.ts';
 import { distinctRoutes, revisedSettings, type Settings, settingsIn } from '../../../runtime/settings.ts';
+import { recheckOf, requestRecheck } from '../../../workflows/recheck.ts';
 import { workflowNamed } from '../../../workflows/workflows.ts';
 import type { Flags } from '../flags.ts';
 import { follow, standBy } from '../follow.ts';
@@ -17,6 +18,8 @@ export async function resume(flags: Flags, prefix: string): Promise<number> {
   const { message } = flags;
   refuseCancelled(found.status);
   await workflowNamed(found.status.created.workflow); // A run that cannot go on here must not be left with a message.
+  const changesChecks = flags.verify || flags.require || flags.accept || flags.proof === false;
+  if (changesChecks && !message && recheckOf(found.status)) return checkAgain(host, flags, found);
   // An escalation with nothing to show came from a step that can be tried again.
   if (!message && isAtRest(found.status) && result) return standBy(host, flags, id);
 
@@ -29,6 +32,14 @@ export async function resume(flags: Flags, prefix: string): Promise<number> {
     }
   }
   return follow(host, flags, id, settings);
+}
+
+/** It needs no key, since the checks need no model. */
+async function checkAgain(host: Host, flags: Flags, found: Found): Promise<number> {
+  const settings = await settingsFor(host, flags, found);
+  await requireSandbox(host, settings.sandbox);
+  await requestRecheck(host, found.status.id, settings);
+  return follow(host, flags, found.status.id);
 }
 
 /** A run's own settings, changed where the flags say so. */
