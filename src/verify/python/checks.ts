@@ -1,12 +1,16 @@
 // Which folders are Python projects, and what checks each has.
 import { posix } from 'node:path';
+import { asShell, withVariables } from '../ci/ci.ts';
 import { foldersWith, isWithin, rootsOf } from '../roots.ts';
 import { quote } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check } from '../toolchain.ts';
+import type { Wants } from './environment.ts';
 import { at, readText, readToml } from './manifests.ts';
 import type { Project } from './project.ts';
-import { membersOf } from './requirements.ts';
+import type { Recipe } from './recipes/recipe.ts';
+import { gather, membersOf, nameOf } from './requirements.ts';
+import { djangoRunner, type Runner, statedRunner } from './runner.ts';
 
 const MARKERS = ['pyproject.toml', 'setup.{py,cfg}', 'Pipfile', '*requirements*.txt', 'manage.py', '{pytest,tox}.ini'];
 const OTHER_MANIFESTS = [
@@ -21,6 +25,8 @@ const OTHER_MANIFESTS = [
 const TEST_FILE = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
 const USUAL_TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const NOT_OURS = /(^|\/)(\.[^/]+|fixtures|testdata|examples?|docs?|vendor|third_party|node_modules|site-packages)\//;
+/** With no settings, pytest would collect what lies in these too. */
+const ASIDE = ['example', 'examples', 'doc', 'docs', 'vendor', 'third_party'];
 const HOLDS_TESTS = /^[ \t]*(async[ \t]+)?def[ \t]+test/m;
 /** Test files read in order to tell whether a folder has tests at all. */
 const SAMPLE = 50;
@@ -30,10 +36,20 @@ const PYTEST = `python -c 'import os, sys; sys.path[:1] = []; import pytest; sys
 /** ruff passes over what .gitignore names, so tracked files that it names are given outright. */
 const RUFF = `{ printf '.\\0'; git ls-files -zci --exclude-standard '*.py' 2>/dev/null; } | xargs -0 ruff check --no-fix --no-cache --force-exclude --`;
 
+/** The plugins that pytest's settings call for. */
+const PLUGINS = {
+  'pytest-cov': /--cov\b/,
+  'pytest-xdist': /[\s"]-n[\s"]*(auto|logical|\d)|--numprocesses/,
+  'pytest-asyncio': /asyncio[-_]mode/,
+  'pytest-django': /DJANGO_SETTINGS_MODULE|--ds\b/,
+  'pytest-timeout': /--timeout|^timeout\s*=|"timeout":/m,
+};
+/** Steps of a recipe that make files for the tests, and need no network. */
+const SET_UP = /^(python3? )?(\.\/)?manage\.py (collectstatic|compilemessages)\b|^cp \S*(\.env|settings)\S* \S+$/;
+
 export interface Checks {
   checks: Check[];
-  /** Requirements for the programs that they run. */
-  tools: string[];
+  wants: Wants;
 }
 
 export const isMixed = ({ files }: Source): boolean => OTHER_MANIFESTS.some((name) => files.has(name));
@@ -92,30 +108,71 @@ function checkIn(folder: string, root: string, name: string, command: string, sc
   };
 }
 
-async function testCheck(
+interface Tests {
+  check: Check;
+  tools: string[];
+}
+
+async function testsOf(
   source: Source,
   project: Project,
   root: string,
+  recipes: Recipe[],
   except: readonly string[],
-): Promise<Check | undefined> {
+): Promise<Tests | undefined> {
   const { folder } = project;
   const [files, settings] = [await testFilesIn(source, folder, except), await pytestSettings(source, project)];
-  if (files.length === 0 && !/doctest|python_files/.test(settings)) return undefined;
-  const has = (name: string): boolean => source.files.has(posix.join(folder, name));
-  if (
-    !settings &&
-    !has('conftest.py') &&
-    (await readText(source, posix.join(folder, 'manage.py'))).includes('django')
-  ) {
-    return checkIn(folder, root, 'tests', 'python manage.py test');
-  }
-  const args = [
+  const has = (name: string): boolean => {
+    const path = posix.join(folder, name, '.');
+    return source.files.has(path) || [...source.files.keys()].some((file) => isWithin(file, path));
+  };
+  const stated = statedRunner(recipes, has);
+  const hasTests = files.length > 0 || /doctest|python_files/.test(settings) || stated?.args.some(has);
+  if (!hasTests) return undefined;
+
+  const env = Object.assign({}, ...recipes.map((recipe) => recipe.env).reverse());
+  const { wanted } = await gather(
+    source,
+    project,
+    recipes.flatMap(({ needs }) => needs),
+  );
+  const isConfigured = /DJANGO_SETTINGS_MODULE|--ds\b/.test(
+    `${settings} ${stated?.args} ${stated ? Object.keys(env) : ''}`,
+  );
+  const prefersPytest = Boolean(settings || stated) || [...wanted].some((line) => nameOf(line) === 'pytest-django');
+  const django =
+    stated && stated.kind !== 'pytest'
+      ? undefined
+      : await djangoRunner(source, folder, files, { prefersPytest, isConfigured });
+  const runner: Runner = { kind: 'pytest', args: [], ...django, ...stated };
+
+  const module = { pytest: '-m pytest ', unittest: '-m unittest ', django: '-m django ', script: '' }[runner.kind];
+  const cd = runner.cwd && runner.cwd !== '.' ? `cd ${asShell([runner.cwd])} && ` : '';
+  const command = `${cd}python ${module}${asShell(runner.args)}`.trim();
+  const ignored = [
+    ...except.map((other) => posix.relative(`/${folder}`, `/${other}`)),
+    ...(settings || stated ? [] : ASIDE.filter(has)),
+  ];
+  const options = [
     '--maxfail=0 --continue-on-collection-errors --tb=short -q',
-    ...except.map((other) => quote(`--ignore=${posix.relative(`/${folder}`, `/${other}`)}`)),
+    ...ignored.map((other) => quote(`--ignore=${other}`)),
     // unittest finds tests.py and testfoo.py too.
     ...(settings || files.every((path) => USUAL_TEST_FILE.test(path)) ? [] : ["-o 'python_files=test*.py *_test.py'"]),
   ];
-  return checkIn(folder, root, 'tests', 'python -m pytest', `${PYTEST} ${args.join(' ')}`);
+  const run = runner.kind === 'pytest' ? `${PYTEST} ${options.join(' ')} ${asShell(runner.args)}` : command;
+  const setUp = recipes.flatMap(({ commands }) => commands.map(asShell).filter((text) => SET_UP.test(text)));
+  const script = withVariables(
+    { ...runner.env, ...env },
+    [...setUp.map((text) => `${text} </dev/null`), run].join('\n'),
+  );
+  const check = checkIn(folder, root, 'tests', command, script);
+  const plugins = Object.entries(PLUGINS).flatMap(([name, sign]) =>
+    sign.test(`${settings} ${runner.args}`) ? name : [],
+  );
+  return {
+    check: { ...check, definition: [command, ...(runner.definition ? [runner.definition] : [])] },
+    tools: [...(runner.tools ?? []), ...(runner.kind === 'django' ? ['django'] : []), ...plugins],
+  };
 }
 
 /** ruff's rules change from release to release, so the one that pre-commit pins is taken. */
@@ -129,17 +186,26 @@ export async function checksOf(source: Source, root: Project): Promise<Checks> {
   // Members of a workspace are tested one by one, unless its root says how to test them together.
   const members = (await pytestSettings(source, root)) ? [] : await membersOf(source, root);
   const folders = members.map(({ folder }) => folder);
-  const tests = await Promise.all(
-    [root, ...members].map((each) => testCheck(source, each, root.folder, each === root ? folders : [])),
-  );
-  const checks = tests.flatMap((check) => check ?? []);
+  // The parser of shell text takes time to load.
+  const { recipesOf } = await import('./recipes/recipes.ts');
+  const recipes = await recipesOf(source, root);
+  const tests = [await testsOf(source, root, root.folder, recipes, folders)];
+  for (const member of members)
+    tests.push(await testsOf(source, member, root.folder, await recipesOf(source, member), []));
+  const checks = tests.flatMap((each) => each?.check ?? []);
+  const wants = {
+    needs: recipes.flatMap(({ needs }) => needs),
+    hints: recipes.flatMap(({ hints }) => hints),
+    tools: [...new Set(['pytest', ...tests.flatMap((each) => each?.tools ?? [])])],
+  };
 
   const hasRuff =
     [root.pyproject, await readToml(source, 'pyproject.toml')].some((each) => at(each, 'tool', 'ruff')) ||
     ['ruff.toml', '.ruff.toml'].some(
       (name) => source.files.has(name) || source.files.has(posix.join(root.folder, name)),
     );
-  if (!hasRuff) return { checks, tools: ['pytest'] };
-  checks.push(checkIn(root.folder, root.folder, 'ruff', 'ruff check', RUFF));
-  return { checks, tools: ['pytest', await ruffRelease(source)] };
+  if (!hasRuff) return { checks, wants };
+  // Settings say neither which files the project lints, nor always with which release.
+  checks.push({ ...checkIn(root.folder, root.folder, 'ruff', 'ruff check', RUFF), kind: 'lint', guessed: true });
+  return { checks, wants: { ...wants, tools: [...wants.tools, await ruffRelease(source)] } };
 }

@@ -7,6 +7,7 @@ import { findPython } from './interpreter.ts';
 import { lockedVersions } from './locks.ts';
 import { at, listOf, stringsOf } from './manifests.ts';
 import type { Project } from './project.ts';
+import type { Recipe } from './recipes/recipe.ts';
 import { gather, nameOf, type Requirements } from './requirements.ts';
 import create from './scripts/create.py?raw';
 import editable from './scripts/editable.py?raw';
@@ -30,23 +31,39 @@ export interface Environment {
 export const venvOf = (folder: string): string => posix.join(folder, '.venv');
 export const ownOf = (folder: string, name: string): string => posix.join(folder, '.venv/belay', name);
 
-/** `tools` are what the checks run. They are added unless the project names them itself. */
-export async function environmentOf(source: Source, root: Project, tools: readonly string[]): Promise<Environment> {
+/** What the checks need besides what the manifests declare. */
+export interface Wants extends Pick<Recipe, 'needs' | 'hints'> {
+  /** What the checks run. Each is added unless the project names it itself. */
+  tools: string[];
+}
+
+export async function environmentOf(
+  source: Source,
+  root: Project,
+  { needs, hints, tools }: Wants,
+): Promise<Environment> {
   const { folder } = root;
-  const { wanted, constraints, options, local, archives } = await gather(source, root);
+  const declared = await gather(source, root, needs);
+  const hinted = await gather(source, root, [...needs, ...hints]).catch((error) => {
+    if (error instanceof SetupError) return declared;
+    throw error;
+  });
+  const { constraints, options, local, archives } = hinted;
   const packages = [...local.values()].filter(({ isPackage }) => isPackage);
   // With nothing declared, a project runs on what the user has installed.
-  const borrows = wanted.size === 0 && packages.length === 0 && !root.name;
+  const borrows = declared.wanted.size === 0 && packages.length === 0 && !root.name;
   const locked = await lockedVersions(source, folder);
-  const named = new Set([...wanted].map(nameOf));
   const pinned = new Set([...locked, ...constraints].map(nameOf));
-  const missing = tools
-    .filter((tool) => !named.has(nameOf(tool)))
-    .map((tool) => (pinned.has(nameOf(tool)) ? nameOf(tool) : tool));
   // pip would fill in `${NAME}` from the environment of the fetch. Such an index is left to the user's own settings.
   const indexes = [...options, ...indexesOf(root)].filter((line) => !line.includes('${'));
+  function withTools({ wanted }: Requirements): string[] {
+    const named = new Set([...wanted].map(nameOf));
+    const missing = tools.filter((tool) => !named.has(nameOf(tool)));
+    return [...indexes, ...wanted, ...missing.map((tool) => (pinned.has(nameOf(tool)) ? nameOf(tool) : tool))];
+  }
   const lists = {
-    requirements: [...indexes, ...wanted, ...missing],
+    requirements: withTools(hinted),
+    ...(hinted.wanted.size > declared.wanted.size && { declared: withTools(declared) }),
     constraints: [...locked, ...[...constraints].map((line) => line.replace(/^([\w.-]+)\[.*?\]/, '$1'))],
     build: packages.length > 0 ? [...indexes, ...new Set(packages.flatMap(buildRequirements))] : [],
   };
@@ -85,17 +102,16 @@ const indexesOf = ({ pyproject }: Project): string[] =>
 function buildRequirements({ pyproject }: Project): string[] {
   const usual = at(pyproject, 'tool', 'poetry') ? 'poetry-core' : 'setuptools';
   const declared = stringsOf(at(pyproject, 'build-system', 'requires') ?? usual);
-  // Early projects named all of Poetry, whose backend now lives in poetry-core.
-  const lean = declared.map((line) => (nameOf(line) === 'poetry' ? 'poetry-core' : line));
+  // Early projects named all of Poetry or Flit, whose backends are packages of their own.
+  const lean = declared.map((line) => (/^(poetry|flit)$/.test(nameOf(line)) ? `${nameOf(line)}-core` : line));
   return lean.flatMap((line) => [line, ...stringsOf(at(ALSO_NEEDED, nameOf(line)))]);
 }
 
 function prepareOf(root: string, local: Requirements['local']): Script {
   const packages = [...local.values()].map(({ folder, pyproject, isPackage }) => {
-    const declared = stringsOf(at(pyproject, 'build-system', 'build-backend'))[0]?.replace(
-      /^poetry\.masonry/,
-      'poetry.core.masonry',
-    );
+    const declared = stringsOf(at(pyproject, 'build-system', 'build-backend'))[0]
+      ?.replace(/^flit\./, 'flit_core.')
+      .replace(/^poetry\.masonry/, 'poetry.core.masonry');
     const usual = at(pyproject, 'tool', 'poetry') ? 'poetry.core.masonry.api' : 'setuptools.build_meta:__legacy__';
     const paths = stringsOf(at(pyproject, 'build-system', 'backend-path'));
     const args = [posix.relative(`/${root}`, `/${folder}`) || '.', ...(isPackage ? [declared ?? usual, ...paths] : [])];
@@ -107,6 +123,11 @@ function prepareOf(root: string, local: Requirements['local']): Script {
 export function needsOf({ folder }: Environment, checkout: string): Needs {
   const venv = join(checkout, venvOf(folder));
   // `uv run` and `poetry run` then use the environment as it is.
-  const env = { VIRTUAL_ENV: venv, BASH_ENV: join(venv, 'belay/activate.sh'), UV_NO_SYNC: '1' };
+  const env = {
+    VIRTUAL_ENV: venv,
+    BASH_ENV: join(venv, 'belay/activate.sh'),
+    UV_NO_SYNC: '1',
+    UV_PROJECT_ENVIRONMENT: venv,
+  };
   return { env, mounts: [], bin: join(venv, 'bin') };
 }

@@ -2,21 +2,39 @@ import { type Ending, quote, SetupError, type Site, shell, timeoutOf } from '../
 import { type Environment, ownOf, venvOf } from './environment.ts';
 import { usersIndexes } from './indexes.ts';
 
+/** Shell text that installs a list of requirements, from wheels alone or with builds from source. */
+type Command = (builds: boolean) => string;
+
+interface Install {
+  whole: Command;
+  /** Without what is only hinted at, where there is any. */
+  declared?: Command;
+}
+
 /** Wheels are fetched with the user's credentials. Only after that may a package's code run, and it gets none. */
 export async function install(site: Site, environments: readonly Environment[]): Promise<void> {
   const user = usersIndexes(site.verifier.env);
   for (const environment of environments) await createVenv(site, environment);
 
-  const unmet: { withSources: string; wheels: Ending }[] = [];
-  for (const environment of environments) {
-    for (const command of installsOf(environment, user.suitsUv)) {
-      const wheels = await shell(site, command(false), { ...user.withCredentials, network: 'unrestricted' });
-      if (!wheels.ok) unmet.push({ withSources: command(true), wheels });
-    }
+  const withCredentials = { ...user.withCredentials, network: 'unrestricted' } as const;
+  const withoutCredentials = { ...user.withoutCredentials, network: 'unrestricted' } as const;
+  const unmet: { install: Install; wheels: Ending }[] = [];
+  for (const install of environments.flatMap((environment) => installsOf(environment, user.suitsUv))) {
+    const wheels = await shell(site, install.whole(false), withCredentials);
+    if (wheels.ok) continue;
+    unmet.push({
+      install,
+      wheels: install.declared ? await shell(site, install.declared(false), withCredentials) : wheels,
+    });
   }
-  for (const { withSources, wheels } of unmet) {
-    const options = { ...user.withoutCredentials, network: 'unrestricted' } as const;
-    const last = wheels.exit.kind === 'exited' ? await shell(site, withSources, options) : wheels;
+  for (const { install, wheels } of unmet) {
+    let last = wheels.exit.kind === 'exited' ? await shell(site, install.whole(true), withoutCredentials) : wheels;
+    if (!last.ok && install.declared && last.exit.kind === 'exited') {
+      site.verifier.onProgress(
+        `Going on without the packages that only the project's CI or scripts name:\n${last.output}`,
+      );
+      last = wheels.ok ? wheels : await shell(site, install.declared(true), withoutCredentials);
+    }
     const output = [...new Set([wheels.output, last.output])].join('\nWith source packages, and so no credentials:\n');
     const fix = 'Mend the requirements or the lock file, or the index settings of pip or uv.';
     demand(site, { ...last, output }, 'Installing Python packages', fix);
@@ -37,19 +55,27 @@ async function createVenv(site: Site, { folder, python }: Environment): Promise<
 }
 
 /** The environment itself comes last: once it has packages, starting its Python may run their code. */
-function installsOf({ folder, files }: Environment, suitsUv: boolean): ((builds: boolean) => string)[] {
+function installsOf({ folder, files }: Environment, suitsUv: boolean): Install[] {
   const own = (name: string): string => quote(`./${ownOf(folder, name)}`);
   const python = quote(`./${venvOf(folder)}/bin/python`);
-  const targets = [
-    ...(files.get(ownOf(folder, 'build.txt')) ? [`--target ${own('build')} -r ${own('build.txt')}`] : []),
-    `-r ${own('requirements.txt')} -c ${own('constraints.txt')}`,
+  const commandFor =
+    (target: string): Command =>
+    (builds) => {
+      const pip = `${python} -I ${own('run_pip.py')} ${builds ? '--prefer-binary' : '--only-binary=:all:'} ${target}`;
+      const uv = `uv pip install --quiet --no-cache --python ${python} ${builds ? '' : '--no-build'} ${target}`;
+      const either = suitsUv ? `if command -v uv >/dev/null; then ${uv}; else ${pip}; fi` : pip;
+      return `[ ! -s ${own('requirements.txt')} ] || ${either}`;
+    };
+  const list = (name: string): Command => commandFor(`-r ${own(name)} -c ${own('constraints.txt')}`);
+  return [
+    ...(files.get(ownOf(folder, 'build.txt'))
+      ? [{ whole: commandFor(`--target ${own('build')} -r ${own('build.txt')}`) }]
+      : []),
+    {
+      whole: list('requirements.txt'),
+      ...(files.has(ownOf(folder, 'declared.txt')) && { declared: list('declared.txt') }),
+    },
   ];
-  return targets.map((target) => (builds) => {
-    const pip = `${python} -I ${own('run_pip.py')} ${builds ? '--prefer-binary' : '--only-binary=:all:'} ${target}`;
-    const uv = `uv pip install --quiet --no-cache --python ${python} ${builds ? '' : '--no-build'} ${target}`;
-    const either = suitsUv ? `if command -v uv >/dev/null; then ${uv}; else ${pip}; fi` : pip;
-    return `[ ! -s ${own('requirements.txt')} ] || ${either}`;
-  });
 }
 
 function demand({ verifier }: Site, { ok, exit, output }: Ending, what: string, fix: string): void {

@@ -13,12 +13,14 @@ export interface Project {
   extras: Map<string, string[]>;
   /** What its developers install besides, in order to run the checks. */
   forChecks: string[];
+  /** Its dependency groups: the standard ones, Poetry's and PDM's. `--group NAME` is a line that includes another. */
+  groups: Map<string, string[]>;
   /** Whether it means to be installed, and not only run where it lies. */
   isPackage: boolean;
   hasSetupPy: boolean;
 }
 
-const TESTING = /^(unit-?)?test(s|ing)?$/;
+const TESTING = /^((unit|py)-?)?test(s|ing)?(-(core|base|deps))?$/;
 const DEVELOPING = /^(dev|devel|develop|development|lint|linting)$/;
 
 /** Names of packages, extras and groups are the same whatever their case and separators. */
@@ -37,27 +39,37 @@ export async function readProject(source: Source, folder: string): Promise<Proje
   const pyproject = await readToml(source, path('pyproject.toml'));
   const pipfile = await readToml(source, path('Pipfile'));
   const setup = parseIni(await readText(source, path('setup.cfg')));
-  const tox = parseIni(await readText(source, path('tox.ini'))).testenv;
   const [project, poetry] = [pyproject.project, at(pyproject, 'tool', 'poetry')];
   const dynamic = at(pyproject, 'tool', 'setuptools', 'dynamic');
+  const flit = at(pyproject, 'tool', 'flit', 'metadata');
   const hasSetupPy = source.files.has(path('setup.py'));
 
   const extras = [
     ...entriesOf(setup['options.extras_require']).map(([name, lines]) => [name, fromSetupCfg(lines)] as const),
     ...entriesOf(at(dynamic, 'optional-dependencies')).map(([name, files]) => [name, included(files)] as const),
-    ...entriesOf(at(project, 'optional-dependencies')).map(([name, list]) => [name, stringsOf(list)] as const),
+    ...entriesOf(at(project, 'optional-dependencies') ?? at(flit, 'requires-extra')).map(
+      ([name, list]) => [name, stringsOf(list)] as const,
+    ),
     ...entriesOf(at(poetry, 'extras')).map(
       ([name, names]) => [name, requirementsOf(at(poetry, 'dependencies'), stringsOf(names))] as const,
     ),
   ];
-  const isDeclared = project && (pyproject['build-system'] || at(project, 'scripts') || dynamic);
+  const groups = groupsOf(pyproject);
+  const [name] = stringsOf(at(project, 'name') ?? at(poetry, 'name') ?? at(flit, 'module') ?? setup.metadata?.name).map(
+    normal,
+  );
+  // pip installs a project that names no build system with setuptools. uv leaves it where it lies.
+  const module = `${name?.replaceAll('-', '_')}/__init__.py`;
+  const hasModule = [module, `src/${module}`].some((each) => source.files.has(path(each)));
+  const isLaidOut = hasModule && !source.files.has(path('uv.lock')) && !source.files.has(path('manage.py'));
+  const isDeclared = project && (pyproject['build-system'] || at(project, 'scripts') || dynamic || isLaidOut);
   const isOptedOut = [at(poetry, 'package-mode'), at(pyproject, 'tool', 'uv', 'package')].includes(false);
   return {
     folder,
-    name: stringsOf(at(project, 'name') ?? at(poetry, 'name') ?? setup.metadata?.name).map(normal)[0],
+    name,
     pyproject,
     requires: [
-      ...stringsOf(at(project, 'dependencies')),
+      ...stringsOf(at(project, 'dependencies') ?? at(flit, 'requires')),
       ...included(at(dynamic, 'dependencies')),
       ...fromSetupCfg(setup.options?.install_requires),
       ...requirementsOf(at(poetry, 'dependencies')),
@@ -65,13 +77,12 @@ export async function readProject(source: Source, folder: string): Promise<Proje
     ],
     extras: new Map(extras.map(([name, lines]) => [normal(name), lines])),
     forChecks: [
-      ...groupsForChecks(pyproject),
+      ...groupsForChecks(pyproject, [...groups.keys()]).map((group) => `--group ${group}`),
       ...fromSetupCfg(setup.options?.tests_require),
       ...requirementsOf(pipfile['dev-packages']),
-      ...unconditional(tox?.deps),
-      ...unconditional(tox?.extras).map((names) => `.[${names}]`),
     ],
-    isPackage: Boolean(hasSetupPy || setup.options || poetry || isDeclared) && !isOptedOut,
+    groups,
+    isPackage: Boolean(hasSetupPy || setup.options || poetry || flit || isDeclared) && !isOptedOut,
     hasSetupPy,
   };
 }
@@ -81,31 +92,39 @@ const included = (setting: unknown): string[] => stringsOf(at(setting, 'file')).
 const fromSetupCfg = (lines: unknown): string[] =>
   stringsOf(lines).flatMap((line) => (line.startsWith('file:') ? included({ file: line.slice(5).split(',') }) : line));
 
-/** The lines of a tox setting that hold in every environment. */
-const unconditional = (lines: readonly string[] = []): string[] =>
-  lines.map((line) => line.replace(/\{tox_?(inidir|root)\}/, '.')).filter((line) => !/\{|^[\w!,.-]+:\s/.test(line));
-
-function groupsForChecks(pyproject: Table): string[] {
+function groupsOf(pyproject: Table): Map<string, string[]> {
   const tool = (...keys: string[]): unknown => at(pyproject, 'tool', ...keys);
-  const groups = new Map(entriesOf(pyproject['dependency-groups']).map(([name, list]) => [normal(name), listOf(list)]));
-  const defaults = stringsOf(tool('uv', 'default-groups')).map(normal);
-  // The loop meets the groups that it adds.
-  const chosen = new Set([...groups.keys()].filter((name) => isForChecks(name) || defaults.includes(name)));
-  for (const name of chosen) {
-    for (const entry of groups.get(name) ?? [])
-      for (const other of stringsOf(at(entry, 'include-group'))) chosen.add(normal(other));
-  }
-  const poetryGroups = entriesOf(tool('poetry', 'group')).filter(
-    ([name, group]) => isForChecks(name) || !(at(group, 'optional') || /^docs?$/.test(name)),
-  );
-  return [
-    ...[...chosen].flatMap((name) => stringsOf(groups.get(name))),
-    ...stringsOf(tool('uv', 'dev-dependencies')),
-    ...requirementsOf(tool('poetry', 'dev-dependencies')),
-    ...poetryGroups.flatMap(([, group]) => requirementsOf(at(group, 'dependencies'))),
-    ...entriesOf(tool('pdm', 'dev-dependencies')).flatMap(([name, list]) => (isForChecks(name) ? stringsOf(list) : [])),
-    ...['default', 'test', 'hatch-test'].flatMap((name) =>
-      ['dependencies', 'extra-dependencies'].flatMap((key) => stringsOf(tool('hatch', 'envs', name, key))),
-    ),
+  const lineOf = (entry: unknown): string[] => [
+    ...stringsOf(entry),
+    ...stringsOf(at(entry, 'include-group')).map((name) => `--group ${name}`),
   ];
+  const all: [string, string[]][] = [
+    ...[...entriesOf(pyproject['dependency-groups']), ...entriesOf(tool('pdm', 'dev-dependencies'))].map(
+      ([name, list]): [string, string[]] => [name, listOf(list).flatMap(lineOf)],
+    ),
+    ...entriesOf(tool('poetry', 'group')).map(([name, group]): [string, string[]] => [
+      name,
+      requirementsOf(at(group, 'dependencies')),
+    ]),
+    [
+      'dev',
+      [
+        ...stringsOf(tool('uv', 'dev-dependencies') ?? tool('rye', 'dev-dependencies')),
+        ...requirementsOf(tool('poetry', 'dev-dependencies')),
+      ],
+    ],
+  ];
+  const groups = new Map<string, string[]>();
+  for (const [name, lines] of all) groups.set(normal(name), [...(groups.get(normal(name)) ?? []), ...lines]);
+  return groups;
+}
+
+/** The groups that are named for checks, and those that the project's own tool installs unasked, but for docs. */
+function groupsForChecks(pyproject: Table, names: readonly string[]): string[] {
+  const tool = (...keys: string[]): unknown => at(pyproject, 'tool', ...keys);
+  const defaults = [
+    ...stringsOf(tool('uv', 'default-groups')).flatMap((name) => (name === 'all' ? names : name)),
+    ...entriesOf(tool('poetry', 'group')).flatMap(([name, group]) => (at(group, 'optional') ? [] : name)),
+  ].map(normal);
+  return names.filter((name) => isForChecks(name) || (defaults.includes(name) && !/^doc(s|umentation)?$/.test(name)));
 }

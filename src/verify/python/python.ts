@@ -13,7 +13,7 @@ export const python: Toolchain = {
   name: 'python',
   protects: [
     '**/{pytest,.pytest}.{ini,toml}',
-    '**/{ruff.toml,.ruff.toml,.ignore,.flake8,.coveragerc,mypy.ini,.mypy.ini,.pylintrc,noxfile.py,tox.toml}',
+    '**/{ruff.toml,.ruff.toml,.ignore,.flake8,.coveragerc,mypy.ini,.mypy.ini,.pylintrc,noxfile.py,tox.toml,hatch.toml}',
     // Python runs these by itself, or takes them for the runner.
     '**/{sitecustomize,usercustomize}{.*,/**}',
     '**/*.pth',
@@ -36,7 +36,7 @@ export const python: Toolchain = {
       // With nothing to check, a manifest in someone else's project is a stray one.
       if (found.checks.length === 0 && (folder !== '.' || isMixed(source))) continue;
       checks.push(...found.checks);
-      environments.push(await environmentOf(source, project, found.tools));
+      environments.push(await environmentOf(source, project, found.wants));
     }
     const [first] = environments;
     if (!first) return undefined;

@@ -22,7 +22,7 @@ export interface Requirements {
 const CHECKING = '{dev,develop,development,test,tests,testing,lint}';
 const REQUIREMENT_FILES = [
   `{requirements,requirements{-,_,.}${CHECKING},${CHECKING}{-,_}requirements,{test,tests}/requirements}.txt`,
-  `requirements/{base,common,main,local,${CHECKING}}.txt`,
+  `requirements/{base,common,main,local,default,requirements,${CHECKING}}.txt`,
 ];
 
 const OPTION = /^(-[a-zA-Z]|--[a-z-]+)[\s=]*(.*)$/;
@@ -43,7 +43,8 @@ const linesOf = (text: string): string[] =>
     .map((line) => line.replace(/--hash[=\s]\S+/g, '').trim())
     .filter(Boolean);
 
-export async function gather(source: Source, root: Project): Promise<Requirements> {
+/** `more` are lines that the root needs besides those of its manifests. */
+export async function gather(source: Source, root: Project, more: readonly string[]): Promise<Requirements> {
   const all: Requirements = {
     wanted: new Set(),
     constraints: new Set(),
@@ -82,8 +83,16 @@ export async function gather(source: Source, root: Project): Promise<Requirement
       else if (option === '-r' || option === '--requirement') await addFile(beside, project, into, from);
       else if (option === '-c' || option === '--constraint') await addFile(beside, project, all.constraints, from);
       else if (option === '-f' || option === '--find-links') addLinks(REMOTE.test(value) ? value : beside);
+      else if (option === '--group') await addGroup(normal(value), project);
       else if (INDEX_OPTION.test(option)) all.options.add(line);
     }
+  }
+
+  async function addGroup(name: string, project: Project): Promise<void> {
+    const key = `group ${name} ${project.folder}`;
+    if (seen.has(key)) return;
+    seen.add(key);
+    await addLines(project.groups.get(name) ?? [], project);
   }
 
   function addLinks(place: string): void {
@@ -130,6 +139,7 @@ export async function gather(source: Source, root: Project): Promise<Requirement
     await addProject(project.folder, testExtras(project));
     await addLines(project.forChecks, project);
   }
+  await addLines(more, root);
   const isRequirements = picomatch(REQUIREMENT_FILES, { nocase: true });
   const prefix = root.folder === '.' ? '' : `${root.folder}/`;
   for (const path of source.files.keys()) {

@@ -5,6 +5,11 @@ import { at, headerOf, parseIni, sectionsOf, type Table } from './manifests.ts';
 const TOOLS = 'pytest ruff coverage mypy pyright flake8 pylint black isort tox'.split(' ');
 const KEYS = [
   ...TOOLS.map((tool) => ['tool', tool]),
+  // Belay takes the variables and the arguments of the tests from these.
+  ...['default', 'test', 'tests', 'hatch-test'].flatMap((name) =>
+    ['env-vars', 'scripts'].map((key) => ['tool', 'hatch', 'envs', name, key]),
+  ),
+  ...['pdm.scripts', 'poe.tasks', 'taskipy.tasks', 'rye.scripts'].map((table) => ['tool', ...table.split('.'), 'test']),
   // A package's own plugins load into its test run.
   ['project', 'entry-points', 'pytest11'],
   ['tool', 'poetry', 'plugins', 'pytest11'],

@@ -45,5 +45,6 @@ for folder, extras in plan["setups"].items():
         needed, to_build = requirements_of(os.path.join(folder, "setup.py"), extras)
     except SyntaxError as error:
         sys.exit("{}, line {}: {}".format(error.filename, error.lineno, error.msg))
-    append(os.path.join(own, "requirements.txt"), needed)
+    for name in ("requirements.txt", "declared.txt"):
+        append(os.path.join(own, name), needed)
     append(os.path.join(own, "build.txt"), to_build)

@@ -20,6 +20,7 @@ def write_command(name, module, function):
     code = "import sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n"
     path.write_bytes(HEADER + code.format(module, function.split(".")[0], function).encode())
     path.chmod(0o755)
+    return path
 
 
 def relocate(path):
@@ -27,6 +28,19 @@ def relocate(path):
         fixed = FIXED_HEADER.match(file.read(4096))
     if fixed:
         path.write_bytes(HEADER + path.read_bytes()[fixed.end() :])
+
+
+def lend_pip(own, packages):
+    """Without this, `pip list` would be another Python's, and `python -m pip` would fail."""
+    place = (own / "pip.txt").read_text(encoding="utf-8").strip()
+    if not place or (packages / "pip").exists():
+        return
+    if os.path.isdir(place):
+        os.symlink(os.path.join(place, "pip"), packages / "pip")
+    else:
+        (packages / "pip.pth").write_text(place + "\n", encoding="utf-8")
+    for name in ("pip", "pip3"):
+        write_command(name, "pip._internal.cli.main", "main")
 
 
 if __name__ == "__main__":
@@ -43,3 +57,4 @@ if __name__ == "__main__":
     Path(sys.prefix, ".gitignore").write_text("*\n")
     for folder in (packages, own / "build"):
         compileall.compile_dir(str(folder), rx=SELDOM_IMPORTED, quiet=2)
+    lend_pip(own, packages)
