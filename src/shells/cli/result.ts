@@ -28,7 +28,7 @@ export function reportPath(host: Host, status: Status): string | undefined {
 /** What `--json` prints of a run. Scripts rely on it, so a field may be added but never changed. */
 export function toJson(host: Host, status: Status): object {
   const { id, state, reason, gate, usage, steps, title, created, updatedAt } = status;
-  const { answer, pullRequest, receipt, review, findings, links, applied, conflicts } = resultOf(status);
+  const { answer, pullRequest, draftFor, receipt, review, findings, links, applied, conflicts } = resultOf(status);
   const { workflow, at: createdAt } = created;
   const { folder, repository } = created.input as { folder?: string; repository?: string };
   const about = { workflow, title, ...(repository ? { repository } : { folder }), createdAt, updatedAt };
@@ -41,6 +41,7 @@ export function toJson(host: Host, status: Status): object {
     patch,
     artifact: artifactPath(host, status),
     pullRequest,
+    draftFor,
     applied,
     conflicts,
     gate,
