@@ -1,12 +1,18 @@
 import type { Excuse } from './receipt.ts';
 import type { CheckRun } from './trial.ts';
 
+const NO_NETWORK =
+  /\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|failure in name resolution|Failed to fetch .* from Google Fonts/;
+
 /**
- * Why a check that does not pass is no fault of the project, if it is none. That holds only for one that Belay guessed,
- * and that ends the same way on the base. Guessed tests that start and then fail are still the project's tests.
+ * Why a check that does not pass, here and on the base, is no fault of the project, if it is none: Belay only guessed it,
+ * or it needs the network, as an audit does. Tests that start and then fail are the project's, whoever chose the command.
  */
-export function excuseOf({ guessed, kind, outcome }: CheckRun, base: CheckRun): Excuse | undefined {
-  if (!guessed || outcome !== base.outcome) return undefined;
-  if (outcome === 'not-started') return 'not-run';
-  return outcome === 'failed' && kind ? 'fails-on-base' : undefined;
+export function excuseOf(check: CheckRun, base: CheckRun): Excuse | undefined {
+  const { guessed, kind, outcome } = check;
+  if (outcome !== base.outcome) return undefined;
+  if (outcome === 'not-started') return guessed ? 'not-run' : undefined;
+  if (outcome !== 'failed' || !kind) return undefined;
+  if ([check, base].every(({ output = '' }) => NO_NETWORK.test(output))) return 'not-run';
+  return guessed ? 'fails-on-base' : undefined;
 }

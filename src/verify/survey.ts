@@ -43,8 +43,13 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
     const others = parts.map((part) => ({ ...part, dependencies: undefined, prepare: [] }));
     parts = [...others, { name: 'configured', checks: [], dependencies, versions: '' }];
   }
-  const explicit = [...new Set(settings.commands)].map((command): Check => {
+  const explicit = [...new Set(settings.commands)].flatMap((command): Check | Check[] => {
     const definition = [command, ...parts.flatMap((part) => part.expand?.(command) ?? [])];
+    // A test script that was cut into links is the same script when the user names it.
+    const links = parts
+      .flatMap(({ checks }) => checks)
+      .filter((check) => check.command.startsWith(`${command} # `) && /^test(: |$)/.test(check.name));
+    if (links.length > 0) return links.map((link) => ({ ...link, name: command + link.name.slice('test'.length) }));
     return { name: command, package: '.', command, definition };
   });
   if (explicit.length > 0) return { source, parts, checks: explicit, uses: new Map() };

@@ -72,6 +72,14 @@ describe('a check that Belay only guessed', () => {
     ['one that cannot start', 'not-started', 'not-started', { guessed: true }, 'green', 'not-run'],
     ['a linter that the change breaks', 'passed', 'failed', LINT, 'red', undefined],
     ['tests that fail on the base too', 'failed', 'failed', { guessed: true }, 'no-worse', undefined],
+    [
+      'any linter that needs the network',
+      'failed',
+      'failed',
+      { kind: 'lint', output: 'EAI_AGAIN' },
+      'green',
+      'not-run',
+    ],
     ["not the project's own linter", 'failed', 'failed', { kind: 'lint' }, 'no-worse', undefined],
   ])('%s', (_, base, candidate, more, verdict, excused) => {
     const made = receipt(beside(base, more), beside(candidate, more));

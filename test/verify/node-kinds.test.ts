@@ -67,9 +67,9 @@ describe('a lint script', () => {
   const scripts = { test: 'jest', lint: 'eslint .', ci: 'npm run lint && npm test' };
   const [LOCK, LINTER] = [{ 'package-lock.json': '{}' }, { devDependencies: { eslint: '*' } }];
   it.each([
-    ['with a locked linter', LOCK, undefined],
+    ['with no CI', LOCK, true],
     ['that CI runs', { ...LOCK, ...workflow('npm run ci') }, undefined],
-    ['whose linter is not locked', {}, true],
+    ['whose linter is not locked', workflow('npm run lint'), true],
     ['that CI leaves out', { ...LOCK, ...workflow('npm test') }, true],
   ])('%s is guessed: %$', async (_, files, guessed) => {
     expect((await checksOf(scripts, files, LINTER)).at(-1).guessed).toBe(guessed);
@@ -83,6 +83,19 @@ it("takes the variables of CI's tests, and the steps that make files for them", 
   );
   expect(checks.map(({ command }) => command)).toEqual(['npm run codegen', 'npm test']);
   expect(checks[1].shell).toContain("export TZ='UTC'");
+});
+
+it.each([
+  [{ test: 'npm test --prefix web' }, [['npm test'], []]],
+  [{ lint: 'eslint .' }, [['npm run lint'], ['cd web && npm test']]],
+])('installs a project below a root with the scripts %o', async (scripts, commands) => {
+  const web = JSON.stringify({ scripts: { test: 'jest' }, devDependencies: { jest: '*' } });
+  const plans = await node.detect(
+    sourceOf({ 'package.json': JSON.stringify({ scripts }), 'web/package.json': web }),
+    [],
+  );
+  expect(plans.map(({ checks }) => checks.map(({ command }) => command))).toEqual(commands);
+  expect(plans[1].dependencies.folders).toEqual(['web/node_modules']);
 });
 
 describe('a package manager', () => {

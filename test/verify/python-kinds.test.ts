@@ -41,6 +41,13 @@ describe('what the tests need', () => {
           'def tests(session):\n    session.install("-e", ".[x]", "six")\n\ndef docs(session):\n    session.install("furo")\n',
       },
     ],
+    ['the guide for contributors', { 'CONTRIBUTING.md': 'Run `pip install -e ".[x]"`.', 'requirements.txt': 'six' }],
+    [
+      'a manifest with an index that is only for publishing',
+      {
+        'pyproject.toml': `${SHOP}dev = ["attrs", "six"]\n[[tool.uv.index]]\nname = "t"\nurl = "http://t"\nexplicit = true`,
+      },
+    ],
     ['uv in CI', workflow('uv sync --extra x --group=qa', 'uv run pytest')],
     ['PDM in CI', workflow('pdm install -G x,qa', 'pdm run pytest')],
     ['Poetry in CI', workflow('pipx install poetry', 'poetry install -E x --with qa', 'poetry run pytest')],

@@ -22,7 +22,7 @@ export interface Context {
   installer: Installer;
   /** How CI runs a script of the root. */
   ciFor(script: string): CiMatch | undefined;
-  /** Whether the project is known to keep a script passing: CI runs it, if there is CI, and with tools that are locked. */
+  /** Whether the project is known to keep a script passing: it needs no tools, or CI runs it with tools that are locked. */
   keeps(script: string): boolean;
 }
 
@@ -31,16 +31,16 @@ export async function contextOf(source: Source, packages: Packages, installer: I
   const jobs = await ciJobs(source);
   const direct = jobs.flatMap(({ commands }) => commands.flatMap(({ words }) => words));
   const inCi = new Set([...direct, ...textsOf(root, direct).flatMap((text) => text.split(/[\s"']+/))]);
-  const isLocked =
-    installer.lockFiles.some((name) => source.files.has(posix.join(root.folder, name))) ||
-    packages.every(({ manifest }) => requirementsOf(manifest).length === 0);
+  const isLocked = installer.lockFiles.some((name) => source.files.has(posix.join(root.folder, name)));
+  const needsNothing = packages.every(({ manifest }) => requirementsOf(manifest).length === 0);
+  const hasTests = packages.some((each) => scriptFor(each, 'test'));
   const usual = (await ciCommands(source, CI_SCRIPT, root.folder)).filter(
     ({ before, job }) => job.services.length === 0 && !before.some(({ words }) => CI_ALTERS.test(words.join(' '))),
   );
   return {
     installer,
     ciFor: (script) => usual.find(({ words }) => words[words[1] === 'run' ? 2 : 1] === script),
-    keeps: (script) => isLocked && (jobs.length === 0 || inCi.has(script)),
+    keeps: (script) => needsNothing || (isLocked && inCi.has(script)) || (script === 'build' && !hasTests),
   };
 }
 
@@ -109,8 +109,6 @@ function checksOfScript(owner: Package, name: string, context: Context, delegate
       command: `${whole.command} # ${title}`,
       shell: shellOf(stepOf(link)),
       ...(kind && { kind }),
-      // An audit asks the registry, and checks have no network.
-      ...(titles[at] === 'audit' && { guessed: true }),
     };
   });
 }

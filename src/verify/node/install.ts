@@ -22,7 +22,7 @@ import { harmlessYarnrc, withUsersYarnrc } from './yarnrc.ts';
 const INSTALL_KEYS = [
   ...DEPENDENCY_KEYS,
   ...'name version private bin workspaces overrides resolutions peerDependenciesMeta allowScripts'.split(' '),
-  ...'dependenciesMeta installConfig catalog catalogs patchedDependencies'.split(' '),
+  ...'installConfig catalog catalogs patchedDependencies'.split(' '),
 ];
 const LOCAL = /^(?:file:|link:|portal:|(?=\.\.?\/))(.+)/;
 /** These packages would download a browser in their install script, fail, and keep the others' from running. */
@@ -101,6 +101,10 @@ function forInstall(manifest: Manifest): Manifest {
   const pnpm = Object.entries(manifest.pnpm ?? {}).filter(([key]) => isLayoutSetting(key));
   return {
     ...Object.fromEntries(INSTALL_KEYS.map((key) => [key, manifest[key]])),
+    // pnpm would copy an injected package of the workspace, of which a fetch has only the manifest.
+    ...(!JSON.stringify(manifest.dependenciesMeta ?? {}).includes('injected') && {
+      dependenciesMeta: manifest.dependenciesMeta,
+    }),
     ...(pnpm.length > 0 && { pnpm: Object.fromEntries(pnpm) }),
   };
 }

@@ -1,10 +1,10 @@
 import { foldersWith, isWithin } from '../roots.ts';
-import type { Plan, Toolchain } from '../toolchain.ts';
+import type { Check, Plan, Toolchain } from '../toolchain.ts';
 import { dependenciesOf } from './install.ts';
 import { installerOf } from './installers.ts';
 import { listen } from './listen.ts';
 import { packagesOf, usesOf } from './packages.ts';
-import { installScriptsOf, restoreManifest, scriptsBehind } from './scripts.ts';
+import { foldersEntered, installScriptsOf, restoreManifest, scriptsBehind } from './scripts.ts';
 
 export const node: Toolchain = {
   name: 'node',
@@ -24,23 +24,30 @@ export const node: Toolchain = {
   async detect(source) {
     const plans: Plan[] = [];
     const taken: string[] = [];
-    // A manifest with no checks, such as one that only holds a formatter, may have the real projects below it.
+    const members = new Set<string>();
+    const entered = new Set<string>();
+    // A manifest with no tests, such as one that only holds a formatter, may have the real projects below it.
     for (const folder of foldersWith(source, ['package.json'])) {
-      if (taken.some((root) => isWithin(folder, root))) continue;
+      const isTaken = taken.some((root) => isWithin(folder, root));
+      if (members.has(folder) || (isTaken && !entered.has(folder))) continue;
       const packages = await packagesOf(source, folder);
       const installer = await installerOf(source, packages[0]);
       // The parser of shell text takes time to load.
       const { checksOf, contextOf } = await import('./checks.ts');
       const context = await contextOf(source, packages, installer);
-      const checks = checksOf(packages, context);
-      if (checks.length > 0 || packages.length > 1) taken.push(folder);
-      else if (folder !== '.') continue;
+      // A project that another's scripts enter needs its dependencies, and is checked through those scripts.
+      const checksFor = (apart: boolean): Check[] => (isTaken ? [] : checksOf(packages, context, { apart }));
+      const checks = checksFor(false);
+      if (checks.some(({ kind }) => !kind) || packages.length > 1) taken.push(folder);
+      else if (checks.length === 0 && folder !== '.' && !entered.has(folder)) continue;
+      for (const member of packages) members.add(member.folder);
+      for (const inner of foldersEntered(packages[0])) entered.add(inner);
       plans.push({
         checks,
         dependencies: await dependenciesOf(source, packages, installer),
         prepare: installScriptsOf(packages),
         versions: 'node --version',
-        byPackage: { checks: checksOf(packages, context, { apart: true }), uses: usesOf(packages) },
+        byPackage: { checks: checksFor(true), uses: usesOf(packages) },
         expand: (command) => scriptsBehind(command, packages),
       });
     }

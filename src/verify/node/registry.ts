@@ -9,9 +9,7 @@ const LAYOUT = new Set(
   publichoistpattern linkworkspacepackages preferworkspacepackages resolutionmode dedupepeerdependents packages catalog
   catalogs overrides patcheddependencies packageextensions peerdependencyrules onlybuiltdependencies allowbuilds
   neverbuiltdependencies ignoredbuiltdependencies minimumreleaseage minimumreleaseageexclude
-  injectworkspacepackages hoistworkspacepackages excludelinksfromlockfile ignoredoptionaldependencies installlinks`.split(
-    /\s+/,
-  ),
+  hoistworkspacepackages excludelinksfromlockfile ignoredoptionaldependencies`.split(/\s+/),
 );
 const REGISTRY = /^(@[\w.-]+:)?registry$/;
 const USERS_SETTING =

@@ -1,4 +1,5 @@
 // The scripts of package.json: how they call each other, how they run, and which are protected.
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { quote, SetupError } from '../site.ts';
 import type { Script } from '../toolchain.ts';
@@ -12,6 +13,8 @@ export const TEST_SCRIPTS = ['test', 'test:unit', 'test:ci', 'test:run', 'test-u
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const SETTINGS = 'jest mocha ava tap c8 nyc babel eslintConfig eslintIgnore prettier xo standard wireit'.split(' ');
 
+/** Checks have no network to wait for. Turborepo would keep Belay's reporter from the tests, and Nx would leave a server. */
+const OFFLINE = 'npm_config_fetch_retries=0 TURBO_ENV_MODE=loose NX_DAEMON=false NX_NO_CLOUD=true';
 const CALLS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run|concurrently|turbo|lerna|nx)\b|--run\b/;
 /** Yarn's shell has `run` as a command, and expands `**` and braces. */
 const NEEDS_YARNS_SHELL = /\*\*|\{.*,.*\}|(^|[;&|]\s*)run\s|\$(PROJECT_CWD|@)/;
@@ -43,13 +46,21 @@ export function textsOf({ manifest }: Package, names: readonly string[], command
 export const scriptsBehind = (command: string, packages: Packages): string[] =>
   packages.flatMap((each) => textsOf(each, [], command));
 
+/** The folders in which a package's checks and install scripts run commands. */
+export const foldersEntered = (owner: Package): string[] =>
+  textsOf(owner, [...CHECKS, ...TEST_SCRIPTS, ...INSTALL_SCRIPTS]).flatMap((text) =>
+    [...text.matchAll(/(?:\bcd|--prefix|--cwd|--dir|\s-C)[ =]([\w./-]+)/g)].map(([, path = '']) =>
+      posix.join(owner.folder, path, '.'),
+    ),
+  );
+
 /** Shell text that gives a package's scripts the PATH and the variables that npm would. */
 export function setUpFor({ folder, manifest }: Package): string {
   const depth = folder === '.' ? 0 : folder.split('/').length;
   const parents = Array.from({ length: depth + 1 }, (_, up) => `$PWD/${'../'.repeat(up)}`);
   const bins = parents.flatMap((parent) => [`${parent}node_modules/.bin`, `${parent}${MANAGER}/bin`]);
   const about = ['name', 'version'].map((key) => `npm_package_${key}=${quote(stringsOf(manifest).get(key) ?? '')}`);
-  return `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_package_json="$PWD/package.json" ${about.join(' ')}`;
+  return `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_package_json="$PWD/package.json" ${about.join(' ')} ${OFFLINE}`;
 }
 
 /** Runs the text of a script, without the time that a package manager takes to start. */

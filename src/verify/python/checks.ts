@@ -36,6 +36,8 @@ const PYTEST = `python -c 'import os, sys; sys.path[:1] = []; import pytest; sys
 /** ruff passes over what .gitignore names, so tracked files that it names are given outright. */
 const RUFF = `{ printf '.\\0'; git ls-files -zci --exclude-standard '*.py' 2>/dev/null; } | xargs -0 ruff check --no-fix --no-cache --force-exclude --`;
 
+/** Cases that are made from a set then come in one order, so that `case0` is the same test in each run. */
+const SAME_ORDER = { PYTHONHASHSEED: '1' };
 /** The plugins that pytest's settings call for. */
 const PLUGINS = {
   'pytest-cov': /--cov\b/,
@@ -162,7 +164,7 @@ async function testsOf(
   const run = runner.kind === 'pytest' ? `${PYTEST} ${options.join(' ')} ${asShell(runner.args)}` : command;
   const setUp = recipes.flatMap(({ commands }) => commands.map(asShell).filter((text) => SET_UP.test(text)));
   const script = withVariables(
-    { ...runner.env, ...env },
+    { ...SAME_ORDER, ...runner.env, ...env },
     [...setUp.map((text) => `${text} </dev/null`), run].join('\n'),
   );
   const check = checkIn(folder, root, 'tests', command, script);

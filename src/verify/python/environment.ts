@@ -88,16 +88,20 @@ function checked(line: string): string {
   );
 }
 
-const indexesOf = ({ pyproject }: Project): string[] =>
-  [
-    at(pyproject, 'tool', 'uv', 'index'),
-    at(pyproject, 'tool', 'poetry', 'source'),
-    at(pyproject, 'tool', 'pdm', 'source'),
-  ]
+function indexesOf({ pyproject }: Project): string[] {
+  const tool = (...keys: string[]): unknown => at(pyproject, 'tool', ...keys);
+  // An explicit index serves only the packages that name it. Often none does, and it is there for publishing.
+  const origins = JSON.stringify([tool('uv', 'sources'), tool('poetry', 'dependencies'), tool('poetry', 'group')]);
+  const isUsed = (index: unknown): boolean =>
+    !(at(index, 'explicit') || at(index, 'priority') === 'explicit') ||
+    origins.includes(`:${JSON.stringify(at(index, 'name'))}`);
+  return [tool('uv', 'index'), tool('poetry', 'source'), tool('pdm', 'source')]
     .flatMap(listOf)
+    .filter(isUsed)
     .flatMap((index) =>
       stringsOf(at(index, 'url')).map((url) => `--${at(index, 'default') ? '' : 'extra-'}index-url ${url}`),
     );
+}
 
 function buildRequirements({ pyproject }: Project): string[] {
   const usual = at(pyproject, 'tool', 'poetry') ? 'poetry-core' : 'setuptools';

@@ -80,6 +80,7 @@ export async function gather(source: Source, root: Project, more: readonly strin
       const [, option, value = line] = OPTION.exec(line) ?? [];
       const beside = posix.join(file ? posix.dirname(file) : project.folder, value.replace(/^["']|["']$/g, ''));
       if (!option || option === '-e' || option === '--editable') await addRequirement(value, project, into, from);
+      else if (/^(-[rc]|--(requirement|constraint))$/.test(option) && REMOTE.test(value)) continue;
       else if (option === '-r' || option === '--requirement') await addFile(beside, project, into, from);
       else if (option === '-c' || option === '--constraint') await addFile(beside, project, all.constraints, from);
       else if (option === '-f' || option === '--find-links') addLinks(REMOTE.test(value) ? value : beside);

@@ -11,7 +11,7 @@ const HATCH_ENVIRONMENTS = ['default', 'test', 'tests', 'hatch-test'];
 
 /** Those that developers follow come before that of CI, which may have services that no check has. */
 export async function recipesOf(source: Source, project: Project): Promise<Recipe[]> {
-  const readers = [toxRecipe, noxRecipe, hatchRecipe, taskRecipe, makeRecipe, ciRecipe];
+  const readers = [toxRecipe, noxRecipe, hatchRecipe, taskRecipe, makeRecipe, ciRecipe, guideRecipe];
   return Promise.all(readers.map((read) => read(source, project)));
 }
 
@@ -102,6 +102,17 @@ async function ciRecipe(source: Source, project: Project): Promise<Recipe> {
     return recipeOf({ hints: installedBy(commands, source, project), env: variablesOf(env), commands });
   }
   return recipeOf({});
+}
+
+/** The extras that the guide for contributors says to install. */
+async function guideRecipe(source: Source, { folder }: Project): Promise<Recipe> {
+  const guides = ['CONTRIBUTING.md', 'CONTRIBUTING.rst', '.github/CONTRIBUTING.md', 'README.md', 'README.rst'];
+  const texts = await Promise.all(guides.map((name) => readText(source, posix.join(folder, name))));
+  return recipeOf({
+    hints: [...texts.join('\n').matchAll(/pip3? install (?:-e|--editable) ["']?(\.\[[\w, -]+\])/g)].flatMap(
+      ([, extras]) => extras ?? [],
+    ),
+  });
 }
 
 const installedBy = (commands: readonly string[][], { files }: Source, project: Project): string[] =>

@@ -36,7 +36,10 @@ def lend_pip(own, packages):
     if not place or (packages / "pip").exists():
         return
     if os.path.isdir(place):
-        os.symlink(os.path.join(place, "pip"), packages / "pip")
+        # Up to Python 3.11 every new environment has pkg_resources too, and projects rely on that without saying so.
+        for name in ["pip", "pkg_resources"] if sys.version_info < (3, 12) else ["pip"]:
+            if os.path.isdir(os.path.join(place, name)) and not (packages / name).exists():
+                os.symlink(os.path.join(place, name), packages / name)
     else:
         (packages / "pip.pth").write_text(place + "\n", encoding="utf-8")
     for name in ("pip", "pip3"):
