@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { restorePom } from '../../src/verify/maven/pom.ts';
-import { usersSettings } from '../../src/verify/maven/settings.ts';
+import { withUsersSettings } from '../../src/verify/maven/settings.ts';
 import { parseXml, select, textAt } from '../../src/verify/xml.ts';
 import { contents, folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
@@ -116,21 +116,49 @@ describe('pom.xml', () => {
 
 describe("the user's settings.xml", () => {
   const server = (id) => `<server><id>${id}</id><password>${id}-secret</password></server>`;
-  const settingsOf = (xml) => usersSettings({ HOME: folder({ '.m2/settings.xml': xml }) }).xml;
+  const settingsOf = (xml, use = ({ xml }) => xml, more = {}) =>
+    withUsersSettings({ HOME: folder({ '.m2/settings.xml': xml, ...more }) }, use);
 
-  it('gives a fetch only the passwords of its own URLs, under ids that no POM can name', () => {
-    const xml = settingsOf(`\uFEFF<settings><servers>${server('corp')}${server('deploy')}</servers><profiles><profile>
-      <properties><gpg.passphrase>gpg-secret</gpg.passphrase></properties>
-      <repositories><repository><id>corp</id><url>https://corp.invalid/?a&amp;b</url></repository></repositories>
-      </profile></profiles></settings>`);
-    expect(xml.match(/\w+-secret/g)).toEqual(['corp-secret']);
-    const [[mirror], [kept]] = [select(parseXml(xml), 'mirrors', 'mirror'), select(parseXml(xml), 'servers', 'server')];
-    expect([textAt(mirror, 'mirrorOf'), textAt(mirror, 'url')]).toEqual(['corp', 'https://corp.invalid/?a&b']);
-    expect(textAt(kept, 'id')).toBe(textAt(mirror, 'id'));
-    expect(textAt(kept, 'id')).not.toBe('corp');
+  it('gives a fetch no password, and a relay that logs in for downloads from its own repository alone', async () => {
+    const seen = [];
+    const serve = async (answer) => {
+      const site = createServer((request, response) => {
+        seen.push(`${request.url} ${request.headers.authorization}`);
+        answer(request, response);
+      });
+      await new Promise((resolve) => site.listen(0, '127.0.0.1', resolve));
+      onTestFinished(() => void site.close().closeAllConnections());
+      return `http://127.0.0.1:${site.address().port}`;
+    };
+    const storage = await serve((_, response) => response.end('jar'));
+    const corp = await serve((_, response) => response.writeHead(302, { location: `${storage}/blob` }).end());
+    // Maven made these two of `dummy-master` and `dummy-mirror-password`.
+    const master = '{YLHTE5tB0KAH07xy3cnLCfpKpBxknab2GV9z+tBBv+s=}';
+    const password = '{2rU70I9vu8EHy7D3Q2cwVXgEVXSj0Zjf38q1/6GcuiOES8clcsEVYEJ3DiLbw1EV}';
+    const settings = `\uFEFF<settings><servers>${server('deploy')}
+      <server><id>corp</id><username>me</username><password>${password}</password></server></servers>
+      <mirrors><mirror><id>other</id><url>https://me:url-secret@other.invalid</url></mirror></mirrors>
+      <profiles><profile><properties><gpg.passphrase>gpg-secret</gpg.passphrase></properties>
+      <repositories><repository><id>corp</id><url>${corp}/releases</url></repository></repositories>
+      </profile></profiles></settings>`;
+
+    async function use({ xml, mounts }) {
+      expect([xml.match(/\w+-secret|password/g), mounts]).toEqual([null, []]);
+      const mirror = select(parseXml(xml), 'mirrors', 'mirror').find((each) => textAt(each, 'mirrorOf') === 'corp');
+      const relay = textAt(mirror, 'url');
+      expect(await (await fetch(`${relay}a/b.jar`)).text()).toBe('jar');
+      expect((await fetch(`${relay}a/b.jar`, { method: 'PUT' })).status).toBe(403);
+      expect((await fetch(new URL('/a/b.jar', relay))).status).toBe(403);
+    }
+    await settingsOf(settings, use, {
+      '.m2/settings-security.xml': `<settingsSecurity><master>${master}</master></settingsSecurity>`,
+    });
+    expect(seen).toEqual([`/releases/a/b.jar Basic ${btoa('me:dummy-mirror-password')}`, '/blob undefined']);
   });
 
-  it('is named when it is malformed', () => {
-    expect(() => settingsOf('<settings><mirrors></settings>')).toThrow(/settings\.xml is not valid XML \(line 1/);
+  it('is named when it is malformed', async () => {
+    await expect(settingsOf('<settings><mirrors></settings>')).rejects.toThrow(
+      /settings\.xml is not valid XML \(line 1/,
+    );
   });
 });

@@ -7,7 +7,7 @@ import type { Needs } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 import { type Element, element, printXml } from '../xml.ts';
 import { distributionArtifact, unpackDistribution } from './distribution.ts';
-import { type Settings, usersSettings } from './settings.ts';
+import { type Settings, withUsersSettings } from './settings.ts';
 
 /** Maven's home folder beside a checkout, with the local repository and the settings that keep it offline. */
 export const HOME = '.belay-deps/maven';
@@ -47,13 +47,16 @@ export function offlineIn(folder: string): Needs {
   };
 }
 
-export async function fetchAll(
+export const fetchAll = (site: Site, tree: string, projects: readonly Project[], version?: string): Promise<void> =>
+  withUsersSettings(site.verifier.env, (settings) => fetchWith(settings, site, tree, projects, version));
+
+async function fetchWith(
+  settings: Settings,
   site: Site,
   tree: string,
   projects: readonly Project[],
-  version?: string,
+  version: string | undefined,
 ): Promise<void> {
-  const settings = usersSettings(site.verifier.env);
   mkdirSync(join(site.folder, REPOSITORY), { recursive: true });
   writeFileSync(join(site.folder, HOME, '.m2/settings.xml'), '<settings><offline>true</offline></settings>');
 

@@ -7,6 +7,8 @@ import type { Mount } from '../../core/sandbox.ts';
 import { readText } from '../../project/text-file.ts';
 import { SetupError } from '../site.ts';
 import { type Element, element, parseXml, printXml, select, textAt } from '../xml.ts';
+import { connectionBy, loginFor, passwordOf } from './login.ts';
+import { openRelay, type Relay } from './relay.ts';
 
 const CONNECTION_OPTION =
   /^-D(javax\.net\.ssl\.|https?\.(proxy|nonProxy)|socksProxy|maven\.(wagon|resolver)\.|aether\.)/;
@@ -20,59 +22,79 @@ export interface Settings {
 }
 
 /**
- * What a fetch needs of the user's settings.xml and MAVEN_OPTS: mirrors, proxies, repositories and certificates.
- * Maven sends a server's password to any repository with that server's id, and a POM can declare one. So each password
- * goes to a mirror with an id that nobody can guess, at the URL that the settings give. Other passwords are left out.
+ * Lends what a fetch needs of the user's settings.xml and MAVEN_OPTS: mirrors, proxies, repositories and certificates.
+ * No server's password is among it. A repository that needs one is reached through a relay.
  */
-export function usersSettings(host: NodeJS.ProcessEnv): Settings {
+export async function withUsersSettings<T>(
+  host: NodeJS.ProcessEnv,
+  use: (settings: Settings) => Promise<T>,
+): Promise<T> {
   const folder = join(host.HOME ?? '/', '.m2');
   const settings = readSettings(join(folder, 'settings.xml'), host);
-  const servers = new Map(select(settings, 'servers', 'server').map((server) => [textAt(server, 'id'), server]));
-  const profiles = select(settings, 'profiles', 'profile');
-  const repositories = profiles.flatMap((profile) => [
-    ...select(profile, 'repositories', 'repository'),
-    ...select(profile, 'pluginRepositories', 'pluginRepository'),
-  ]);
-  const guarded = repositories.filter((repository) => servers.has(textAt(repository, 'id')));
-  const mirrors = [...select(settings, 'mirrors', 'mirror'), ...guarded.map(asMirror)].map((mirror) => {
-    const [id, server] = [randomUUID(), servers.get(textAt(mirror, 'id'))];
-    return { mirror: withId(mirror, id), server: server ? [withId(server, id)] : [] };
-  });
-
-  const harmless = ({ children }: Element): Element =>
-    element(
-      'profile',
-      children.filter(({ name }) => OF_A_PROFILE.has(name)),
-    );
-  const xml = printXml(
-    element('settings', [
-      element(
-        'mirrors',
-        mirrors.map(({ mirror }) => mirror),
-      ),
-      element(
-        'servers',
-        mirrors.flatMap(({ server }) => server),
-      ),
-      element('profiles', profiles.map(harmless)),
-      ...select(settings, 'activeProfiles'),
-      ...select(settings, 'proxies'),
-    ]),
-  );
-
   const options = (host.MAVEN_OPTS ?? '').split(/\s+/).filter((option) => CONNECTION_OPTION.test(option));
-  const masterPassword = join(folder, 'settings-security.xml');
-  const urls = [...mirrors.map(({ mirror }) => mirror), ...repositories].map((each) => textAt(each, 'url'));
+  const servers = new Map(select(settings, 'servers', 'server').map((server) => [textAt(server, 'id'), server]));
+  const [profiles, proxies] = [select(settings, 'profiles', 'profile'), select(settings, 'proxies', 'proxy')];
+  const connection = connectionBy({ folder, proxies, options, env: host });
+  const relays: Relay[] = [];
+
+  /** A mirror or repository as Maven is to see it. */
+  async function relayed(repository: Element): Promise<Element> {
+    const address = textAt(repository, 'url');
+    if (!/^https?:/i.test(address) || !URL.canParse(address)) return repository;
+    const url = new URL(address);
+    const headers = loginFor(url, servers.get(textAt(repository, 'id')), folder);
+    if (Object.keys(headers).length === 0) return repository;
+    const relay = await openRelay({ url: Object.assign(url, { username: '', password: '' }), headers, connection });
+    relays.push(relay);
+    return withText(repository, 'url', relay.url);
+  }
+
+  async function harmless({ children }: Element): Promise<Element> {
+    const parts = children.filter(({ name }) => OF_A_PROFILE.has(name));
+    const lists = parts.map(async (part) =>
+      /repositories$/i.test(part.name) ? element(part.name, await Promise.all(part.children.map(relayed))) : part,
+    );
+    return element('profile', await Promise.all(lists));
+  }
+
+  try {
+    const mirrors = await Promise.all(select(settings, 'mirrors', 'mirror').map(relayed));
+    const kept = await Promise.all(profiles.map(harmless));
+    const repositories = kept.flatMap((profile) => [
+      ...select(profile, 'repositories', 'repository'),
+      ...select(profile, 'pluginRepositories', 'pluginRepository'),
+    ]);
+    // A POM may declare the same repository, and is then led to the relay too.
+    const guarded = repositories.filter((each) => relays.some(({ url }) => url === textAt(each, 'url')));
+    const usable = proxies.map((proxy) =>
+      withText(
+        withText(proxy, 'password', passwordOf(proxy, folder)),
+        'nonProxyHosts',
+        `127.0.0.1|${textAt(proxy, 'nonProxyHosts')}`,
+      ),
+    );
+    const xml = printXml(
+      element('settings', [
+        element('mirrors', [...mirrors, ...guarded.map(asMirror)]),
+        element('profiles', kept),
+        ...select(settings, 'activeProfiles'),
+        element('proxies', usable),
+      ]),
+    );
+    return await use({ xml, options, mounts: mountsFor([...mirrors, ...repositories], options) });
+  } finally {
+    for (const relay of relays) relay.close();
+  }
+}
+
+/** The repositories that are folders, and the key stores. */
+function mountsFor(repositories: readonly Element[], options: readonly string[]): Mount[] {
+  const urls = repositories.map((each) => textAt(each, 'url'));
   const paths = [
-    ...(/<password>[^<]*\{/.test(xml) ? [masterPassword] : []),
     ...options.flatMap((option) => /Store=(.+)/.exec(option)?.[1] ?? []),
     ...urls.filter((url) => url.startsWith('file:///')).map((url) => fileURLToPath(url)),
   ];
-  return {
-    xml,
-    options: [...options, `-Dsettings.security=${masterPassword}`],
-    mounts: paths.filter((path) => isAbsolute(path) && existsSync(path)).map((path) => ({ path, writable: false })),
-  };
+  return paths.filter((path) => isAbsolute(path) && existsSync(path)).map((path) => ({ path, writable: false }));
 }
 
 /** Variables are filled in here, because a POM can read the environment of a fetch. */
@@ -92,10 +114,10 @@ function readSettings(path: string, host: NodeJS.ProcessEnv): Element {
 
 const asMirror = (repository: Element): Element =>
   element('mirror', [
-    ...select(repository, 'id'),
+    element('id', randomUUID()),
     ...select(repository, 'url'),
     element('mirrorOf', textAt(repository, 'id')),
   ]);
 
-const withId = ({ name, children }: Element, id: string): Element =>
-  element(name, [element('id', id), ...children.filter((child) => child.name !== 'id')]);
+const withText = ({ name, children }: Element, field: string, text: string): Element =>
+  element(name, [...children.filter((child) => child.name !== field), element(field, text)]);
