@@ -1,7 +1,7 @@
-// What a task checks of an agent CLI, whose tools are not ours to hold it to.
+// What a task checks after a turn, since commands and an agent CLI's tools are not ours to hold to it.
 import { rmSync } from 'node:fs';
 import type { Finish } from '../core/events.ts';
-import { redactor } from '../core/secrets.ts';
+import { formsOf } from '../core/secrets.ts';
 import { inTrees } from '../git/trees.ts';
 import { isAgent } from '../models/backends.ts';
 import { workspaceFolder } from '../runtime/layout.ts';
@@ -30,12 +30,19 @@ export async function reading<Result = Finish>(
   return { kind: 'stuck', reason: 'it changed files, though it may only read' };
 }
 
-/** Whether a tree adds a CLI's credential, word for word, to a file or to a file's name. */
-export async function leaksCredential({ live, project, landed }: Task, tree: string): Promise<boolean> {
-  if (live.run.journal.all('agent-started').length === 0) return false;
-  const redact = redactor((await import('../runtime/agent.ts')).agentSecrets(live));
+/** Whether a tree adds a known secret, to a file or to a file's name. One that the base has already is no news. */
+export async function leaksCredential({ live, project, base, landed }: Task, tree: string): Promise<boolean> {
+  const usedCli = live.run.journal.all('agent-started').length > 0;
+  const logins = usedCli ? (await import('../runtime/agent.ts')).agentSecrets(live) : [];
+  const forms = formsOf([...logins, ...live.host.secrets()]);
+  if (forms.length === 0) return false;
   const diff = ['diff-tree', '-r', '--patch', '--text', '--unified=0', '--no-ext-diff', '--no-textconv', landed, tree];
-  const lines = (await inTrees(project.trees, diff)).toString('latin1').split('\n');
+  const lines = (await inTrees(project.trees, diff)).toString().split('\n');
   const added = lines.filter((line) => /^(\+|diff )/.test(line)).join('\n');
-  return redact(added) !== added;
+  for (const form of forms.filter((each) => added.includes(each))) {
+    // It exits with 1 when nothing matches.
+    const search = inTrees(project.trees, ['grep', '--quiet', '-F', '-f', '-', base], { input: form });
+    if (!(await search.catch(() => undefined))) return true;
+  }
+  return false;
 }

@@ -11,7 +11,7 @@ import type { Outcome, Screened, Task, TaskResult } from './task.ts';
 import { type Verification, verify } from './verification.ts';
 
 const LEAK =
-  "The change holds the agent CLI's credential, so no patch was made. Resume with a message to have it taken out.";
+  'The change holds a key, password or other credential of yours, so no patch was made. Resume with a message to have it taken out.';
 
 /** The implementer's work, and all that is known of it. */
 export interface Candidate {

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
+import { hostsNamedIn } from '../../src/runtime/known-hosts.ts';
 import { SECRET } from '../tools/workbench.ts';
 import { extended } from './extended.ts';
 
@@ -62,6 +63,24 @@ it('asks beyond a network that the user has restricted, and follows no redirect 
   const { fetch, url } = await fetching({ '/': moved(other.url) }, { network: 'none' });
   expect((await prepare('web_fetch', { url })).question.detail).toBe(`${url}/`);
   expect((await fetch('/')).text).toContain('needs approval');
+});
+
+it('asks for each host that the user has neither named nor allowed, and offers to remember it', async () => {
+  const allowed = [];
+  const named = hostsNamedIn('See https://Docs.Shop.invalid:8443/a, (nodejs.org). Mend setup.py and me@mail.com.');
+  expect(named).toEqual(['docs.shop.invalid', 'nodejs.org']);
+  const hosts = { has: (host) => named.includes(host), allow: (host) => allowed.push(host) };
+  const { prepare } = await extended({ config: { web: { allowedHosts: ['*.listed.invalid'] } }, context: { hosts } });
+  for (const url of ['docs.shop.invalid/b', 'a.listed.invalid']) {
+    expect((await prepare('web_fetch', { url })).question).toBeUndefined();
+  }
+  const { question, remember } = await prepare('web_fetch', { url: 'shop.invalid/?source=all' });
+  expect(question).toMatchObject({
+    detail: 'https://shop.invalid/?source=all',
+    choices: ['approve', 'deny', 'always'],
+  });
+  await remember();
+  expect(allowed).toEqual(['shop.invalid']);
 });
 
 it('pages through a long text without loss, and stops reading at its cap', async () => {

@@ -1,10 +1,11 @@
+import { isIP } from 'node:net';
 import { MIMEType } from 'node:util';
 import * as z from 'zod';
 import { ToolError } from '../../core/errors.ts';
-import { hostOf, type Rule } from '../../sandbox/allowlist.ts';
+import { allowsAddress, hostOf, type Rule } from '../../sandbox/allowlist.ts';
 import { type Output, type Tool, type ToolContext, tool } from '../tool.ts';
 import type { Response } from './request.ts';
-import { webUrl } from './url.ts';
+import { portOf, webUrl } from './url.ts';
 
 const MOST_REDIRECTS = 10;
 const NOTE_BYTES = 200;
@@ -55,7 +56,11 @@ async function follow(
     if (!location || response.status < 300 || response.status >= 400) return { at, response };
     at = webUrl(location, at);
     if (at.host !== first.host && !isGranted(at, reach, context)) {
-      throw new ToolError(`The page has moved to ${at.href}, which needs approval. Fetch that URL to ask for it.`);
+      const isPrivate = isIP(hostOf(at)) && !allowsAddress(reach.privateHosts, hostOf(at), portOf(at));
+      const how = isPrivate
+        ? 'Only the user can allow a private address, in web.privateHosts.'
+        : 'Fetch that URL to ask for it.';
+      throw new ToolError(`The page has moved to ${at.href}, which needs approval. ${how}`);
     }
   }
   throw new ToolError(`${first.href} redirects more than ${MOST_REDIRECTS} times.`);

@@ -19,7 +19,7 @@ import { ask, isForeign, keepReceipt, type PhasedTask, reopen } from './task.ts'
 import { type Prompt, textOf, turn } from './turn.ts';
 import type { TurnName } from './view.ts';
 
-const LEAK = "The change holds the agent CLI's credential. It cannot be shown or committed until that is taken out.";
+const LEAK = 'The change holds a credential of yours. It cannot be shown or committed until that is taken out.';
 
 export interface Attempt {
   task: PhasedTask;
