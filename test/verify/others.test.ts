@@ -22,6 +22,7 @@ async function commandsFor(...files) {
 }
 
 const NODE = { 'package.json': manifest('node --test') };
+const RSPEC = { Gemfile: "gem 'rspec'" };
 const GO = ['go.mod', 'a_test.go'];
 const ci = (...commands) => ({
   '.github/workflows/ci.yml': { on: 'push', jobs: { test: { steps: commands.map((run) => ({ run })) } } },
@@ -30,11 +31,14 @@ const ci = (...commands) => ({
 describe('detection', () => {
   it.each([
     ['zig build test', { 'build.zig': 'b.step("test", "");' }],
-    ['zig build', 'build.zig'],
+    ['zig build', 'build.zig', 'src/add.zig'],
     ['deno test -A', 'deno.jsonc', 'add_test.ts'],
     ['bun test', 'bun.lock', { 'package.json': {} }, 'src/add.test.ts'],
     ['swift test', 'Package.swift', 'Tests/AddTests/AddTests.swift'],
-    ['bundle exec rspec', 'Gemfile', 'spec/add_spec.rb'],
+    ['bundle exec rspec', RSPEC, 'spec/add_spec.rb'],
+    ['bundle exec rake test', 'Gemfile', { Rakefile: 'Rake::TestTask.new' }, 'spec/minitest_spec.rb'],
+    ['bats test', 'test/add.bats'],
+    ['make -B', 'Makefile', 'add.c'],
     ['bundle exec rake test', 'Gemfile', { Rakefile: 'Rake::TestTask.new' }, 'test/add_test.rb'],
     ['bundle exec rails test', 'Gemfile', { 'bin/rails': 'require "rails/commands"' }, 'test/add_test.rb'],
     ['vendor/bin/phpunit', 'phpunit.xml.dist', 'tests/AddTest.php'],
@@ -45,7 +49,7 @@ describe('detection', () => {
     ['mvn -B test', 'pom.xml', 'build.gradle', 'src/test/A.java'],
     [
       'mvn -B package -Dmaven.javadoc.skip -Dmaven.test.failure.ignore',
-      { 'pom.xml': '<module>', 'a/pom.xml': '<shadedPattern>' },
+      { 'pom.xml': '<modules>', 'a/pom.xml': '<shadedPattern>' },
     ],
     ['go test -tags sqlite ./...', ...GO, ci('go test -race -tags sqlite ./...', 'go test -tags sqlite -short ./...')],
     ['go test ./...', ...GO, ci('go test -tags integration ./...', 'go test ./...')],
@@ -55,7 +59,7 @@ describe('detection', () => {
       'test/e2e/a_test.go',
       { Makefile: 'GO ?= go\ntest:\n\t@$(GO) test ./pkg/...' },
     ],
-    ['cargo test --workspace --no-fail-fast --all-features', 'Cargo.toml', ci('cargo test --all-features')],
+    ['cargo test --workspace --all-features --no-fail-fast', 'Cargo.toml', ci('cargo test --all-features')],
     ['make -B all test', 'a.c', { Makefile: 'all: a\ntest:\n\t./a', 'CMakeLists.txt': 'project(a)' }],
     ['tests: make -B check', { 'tests/Makefile': 'check: a' }],
     ['make && ./run-tests.sh', 'run-tests.sh', ci('make', './run-tests.sh')],
@@ -75,6 +79,20 @@ describe('detection', () => {
     ['just test', { Justfile: 'check := "x"\n@test *args:\n  true\nlint file:\n  true' }, 'flake.nix'],
   ])('finds %s', async (command, ...files) => expect(await commandsFor(...files)).toEqual([command]));
 
+  it("turns on a CMake project's ordinary tests, and no special ones", async () => {
+    const options = [
+      'MY_SHOP_TESTS',
+      'ENABLE_MY_SHOP_TEST',
+      'MS_BuildTests',
+      'ENABLE_SSL_TESTS',
+      'MY_SHOP_CUDA_TEST',
+      'DISABLE_TESTS',
+    ];
+    const lists = `project(my-shop)\n${options.map((name) => `option(${name} "" OFF)`).join('\n')}`;
+    const [command] = await commandsFor({ 'CMakeLists.txt': lists });
+    expect(command.match(/(?<=-D)\w+/g)).toEqual(options.slice(0, 3));
+  });
+
   it("finds a Makefile's targets, and takes no variable or comment for one", async () => {
     const Makefile = '\uFEFFlint test:: all\r\n\tcheck: x\r\ncheck := 1\r\n# check:\r\n.PHONY: check\r\n';
     expect(await commandsFor({ Makefile })).toEqual(['make -B lint', 'make -B test']);
@@ -83,21 +101,15 @@ describe('detection', () => {
   it('adds nothing for a tool that assists another toolchain, or has no tests', async () => {
     const helpers = [
       { Makefile: 'test:\n\tnpm test', 'native/CMakeLists.txt': 'enable_testing()\nadd_test(a a)' },
-      ...[
-        'Gemfile',
-        'test/e2e.rb',
-        'bun.lock',
-        'add.test.js',
-        'flake.nix',
-        'android/build.gradle',
-        'android/app/src/test/A.java',
-      ],
+      ...['Gemfile', 'test/e2e.rb', 'add.test.js', 'flake.nix', 'android/build.gradle', 'android/app/src/test/A.java'],
     ];
     expect(await commandsFor(NODE, ...helpers)).toEqual(await commandsFor(NODE));
   });
 
   it('adds the tests of another language', async () => {
-    expect(await commandsFor(NODE, 'Gemfile', 'spec/add_spec.rb')).toContain('bundle exec rspec');
+    expect(await commandsFor(NODE, RSPEC, 'spec/add_spec.rb')).toContain('bundle exec rspec');
+    const bindings = ['go/go.mod', 'go/add_test.go'];
+    expect(await commandsFor('add.c', { Makefile: 'test: add' }, ...bindings)).toContain('make -B test');
   });
 });
 

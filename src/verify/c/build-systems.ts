@@ -19,11 +19,18 @@ export interface BuildSystem {
 }
 
 const JOBS = '-j"$(getconf _NPROCESSORS_ONLN)"';
-/** An option that turns the ordinary tests on, unlike `FOO_BUILD_FUZZ_TESTS` or `FOO_TEST_COVERAGE`. */
-const TEST_OPTION = /^([a-z\d]+[-_]){0,2}((build|enable|with)[-_]?)?(unit[-_]?)?test(s|ing)?$/i;
-const SPECIAL_TESTS =
-  /fuzz|perf|bench|cuda|gpu|slow|long|stress|integration|network|online|extra|install|no[-_]|disable|skip|without|system|use[-_]|valgrind|google/i;
-const isTestOption = (name: string): boolean => TEST_OPTION.test(name) && !SPECIAL_TESTS.test(name);
+const TESTS = '(unit_?)?test(s|ing)?';
+const VERB = '(build|enable|with)_?';
+const SWITCH = new RegExp(`^((\\w+_)?${VERB}|(?!no_|disable|skip|without|install|use_|fuzz)[a-z\\d]+_)?${TESTS}$`, 'i');
+
+/** Whether an option turns the ordinary tests on, unlike `FOO_BUILD_FUZZ_TESTS` or `ENABLE_SSL_TESTS`. */
+function isTestOption(name: string, project = 'project'): boolean {
+  const plain = name.replaceAll('-', '_').toLowerCase();
+  return (
+    SWITCH.test(plain) ||
+    new RegExp(`^(${VERB})?${TESTS}$`).test(plain.replace(`${project.replaceAll('-', '_').toLowerCase()}_`, ''))
+  );
+}
 
 const says = (scripts: Map<string, string>, pattern: RegExp): boolean =>
   [...scripts.values()].some((text) => pattern.test(text));
@@ -36,7 +43,10 @@ export const cmake: BuildSystem = {
   plan({ scripts, buildFolder }) {
     const own = [...scripts].filter(([path]) => /^(CMakeLists\.txt|cmake\/[^/]+)$/i.test(path)).map(([, text]) => text);
     const options = [...own.join('\n').matchAll(/(?:option\s*\(\s*(\w+)|set\s*\(\s*(\w+)\s+\w+\s+CACHE\s+BOOL)/gi)];
-    const switches = new Set(options.map(([, option, cached]) => option ?? cached ?? '').filter(isTestOption));
+    const project = /\bproject\s*\(\s*"?([\w-]+)/i.exec(scripts.get('CMakeLists.txt') ?? '')?.[1];
+    const switches = new Set(
+      options.map(([, option, cached]) => option ?? cached ?? '').filter((name) => isTestOption(name, project)),
+    );
     const build = [
       ['cmake', '-B', buildFolder, ...[...switches].map((name) => `-D${name}=ON`)].join(' '),
       `cmake --build ${buildFolder} ${JOBS}`,

@@ -1,8 +1,8 @@
 // C and C++, with CMake, Meson or Autotools. A project that offers several is checked with the first that has tests.
 import { posix } from 'node:path';
 import { ciCommands } from '../ci/ci.ts';
-import { BUILD_ONLY, isTested } from '../earlier.ts';
-import { lastResort } from '../others/last-resort.ts';
+import { BUILD_ONLY, isTested, withoutHelpers } from '../earlier.ts';
+import { lastResortChecks } from '../others/last-resort.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
@@ -50,14 +50,15 @@ export const c: Toolchain = {
 
 async function projectsOf(source: Source, earlier: readonly Check[]): Promise<Project[]> {
   const found: Project[] = [];
+  const ofTheRoot = withoutHelpers(source, earlier);
   for (const system of SYSTEMS) {
     for (const folder of rootsOf(source, [system.marker])) {
-      if (!isTested(folder, earlier)) found.push(await projectAt(source, system, folder));
+      if (!isTested(folder, folder === '.' ? ofTheRoot : earlier)) found.push(await projectAt(source, system, folder));
     }
   }
   if (found.length === 0) return [];
   // A Makefile or CI may know of tests where the build system has none, or where CI does not use that system.
-  const hasOtherTests = (await lastResort.detect(source, earlier)) !== undefined;
+  const hasOtherTests = (await lastResortChecks(source, earlier)).some(({ kind }) => !kind);
   const prefersMake = hasOtherTests && (await testsOnlyWithMake(source));
   const tested = prefersMake ? [] : found.filter(({ test }) => test);
   const usable = tested.length > 0 || hasOtherTests || earlier.length > 0 ? tested : found;

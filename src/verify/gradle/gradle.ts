@@ -34,7 +34,10 @@ export const gradle: Toolchain = {
       earlier.some(
         (check) => isWithin(root, check.package) && (check.name === 'mvn test' || /(^|\/)android$/.test(root)),
       );
-    const roots = rootsOf(source, MARKERS).filter((root) => !isAside(root));
+    const code = [...source.files.keys()].filter((path) => /\.(java|kt|groovy|scala)$/.test(path));
+    const roots = rootsOf(source, MARKERS).filter(
+      (root) => !isAside(root) && code.some((path) => isWithin(path, root)),
+    );
     if (roots.length === 0) return undefined;
     const builds = await Promise.all(roots.map((root) => buildAt(source, root)));
     return {

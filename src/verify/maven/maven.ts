@@ -54,7 +54,7 @@ export const maven: Toolchain = {
 async function projectAt(source: Source, root: string, poms: Map<string, Buffer>): Promise<Project & { check: Check }> {
   const isNeeded =
     root === '.' || [...source.files.keys()].some((path) => isWithin(path, root) && path.includes('/src/test/'));
-  const hasModules = textOf(poms.get(posix.join(root, 'pom.xml'))).includes('<module>');
+  const hasModules = textOf(poms.get(posix.join(root, 'pom.xml'))).includes('<modules>');
   const stated = await statedCommands(source, /^(mvn|\.\/mvnw) (.* )?(test|package|verify|install)( |$)/, root);
   const isPackaged =
     hasModules &&

@@ -4,13 +4,13 @@ export interface Language {
   name: string;
   /** Names of the files that mark a project. */
   markers: string[];
-  /** What must be written in a file of the project's folder for the command to exist. */
+  /** What must be written in one of some files for the command to exist. `file` is a glob. */
   holds?: { file: string; text: RegExp };
   /** A glob, from the project's folder. With no such file there are no tests. */
   tests: string;
   command: string;
-  /** For a project with no tests. */
-  build?: string;
+  /** For a project that has `sources` and no tests. */
+  build?: { command: string; sources: string };
   /** Succeeds if the project's dependencies are installed. */
   installed?: string;
   /** Tries the tests with what the machine has, where the dependencies are not installed. */
@@ -30,6 +30,13 @@ const RUBY = {
   version: 'ruby --version',
   protects: ['.rspec', 'Rakefile', '.rubocop*.yml', '.simplecov'],
 };
+const RAKE = {
+  ...RUBY,
+  name: 'rake',
+  holds: { file: 'Rakefile', text: /^(?!.*Rails\.application).*(TestTask|Hoe\.spec|task[ (]+[:"']?test\b)/s },
+  command: 'bundle exec rake test',
+  otherwise: 'rake test',
+};
 const DART = {
   markers: ['pubspec.yaml'],
   tests: 'test/**/*_test.dart',
@@ -44,7 +51,7 @@ export const LANGUAGES: Language[] = [
     tests: '**/*.zig',
     holds: { file: 'build.zig', text: /"test"/ },
     command: 'zig build test',
-    build: 'zig build',
+    build: { command: 'zig build', sources: '*/**/*.zig' },
     version: 'zig version',
     protects: ['build.zig'],
     yields: true,
@@ -72,12 +79,19 @@ export const LANGUAGES: Language[] = [
     markers: ['Package.swift'],
     tests: 'Tests/**/*.swift',
     command: 'swift test',
-    build: 'swift build',
+    build: { command: 'swift build', sources: 'Sources/**/*.swift' },
     installed: 'swift package resolve',
     version: 'swift --version',
     protects: ['Package.swift', '*Tests/**/*.swift', '*.xctestplan'],
   },
-  { ...RUBY, name: 'rspec', tests: 'spec/**/*_spec.rb', command: 'bundle exec rspec', otherwise: 'rspec' },
+  {
+    ...RUBY,
+    name: 'rspec',
+    holds: { file: '{Gemfile,*.gemspec,.rspec,spec/*_helper.rb}', text: /rspec|--require|--color/i },
+    tests: 'spec/**/*_spec.rb',
+    command: 'bundle exec rspec',
+    otherwise: 'rspec',
+  },
   {
     ...RUBY,
     name: 'rails',
@@ -85,14 +99,8 @@ export const LANGUAGES: Language[] = [
     tests: 'test/**/*_test.rb',
     command: 'bundle exec rails test',
   },
-  {
-    ...RUBY,
-    name: 'rake',
-    holds: { file: 'Rakefile', text: /^(?!.*Rails\.application).*(TestTask|Hoe\.spec|task[ (]+[:"']?test\b)/s },
-    tests: '{test,spec}/**/*.rb',
-    command: 'bundle exec rake test',
-    otherwise: 'rake test',
-  },
+  { ...RAKE, tests: 'test/**/*.rb' },
+  { ...RAKE, tests: 'spec/**/*.rb', yields: true },
   {
     name: 'phpunit',
     markers: ['phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml'],
@@ -108,7 +116,7 @@ export const LANGUAGES: Language[] = [
     markers: ['mix.exs'],
     tests: '**/*_test.exs',
     command: 'mix test',
-    build: 'mix compile',
+    build: { command: 'mix compile', sources: '**/*.ex' },
     installed: 'MIX_ENV=test mix deps.loadpaths',
     version: 'elixir --version',
     protects: ['mix.exs', '.credo.exs'],
@@ -118,7 +126,7 @@ export const LANGUAGES: Language[] = [
     markers: ['stack.yaml'],
     tests: '**/{test,tests}/**/*.hs',
     command: 'stack test',
-    build: 'stack build',
+    build: { command: 'stack build', sources: '**/*.hs' },
     version: 'stack --version',
     protects: ['stack.yaml', 'package.yaml'],
     yields: true,
@@ -128,7 +136,7 @@ export const LANGUAGES: Language[] = [
     markers: ['*.{sln,slnx,csproj,fsproj}'],
     tests: '**/*test*.{cs,fs}',
     command: 'dotnet test',
-    build: 'dotnet build',
+    build: { command: 'dotnet build', sources: '**/*.{cs,fs}' },
     installed: 'dotnet restore',
     version: 'dotnet --version',
     protects: [
@@ -149,7 +157,7 @@ export const LANGUAGES: Language[] = [
     ...DART,
     name: 'dart',
     command: 'dart test',
-    build: 'dart analyze',
+    build: { command: 'dart analyze', sources: '**/*.dart' },
     installed: 'dart pub get --offline',
     yields: true,
   },

@@ -1,6 +1,7 @@
 // For a project in which no toolchain found tests: what its Makefile, its Justfile, its CI or Nix would run.
 import { posix } from 'node:path';
 import { asShell, ciCommands, withVariables } from '../ci/ci.ts';
+import { BUILD_ONLY, hasCCode, withoutHelpers } from '../earlier.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
 import { MAKEFILES, rulesOf } from './makefile.ts';
@@ -15,16 +16,22 @@ export const lastResort: Toolchain = {
   name: 'last-resort',
   protects: ['**/*.mk', '**/*.just'],
   async detect(source, earlier) {
-    if (earlier.some(({ kind }) => !kind)) return undefined;
-    for (const find of [byMake, byJust, byCi, byMakeInTests, ...(earlier.length > 0 ? [] : [byNix])]) {
-      const checks = (await find(source)).filter(({ kind }) => !kind || earlier.length === 0);
-      const program = checks[0]?.command.split(' ')[0] ?? '';
-      if (checks.length > 0)
-        return { checks, versions: /^(make|just|nix)/.test(program) ? `${program} --version` : '' };
-    }
-    return undefined;
+    const checks = await lastResortChecks(source, earlier);
+    if (checks.length === 0 && earlier.length === 0) checks.push(...(await buildByMake(source)));
+    const program = checks[0]?.command.split(' ')[0];
+    if (!program) return undefined;
+    return { checks, versions: /^(make|just|nix|bats)/.test(program) ? `${program} --version` : '' };
   },
 };
+
+export async function lastResortChecks(source: Source, earlier: readonly Check[]): Promise<Check[]> {
+  if (withoutHelpers(source, earlier).some(({ kind }) => !kind)) return [];
+  for (const find of [byMake, byJust, byCi, byMakeInTests, byBats, ...(earlier.length > 0 ? [] : [byNix])]) {
+    const checks = (await find(source)).filter(({ kind }) => !kind || earlier.length === 0);
+    if (checks.length > 0) return checks;
+  }
+  return [];
+}
 
 const check = (command: string, folder = '.'): Check => ({
   name: command,
@@ -51,12 +58,10 @@ async function byMake(source: Source, folder = '.'): Promise<Check[]> {
   return checksOf('make -B', defined, folder).map((each) => {
     const target = each.command.split(' ').at(-1) ?? '';
     const buildsFirst = rules.some(({ targets, prerequisites }) => targets.includes(target) && prerequisites);
-    const needsBuild = !each.kind && !buildsFirst && defined.includes('all') && hasCompiledCode(source);
+    const needsBuild = !each.kind && !buildsFirst && defined.includes('all') && hasCCode(source);
     return needsBuild ? { ...each, command: `make -B all ${target}` } : each;
   });
 }
-
-const hasCompiledCode = ({ files }: Source): boolean => [...files.keys()].some((path) => /\.(c|cc|cpp)$/.test(path));
 
 async function byMakeInTests(source: Source): Promise<Check[]> {
   return [...(await byMake(source, 'test')), ...(await byMake(source, 'tests'))].filter(({ kind }) => !kind);
@@ -82,6 +87,16 @@ async function byCi(source: Source): Promise<Check[]> {
   return [
     { ...check(command, stated.folder), name: 'tests in CI', shell: withVariables(stated.env, command), guessed: true },
   ];
+}
+
+async function byBats({ files }: Source): Promise<Check[]> {
+  const folder = [...files.keys()].map((path) => /^(tests?)\/[^/]+\.bats$/.exec(path)?.[1]).find(Boolean);
+  return folder ? [{ ...check(`bats ${folder}`), guessed: true }] : [];
+}
+
+async function buildByMake(source: Source): Promise<Check[]> {
+  const isBuilt = hasCCode(source) && MAKEFILES.some((name) => source.files.has(name));
+  return isBuilt ? [{ ...check('make -B'), name: 'make -B test', ...BUILD_ONLY }] : [];
 }
 
 const byNix = async ({ files }: Source): Promise<Check[]> =>

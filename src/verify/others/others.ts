@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { BUILD_ONLY, isTested } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
@@ -16,7 +15,7 @@ export const others: Toolchain = {
       for (const folder of rootsOf(source, language.markers)) {
         if (language.yields && isTested(folder, [...earlier, ...checks])) continue;
         const hasTests = await canTest(language, source, folder);
-        if (!hasTests && !language.build) continue;
+        if (!hasTests && !(language.build && filesMatching(source, folder, language.build.sources)[0])) continue;
         checks.push(checkOf(language, folder, hasTests, earlier.length === 0));
         versions.add(language.version);
       }
@@ -27,9 +26,9 @@ export const others: Toolchain = {
 
 /** Nothing is fetched, so a check whose dependencies are missing counts as one that cannot start. */
 function checkOf(language: Language, folder: string, hasTests: boolean, isMainLanguage: boolean): Check {
-  const { name, command, build = command, installed, otherwise } = language;
+  const { name, command, build, installed, otherwise } = language;
   const check = { name: `${name} tests`, package: folder, command, definition: [command], guessed: true };
-  if (!hasTests) return { ...check, ...BUILD_ONLY, command: build };
+  if (!hasTests) return { ...check, ...BUILD_ONLY, command: build?.command ?? command };
   if (!installed) return check;
   const notStarted =
     "echo 'The dependencies are not installed. `verify.install` in the config can fetch them.'; exit 126";
@@ -40,10 +39,14 @@ function checkOf(language: Language, folder: string, hasTests: boolean, isMainLa
 }
 
 async function canTest({ holds, tests }: Language, source: Source, folder: string): Promise<boolean> {
-  const isTest = picomatch(tests, { nocase: true });
-  const start = folder === '.' ? 0 : folder.length + 1;
-  if (![...source.files.keys()].some((path) => isWithin(path, folder) && isTest(path.slice(start)))) return false;
+  if (filesMatching(source, folder, tests).length === 0) return false;
   if (!holds) return true;
-  const [content] = (await source.read([posix.join(folder, holds.file)])).values();
-  return holds.text.test(textOf(content));
+  const contents = await source.read(filesMatching(source, folder, holds.file));
+  return [...contents.values()].some((content) => holds.text.test(textOf(content)));
+}
+
+function filesMatching({ files }: Source, folder: string, glob: string): string[] {
+  const matches = picomatch(glob, { nocase: true });
+  const start = folder === '.' ? 0 : folder.length + 1;
+  return [...files.keys()].filter((path) => isWithin(path, folder) && matches(path.slice(start)));
 }

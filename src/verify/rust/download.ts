@@ -57,7 +57,7 @@ export async function dependenciesOf(source: Source, workspaces: readonly Worksp
       });
       async function fetch(site: Site): Promise<void> {
         for (const { root, options } of fetched) {
-          const command = ['cargo build --workspace --tests --keep-going', ...options].join(' ');
+          const command = ['cargo build --tests --keep-going', ...options].join(' ');
           await shell(site, command, { cwd: root, ...needs(site.folder) });
         }
       }

@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import { withVariables } from '../ci/ci.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
 import { BUILD_ONLY } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { listenThrough } from '../shim.ts';
-import type { Source } from '../source.ts';
+import { type Source, textOf } from '../source.ts';
 import type { Check, Report, Toolchain } from '../toolchain.ts';
 import script from './cargo.sh?raw';
 import { inlineTests, rustFiles } from './code.ts';
@@ -53,7 +54,12 @@ async function workspaceAt(source: Source, root: string): Promise<Workspace & { 
   const ofOnePackage = stated.some(({ words }) => words.some((word) => /^(-p|--package|--manifest-path)/.test(word)));
   const options = ofOnePackage ? [] : [...sharedOptions(stated, OPTION), ...sharedOptions(stated, FEATURES)];
   const forHarness = sharedOptions(stated, ONE_THREAD).map((option) => `-- ${option}`);
-  const command = ['cargo test --workspace --no-fail-fast', ...options, ...forHarness].join(' ');
+  // Members that both the manifest and CI leave out by default may need another platform or compiler.
+  const [manifest] = (await source.read([posix.join(root, 'Cargo.toml')])).values();
+  const namesAll = stated.some(({ words }) => words.includes('--workspace') || words.includes('--all'));
+  const isDefaultOnly = /^default-members/m.test(textOf(manifest)) && stated.length > 0 && !namesAll && !ofOnePackage;
+  if (!isDefaultOnly) options.unshift('--workspace');
+  const command = ['cargo test', ...options, '--no-fail-fast', ...forHarness].join(' ');
   const namesTarget = texts.some((text) => /target\/debug|"target"\)?[\s,]*(\.join\()?"debug"/.test(text));
   const shell = withVariables(sharedVariables(stated), namesTarget ? `${LINK_TARGET}\n${command}` : command);
   const check = { name: 'cargo test', package: root, command, shell, definition: ['cargo test'] };
