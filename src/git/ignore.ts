@@ -18,8 +18,11 @@ const contentOf = (file: string): string =>
 /** The rules that were last recorded, as `latin1`. */
 export const outerRules = (trees: Trees): string => contentOf(excludeFile(trees));
 
-/** Records the user's global rules, the repository's own, and those of each folder above this one. The last one wins. */
-export async function recordOuterRules(trees: Trees, folder: string): Promise<void> {
+/**
+ * Records the user's global rules, the repository's own, and those of each folder above this one. The last one wins.
+ * `files` are ignored besides.
+ */
+export async function recordOuterRules(trees: Trees, folder: string, files: readonly string[] = []): Promise<void> {
   const [place, globalFile] = await Promise.all([placeOf(folder), globalRulesFile(folder)]);
   const steps = place?.prefix.split('/').slice(0, -1) ?? [];
   const rules = rulesWithin(contentOf(resolve(place?.root ?? folder, globalFile)), steps);
@@ -30,6 +33,7 @@ export async function recordOuterRules(trees: Trees, folder: string): Promise<vo
       rules.push(...rulesWithin(contentOf(file), steps.slice(depth)));
     }
   }
+  rules.push(...files.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`));
   const text = rules.map((rule) => `${rule}\n`).join('');
   if (text === outerRules(trees)) return;
   const draft = `${excludeFile(trees)}.${randomUUID()}`;

@@ -30,6 +30,8 @@ interface Scope {
   gigabytes?: number | undefined;
   /** Picks the files that stay out though nothing ignores them. It takes and gives names as text. */
   secretsAmong?(names: string[]): Promise<string[]>;
+  /** Files that a workspace is lent, and that must stay out of its snapshots too. */
+  lent?: string[];
 }
 
 /**
@@ -40,9 +42,9 @@ export async function snapshotFolder(
   trees: Trees,
   folder: string,
   except: string,
-  { also = [], gigabytes, secretsAmong }: Scope = {},
+  { also = [], gigabytes, secretsAmong, lent = [] }: Scope = {},
 ): Promise<string> {
-  await recordOuterRules(trees, folder);
+  await recordOuterRules(trees, folder, lent.map(toBytes));
   const left = toBytes(`${relative(folder, except)}/`);
   return record(trees, folder, join(trees.gitDir, 'folder-index'), {
     async list(at) {

@@ -5,8 +5,10 @@ import { type Redact, redactor } from '../core/secrets.ts';
 import type { Store } from '../core/store.ts';
 import { isSecretName, loginsIn } from '../project/credentials.ts';
 import { parseDotEnv } from '../project/dot-env.ts';
+import { nearestWith } from '../project/folders.ts';
 import { keyVariables } from '../project/key-variables.ts';
 import { findPlaces, type Places } from '../project/places.ts';
+import { valuesIn } from '../project/secret-files.ts';
 import { readText } from '../project/text-file.ts';
 import { realPathOf } from '../sandbox/paths.ts';
 import { databaseUrlIn, openStore, secretsOfDatabase } from '../store/open.ts';
@@ -52,7 +54,7 @@ export function surroundings(flags: HostFlags): Surroundings {
   const folder = realPathOf(resolve(path));
   const named = new Set(['NTFY_URL', ...keyVariables(places, folder)]);
   const env = Object.fromEntries(variables);
-  const found = new Set([apiKey ?? '', ...secretsOfDatabase(databaseUrlIn(env))]);
+  const found = new Set([apiKey ?? '', ...secretsOfDatabase(databaseUrlIn(env)), ...gitLoginsFor(folder)]);
   const inVariables = (): string[] =>
     [...variables, ...Object.entries(env)].flatMap(([name, value = '']) =>
       named.has(name) || (isSecretName(name) && !isPath(value)) ? value : loginsIn(value),
@@ -89,6 +91,12 @@ export function surroundings(flags: HostFlags): Surroundings {
       current = redactor(secrets());
     },
   };
+}
+
+/** The tokens in a checkout's remotes and headers, which any git command may print. */
+function gitLoginsFor(folder: string): string[] {
+  const checkout = nearestWith('.git', folder);
+  return checkout ? valuesIn(join(checkout, '.git/config')) : [];
 }
 
 /** A variable such as `SSH_KEY` often says only where the secret is. */

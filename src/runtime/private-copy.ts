@@ -10,7 +10,7 @@ import { remove, SetupError } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import type { Host } from './host.ts';
 import { cacheFolder, repositoryFolder, stateFolder, treesFolder } from './layout.ts';
-import { snapshotUsersFolder } from './secret-files.ts';
+import { snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 
 interface Request extends Pick<Verifier, 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
   source: { folder: string } | { repository: string };
@@ -37,7 +37,8 @@ export async function withPrivateCopy<T>(host: Host, request: Request, use: (cop
     await checkOut(trees, tree, root);
     await lendGit(trees, tree, root, history);
     const folder = 'folder' in source ? source.folder : root;
-    const verifier = { ...given, folder, trees, history, cache, scratch, env: host.env };
+    const sandbox = await withoutSecretFiles(host, { ...given, folder });
+    const verifier = { ...given, sandbox, folder, trees, history, cache, scratch, env: host.env };
     // A person may well have come to find out why this fails.
     const { env, mounts } = await provision(verifier, tree, root).catch((error: unknown) => {
       if (!(error instanceof SetupError)) throw error;

@@ -10,6 +10,7 @@ import { credentialsIn, looksGenerated, withoutCredentials } from '../project/cr
 import { findSecretFiles } from '../project/find-secret-files.ts';
 import { isGitConfig, looksSecret, secretAmong, smallText, valuesIn } from '../project/secret-files.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
+import { orWarn } from '../project/warning.ts';
 import { isWithin } from '../sandbox/paths.ts';
 import type { SecretFiles } from '../tools/secret-files.ts';
 import type { Host } from './host.ts';
@@ -111,15 +112,31 @@ type Scope = NonNullable<Parameters<typeof snapshotFolder>[3]> & {
 };
 
 /** The user's folder as it is now, without its secret files or Belay's state. */
-export function snapshotUsersFolder(host: Host, trees: Trees, folder: string, scope: Scope = {}): Promise<string> {
-  const { globs = globsOf(host, folder), onLeftOut, ...rest } = scope;
-  async function secretsAmong(names: string[]): Promise<string[]> {
+export async function snapshotUsersFolder(
+  host: Host,
+  trees: Trees,
+  folder: string,
+  scope: Scope = {},
+): Promise<string> {
+  // A chat's agent may have left the config half edited, and its changes must be recorded all the same.
+  const config =
+    orWarn(
+      () => {},
+      () => loadConfig(host.places, folder, () => {}),
+    ) ?? {};
+  const { globs = config.secretFiles, onLeftOut, ...rest } = scope;
+  async function secretNames(names: readonly string[]): Promise<string[]> {
     const paths = names.map((name) => `${folder}/${name}`);
-    const found = (await secretAmong(folder, paths, globs)).map((path) => relative(folder, path));
-    if (found.length > 0) onLeftOut?.(found);
+    return (await secretAmong(folder, paths, globs)).map((path) => relative(folder, path));
+  }
+  const lent = await secretNames(config.verify?.copy ?? []);
+  async function secretsAmong(names: string[]): Promise<string[]> {
+    const found = await secretNames(names);
+    const missed = found.filter((name) => !lent.includes(name));
+    if (missed.length > 0) onLeftOut?.(missed);
     return found;
   }
-  return snapshotFolder(trees, folder, stateFolder(host), { ...rest, secretsAmong });
+  return snapshotFolder(trees, folder, stateFolder(host), { ...rest, lent, secretsAmong });
 }
 
 /** What a person is told of files that a snapshot has left out. */

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { clip } from '../../core/clip.ts';
+import { PLACEHOLDER, redactor } from '../../core/secrets.ts';
+import { findSecretFiles } from '../../project/find-secret-files.ts';
+import { looksSecret, valuesIn } from '../../project/secret-files.ts';
 import { launch } from '../../sandbox/launch.ts';
 import { Capture } from '../../tools/capture.ts';
 import { oneLine } from '../cli/wording.ts';
@@ -33,7 +36,13 @@ export function runOwnCommand(controller: Controller, text: string): void {
     };
     const exit = await launch(command, { through: [], env: process.env as Record<string, string> });
     const { text: head, overflow } = capture.close();
-    const output = clip(host.redact(head + (overflow?.tail ?? '')), KEPT_CHARACTERS);
+    const secretFiles = await findSecretFiles(
+      session.folder,
+      await looksSecret(session.folder, session.settings.secretFiles),
+    );
+    const shown = redactor(secretFiles.flatMap(valuesIn))(head + (overflow?.tail ?? ''));
+    if (shown.includes(PLACEHOLDER)) host.noteRedaction();
+    const output = clip(host.redact(shown), KEPT_CHARACTERS);
     await session.append({
       type: 'ran',
       text,
