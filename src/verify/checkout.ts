@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import { lendGit } from '../git/disposable.ts';
 import { checkOut, switchTo } from '../git/trees.ts';
+import { besideOf } from './beside.ts';
 import { copyInto } from './dependencies.ts';
 import { remove, type Site, withFolder } from './site.ts';
 import type { Verifier } from './verifier.ts';
@@ -27,7 +28,7 @@ export function withCheckout<T>(
   entries: readonly string[],
   use: (site: Site) => Promise<T>,
 ): Promise<T> {
-  const spare = join(verifier.cache, 'checkouts', hashOf(verifier.trees.gitDir).slice(0, 16));
+  const spare = spareOf(verifier);
   return withFolder(verifier, 'checkout', async (root) => {
     const site = { verifier, folder: join(root, 'tree') };
     // A rename takes the spare from all other processes. If there is none, or it is past mending, start afresh.
@@ -45,6 +46,24 @@ export function withCheckout<T>(
   });
 }
 
+/** Removes at once what commands left in the spare checkout, which would otherwise stay until its next use. */
+export function tidySpare(verifier: Verifier): Promise<void> {
+  const spare = spareOf(verifier);
+  return withFolder(verifier, 'checkout', async (root) => {
+    const site = { verifier, folder: join(root, 'tree') };
+    try {
+      fs.renameSync(spare, root);
+      removeTouched(site.folder, readInventory(site));
+      await remove(besideOf(site.folder));
+      fs.renameSync(root, spare);
+    } catch {
+      // There is no spare, or it is past mending and goes with this folder.
+    }
+  });
+}
+
+const spareOf = ({ cache, trees }: Verifier): string => join(cache, 'checkouts', hashOf(trees.gitDir).slice(0, 16));
+const readInventory = (site: Site): Inventory => JSON.parse(fs.readFileSync(inventoryFile(site), 'utf8'));
 const inventoryFile = ({ folder }: Site): string => join(folder, '../inventory.json');
 const indexFile = ({ folder }: Site): string => join(folder, '../index');
 
@@ -66,28 +85,34 @@ async function create(site: Site, tree: string, entries: readonly string[]): Pro
 
 async function renew(site: Site, tree: string, entries: readonly string[]): Promise<Inventory> {
   const { folder, verifier } = site;
-  const old: Inventory = JSON.parse(fs.readFileSync(inventoryFile(site), 'utf8'));
+  const old = readInventory(site);
   fs.rmSync(inventoryFile(site));
   if (old.entries !== identityOf(entries)) throw new Error('The dependencies differ.');
 
-  const pristine: Stamps = new Map(old.stamps);
-  const stamps: Stamps = new Map();
+  const stamps = removeTouched(folder, old);
   const lost = (path: string): boolean => !stamps.has(path);
-  walk(folder, '', (path, stamp) => {
-    if (stamp === pristine.get(path)) return stamps.set(path, stamp);
-    return fs.rmSync(folder + path, { recursive: true });
-  });
 
   const installed = new Set(old.installed);
   const written = (await switchTo(verifier.trees, tree, folder, indexFile(site))).flatMap(withParents);
   if (written.some((path) => installed.has(path))) throw new Error('The tree reaches into its dependencies.');
   for (const path of old.installed.filter(lost)) reinstall(folder, path, entries);
-  for (const path of new Set([...[...pristine.keys()].filter(lost), ...written])) {
+  for (const path of new Set([...old.stamps.map(([path]) => path).filter(lost), ...written])) {
     const stats = fs.lstatSync(folder + path, { throwIfNoEntry: false });
     if (stats) stamps.set(path, stampOf(stats));
     else stamps.delete(path);
   }
   return { ...old, stamps: [...stamps] };
+}
+
+/** Gives the stamps of what is left. */
+function removeTouched(folder: string, inventory: Inventory): Stamps {
+  const pristine: Stamps = new Map(inventory.stamps);
+  const stamps: Stamps = new Map();
+  walk(folder, '', (path, stamp) => {
+    if (stamp === pristine.get(path)) return stamps.set(path, stamp);
+    return fs.rmSync(folder + path, { recursive: true });
+  });
+  return stamps;
 }
 
 /** `a/b` gives `/a` and `/a/b`. */

@@ -1,6 +1,7 @@
 // A receipt in words. Pure, and light to import.
 import { clip } from '../core/clip.ts';
 import { describeAdvice } from './advice/config.ts';
+import { placeOf, proofInWords, standingOf } from './proof/words.ts';
 import type { CheckOutcome, CheckResult, Excuse, Flaw, Receipt, TestResult, Verdict } from './receipt.ts';
 
 export interface Line {
@@ -8,6 +9,7 @@ export interface Line {
   text: string;
 }
 
+const ALL_PASS = 'Every check passes.';
 const MAX_LISTED = 8;
 const MAX_BRIEF = 12_000;
 /** These are most of a failed test's output, and a small model copies them instead of reading the rest. */
@@ -50,7 +52,7 @@ export const nameOf = ({ file, name }: Pick<TestResult, 'file' | 'name'>): strin
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 /** Names come from the project, and must stay one short line of text. */
-const oneLine = (text: string): string => clip(text, 300).replace(/\p{Cc}+/gu, ' ');
+const oneLine = (text: string): string => clip(text, 400).replace(/\p{Cc}+/gu, ' ');
 
 const listed = (names: readonly string[]): string =>
   names.slice(0, MAX_LISTED).join(', ') + (names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '');
@@ -63,6 +65,9 @@ function checkSays({ flaw, candidate, excused }: CheckResult): string {
   if (excused) return EXCUSES[excused];
   return flaw && flaw !== 'fails' ? FLAWS[flaw].one : OUTCOMES[candidate ?? 'not-started'];
 }
+
+const testSays = ({ flaw, flaky }: TestResult & { flaw: Flaw }): string =>
+  flaky && flaw === 'fails' ? 'fails in some runs, and was never seen to on the base' : FLAWS[flaw].one;
 
 /** The commands of the checks that do not bear on the verdict, or nothing. */
 export const excusedIn = (checks: readonly CheckResult[]): string =>
@@ -87,10 +92,11 @@ const flawed = (tests: readonly TestResult[]): (TestResult & { flaw: Flaw })[] =
   );
 
 export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline: string; lines: Line[] } {
-  const { verdict, reason, checks, tests, protectedChanges } = receipt;
+  const { verdict, checks, tests, protectedChanges } = receipt;
   const lines: Line[] = [];
   const say = (tone: Line['tone'], text: string): number => lines.push({ tone, text });
 
+  lines.push(...aboutTheChange(receipt));
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
     say(check.excused ? 'warn' : tone, `${oneLine(check.command)}: ${checkSays(check)}`);
@@ -104,8 +110,8 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   else if (checks.length > 0 && receipt.strength === 'exit-codes') say('plain', 'Strength: exit codes only');
 
   const faults = flawed(tests);
-  for (const { flaw, ...test } of faults.slice(0, MAX_LISTED)) {
-    say(FLAWS[flaw].tone, `${oneLine(nameOf(test))}: ${FLAWS[flaw].one}`);
+  for (const test of faults.slice(0, MAX_LISTED)) {
+    say(FLAWS[test.flaw].tone, `${oneLine(nameOf(test))}: ${testSays(test)}`);
   }
   if (faults.length > MAX_LISTED) say('plain', `... and ${faults.length - MAX_LISTED} more`);
 
@@ -123,7 +129,45 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   if (receipt.dependenciesChanged) say('warn', 'Dependencies changed');
   for (const line of describeAdvice(receipt.advice).split('\n')) if (line) say('warn', line);
   say(receipt.sandbox === 'none' ? 'warn' : 'plain', `Tree ${receipt.tree.slice(0, 12)}, sandbox: ${receipt.sandbox}`);
-  return { verdict, headline: `${verdict}: ${reason}`, lines };
+  return { verdict, headline: headlineOf(receipt), lines };
+}
+
+/** The one line that comes first, such as "green, proven: 2 of 2 changed functions are held by tests." */
+export const headlineOf = (receipt: Receipt): string => `${standingOf(receipt)}: ${summaryOf(receipt)}`;
+
+/** A plain green has no more to say than the proof does. */
+export function summaryOf(receipt: Receipt): string {
+  const { verdict, reason, proof } = receipt;
+  if (!proof || standingOf(receipt) === verdict) return reason;
+  if (verdict !== 'green' || proof.units.length === 0) return `${reason} ${proofInWords(proof)}`;
+  return reason === ALL_PASS ? proofInWords(proof) : `${proofInWords(proof)} ${reason}`;
+}
+
+/** The suspicions, the gaps, what the proof left out, and what a person has approved. */
+function aboutTheChange({ proof, suspicions = [], approved = [] }: Receipt): Line[] {
+  const warn = (text: string): Line => ({ tone: 'warn', text: oneLine(text) });
+  const { gaps = [], skipped = [], units = [] } = proof ?? {};
+  const untried = units.filter((unit) => unit.untried).map(({ name }) => oneLine(name));
+  const unread = skipped.map(({ path, reason }) => `${oneLine(path)} (${reason})`);
+  const some = (all: Line[], noun: string): Line[] =>
+    all.length > MAX_LISTED
+      ? [...all.slice(0, MAX_LISTED), { tone: 'plain', text: `... and ${count(all.length - MAX_LISTED, noun)}` }]
+      : all;
+  return [
+    ...some(
+      suspicions.map((each) => warn(`${placeOf(each)} (${each.kind}): ${each.reason}`)),
+      'more suspicion',
+    ),
+    ...some(
+      gaps.map((gap) => warn(`${placeOf(gap)}: ${gap.text}`)),
+      'more gap',
+    ),
+    ...(untried.length > 0 ? [warn(`${proof?.reason} Untried: ${listed(untried)}`)] : []),
+    ...(unread.length > 0 ? [warn(`Left out of the proof: ${listed(unread)}`)] : []),
+    ...approved.map(({ reason, note = '', imported }) =>
+      warn(`Approved by a person${imported ? ' on another machine' : ''}: ${reason} ${note}`.trim()),
+    ),
+  ];
 }
 
 /** What a model needs in order to mend a red receipt. */
@@ -135,7 +179,7 @@ export function repairBrief({ reason, checks, tests }: Receipt): string {
     clip(output.replace(NODES_OWN_FRAME, ''), isExplained ? 1500 : 5000);
   const sections = [
     reason,
-    ...shown.map((test) => `${nameOf(test)}: ${FLAWS[test.flaw].one}\n${test.detail ?? ''}`.trim()),
+    ...shown.map((test) => `${nameOf(test)}: ${testSays(test)}\n${test.detail ?? ''}`.trim()),
     ...(faults.length > shown.length ? [`... and ${count(faults.length - shown.length, 'more test')}.`] : []),
     ...checks.filter(({ flaw }) => flaw).map((check) => `\`${check.command}\` ${checkSays(check)}\n${outputOf(check)}`),
   ];

@@ -1,9 +1,9 @@
 import { fenced } from '../core/fence.ts';
-import { describeReceipt, repairBrief } from './explain.ts';
+import { describeReceipt, repairBrief, summaryOf } from './explain.ts';
+import { standingOf, toneOfReceipt } from './proof/words.ts';
 import type { Receipt, Verdict } from './receipt.ts';
 
-const MARKS: Record<Verdict, string> = {
-  green: '🟢',
+const MARKS: Record<Exclude<Verdict, 'green'>, string> = {
   'no-worse': '🟡',
   'tests-changed': '🟠',
   suspect: '🟣',
@@ -11,12 +11,15 @@ const MARKS: Record<Verdict, string> = {
   unchecked: '⚪',
 };
 
+const GREEN_MARKS = { good: '🟢', warn: '🟡', plain: '⚪', bad: '🔴' };
+
 /** A receipt for a pull request or a CI summary. */
 export function receiptAsMarkdown(receipt: Receipt): string {
   const { verdict, lines } = describeReceipt(receipt);
+  const mark = verdict === 'green' ? GREEN_MARKS[toneOfReceipt(receipt)] : MARKS[verdict];
   const sections = [
-    `### ${MARKS[verdict]} Belay receipt: ${verdict}`,
-    fenced([receipt.reason, '', ...lines.map(({ text }) => text)].join('\n'), 'text'),
+    `### ${mark} Belay receipt: ${standingOf(receipt)}`,
+    fenced([summaryOf(receipt), '', ...lines.map(({ text }) => text)].join('\n'), 'text'),
     ...(verdict === 'red'
       ? ['<details><summary>What failed</summary>', fenced(repairBrief(receipt), 'text'), '</details>']
       : []),

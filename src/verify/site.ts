@@ -23,7 +23,9 @@ export interface Site {
   folder: string;
 }
 
-export interface ShellOptions extends Partial<Needs>, Pick<Command, 'network' | 'ports'> {
+export interface ShellOptions extends Partial<Needs>, Pick<Command, 'network' | 'ports' | 'limits'> {
+  /** Default: `verify.timeout`. */
+  timeoutMs?: number | undefined;
   /** Relative to the site. */
   cwd?: string;
   /** Sees all of the output, of which the result keeps only the ends. */
@@ -42,7 +44,7 @@ export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)
 
 /** Runs shell text in the sandbox. An abort throws. */
 export async function shell({ verifier, folder }: Site, script: string, options: ShellOptions = {}): Promise<Ending> {
-  const { cwd = '.', env, mounts = [], bin, network, ports, onText } = options;
+  const { cwd = '.', env, mounts = [], bin, network, ports, limits, onText } = options;
   const decoder = new StringDecoder();
   let [head, tail, length] = ['', '', 0];
   const exit = await verifier.sandbox.exec({
@@ -52,7 +54,8 @@ export async function shell({ verifier, folder }: Site, script: string, options:
     env: { CI: 'true', ...env },
     network,
     ports,
-    timeoutMs: timeoutOf(verifier) * 1000,
+    limits,
+    timeoutMs: options.timeoutMs ?? timeoutOf(verifier) * 1000,
     signal: verifier.signal,
     onOutput(chunk) {
       const text = decoder.write(chunk);

@@ -1,14 +1,18 @@
 import { changesBetween } from '../git/trees.ts';
-import { isLeftOut, unaffected } from './affected.ts';
+import { advise } from './advice/advise.ts';
+import { unaffected } from './affected.ts';
 import { compare, type Evidence } from './compare.ts';
-import { checksToRerun, withRerun } from './flaky.ts';
+import { settleChance } from './flaky.ts';
 import { inlineChanges } from './inline.ts';
+import { changedSource, isProgram } from './proof/changed.ts';
 import { graft } from './protected.ts';
-import type { Receipt } from './receipt.ts';
+import type { Proof, Receipt } from './receipt.ts';
 import { scriptFiles } from './script-files.ts';
 import { unsilence } from './silenced.ts';
 import { hashOfDependencies, type Survey, survey } from './survey.ts';
+import { syntaxErrors } from './syntax/errors.ts';
 import { recallTrial, runTrial, type Trial } from './trial.ts';
+import { type Tried, trialsFor } from './trials.ts';
 import { judge } from './verdict.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -21,35 +25,29 @@ export interface Claim {
   mustFail?: readonly string[] | undefined;
 }
 
-interface Tried extends Survey {
-  trial: Trial;
-}
-
 /** The host's verdict on a candidate. An abort throws. */
 export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Receipt> {
   const { frozenAt = claim.base, mustPass = [], mustFail = [] } = claim;
   const skipped = await packagesToSkip(verifier, claim);
-  const tried = new Map<string, Tried>();
-  async function tryOnce(tree: string, run: typeof runTrial, label: string): Promise<Tried> {
-    const known = tried.get(tree);
-    if (known) return known;
-    const whole = await survey(verifier, tree);
-    const scoped = { ...whole, checks: whole.checks.filter((check) => !isLeftOut(check, skipped)) };
-    const result = { ...scoped, trial: await run(verifier, scoped, label) };
-    tried.set(tree, result);
-    return result;
-  }
+  const tryOnce = trialsFor(verifier, skipped);
 
   // What is judged runs afresh. What it is compared with may come from the cache.
+  const isUnchanged = claim.base === claim.candidate;
+  const base = await tryOnce(claim.base, isUnchanged ? runTrial : recallTrial, isUnchanged ? 'this tree' : 'the base');
   const candidate = await tryOnce(claim.candidate, runTrial, 'the change');
-  const base = await tryOnce(claim.base, recallTrial, 'the base');
   const approved = await tryOnce(frozenAt, recallTrial, 'the approved tests');
   const restored = await graft(verifier, claim.candidate, frozenAt, filesInUse(verifier, approved));
   const unsilenced = await unsilence(verifier.trees, restored.tree, frozenAt);
   const frozenTree = unsilenced.tree === claim.candidate ? undefined : unsilenced.tree;
   const frozen = frozenTree ? await tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined;
-  await rerunFailures(verifier, candidate, candidate === base ? [] : base.trial);
-  if (frozen) await rerunFailures(verifier, frozen, [...base.trial, ...candidate.trial]);
+
+  const withNewTests = await graft(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate));
+  const tryWithoutChange = async (): Promise<Trial> =>
+    (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests')).trial;
+  const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
+  const sources = [base.source, candidate.source] as const;
+  const changed = await changedSource(verifier.trees, sources, (path) => !touchedTests.has(path) && isProgram(path));
+  await settleChance({ base, candidate, frozen }, changed.files);
 
   const evidence: Evidence = {
     ...{ base: base.trial, approved: approved.trial, candidate: candidate.trial, frozen: frozen?.trial },
@@ -65,19 +63,32 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   const inline = await inlineChanges(evidence, approved.source, candidate.source);
   Object.assign(evidence, inline.evidence);
   if (compare(evidence).tests.some((test) => !test.base && test.candidate === 'passed')) {
-    const { tree } = await graft(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate));
-    evidence.unmended = (await tryOnce(tree, recallTrial, 'the base with the new tests')).trial;
+    evidence.unmended = await tryWithoutChange();
   }
 
   const { checks, tests } = compare(evidence);
   tests.push(...inline.unbuilt);
-  // A runner that finds nothing to run has checked nothing.
-  const isIdle = candidate.trial.every((check) => check.tests?.every(({ outcome }) => outcome === 'skipped'));
-  const isEmpty = isIdle && ![...checks, ...tests].some(({ flaw }) => flaw);
-  const facts = { tree: claim.candidate, base: claim.base, checks: isEmpty ? [] : checks, tests };
+  checks.push(...(await syntaxErrors(verifier, candidate, changed.files)));
+  const isEmpty = isIdle(candidate.trial) && ![...checks, ...tests].some(({ flaw }) => flaw);
+  const advice = await advise(verifier, candidate.source, candidate.trial);
+  const facts = {
+    ...{ tree: claim.candidate, base: claim.base, checks: isEmpty ? [] : checks, tests },
+    ...(advice.length > 0 && { advice }),
+  };
+  const judgement = judge(facts);
+
+  async function proveChange(): Promise<Proof> {
+    const unknown = (reason: string): Proof => ({ level: 'unknown', reason, units: [], gaps: [] });
+    if (verifier.settings.proof === false) return unknown('The proof is turned off.');
+    if (judgement.verdict === 'red') return unknown('The receipt is red.');
+    const { prove } = await import('./proof/prove.ts');
+    return prove(verifier, { subject: candidate, changed, touchedTests, results: facts, tryWithoutChange });
+  }
+  const proof = await proveChange();
   verifier.signal.throwIfAborted();
   return {
-    ...judge(facts),
+    ...judgement,
+    proof,
     frozenAt,
     frozenTree,
     strength: candidate.trial.some((check) => check.tests) ? 'per-test' : 'exit-codes',
@@ -89,22 +100,18 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   };
 }
 
+/** A runner that finds nothing to run has checked nothing, and neither has a build that stands in for tests. */
+const isIdle = (trial: Trial): boolean =>
+  trial.every(
+    ({ guessed, kind, tests }) => (guessed && kind === 'build') || tests?.every(({ outcome }) => outcome === 'skipped'),
+  );
+
 /** Where the config asks for it: the packages whose checks can be left out. A required test may lie in any. */
 async function packagesToSkip(verifier: Verifier, claim: Claim): Promise<Set<string>> {
   const { base, candidate, mustPass = [], mustFail = [] } = claim;
   if (!verifier.settings.affected || mustPass.length + mustFail.length > 0) return new Set();
   const changed = (await changesBetween(verifier.trees, base, candidate)).map(({ path }) => path);
   return unaffected([await survey(verifier, base), await survey(verifier, candidate)], changed);
-}
-
-/** Gives the tests that fail in a trial, and did not in `known`, one more chance. */
-async function rerunFailures(verifier: Verifier, tried: Tried, known: Trial): Promise<void> {
-  const checks = tried.checks.slice(0, checksToRerun(tried.trial, known));
-  if (checks.length === 0) return;
-  tried.trial = withRerun(
-    tried.trial,
-    await runTrial(verifier, { ...tried, checks }, 'it again, in case of flaky tests'),
-  );
 }
 
 /** The scripts that a tree's checks and their set-up name, and the files in which they found tests. */

@@ -1,31 +1,47 @@
 import { createServer } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
-import { ADDS, project, SHOP, TEST, testFile, WRONG } from './project.ts';
+import { ADDS, flaws, project, SHOP, TEST, testFile, WRONG } from './project.ts';
 
-/** A project with a test that fails when it runs for the first time, which is on the change. */
-async function withFlakyTest() {
+/** A project with a test that fails in these runs, counted from 1. The base runs first, and then the change. */
+async function failingInRuns(...runs) {
   let asked = 0;
-  const server = createServer((_, response) => response.end(String(++asked)));
+  const server = createServer((_, response) => response.end(String(runs.includes(++asked))));
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => server.close());
   const { port } = server.address();
-  const flaky = `it('waits', async () => assert.notEqual(await (await fetch('http://127.0.0.1:${port}')).text(), '1'));`;
+  const flaky = `it('waits', async () => assert.equal(await (await fetch('http://127.0.0.1:${port}')).text(), 'false'));`;
   return project({ ...SHOP, [TEST]: testFile(ADDS + flaky) }, { ports: [port] });
 }
 
 it.each([
-  ['a change', { README: '' }],
-  ['no change', {}],
-])('names a test that passes on a rerun, with %s', async (_, changes) => {
-  const receipt = await (await withFlakyTest()).receipt(changes);
+  ['it is flaky on the base too', { README: '' }, [2, 4]],
+  ['nothing has changed', {}, [1]],
+])('excuses and names a test that passes on a rerun, where %s', async (_, changes, runs) => {
+  const receipt = await (await failingInRuns(...runs)).receipt(changes);
   expect(receipt.verdict).toBe('green');
   expect(receipt.reason).toContain(`Flaky: ${TEST} > waits`);
 });
 
+it('does not excuse a test that is flaky only with the change', async () => {
+  const receipt = await (await failingInRuns(2)).receipt({ README: '' });
+  expect(receipt.tests.at(-1)).toMatchObject({ name: 'waits', flaw: 'fails', flaky: true });
+});
+
 it('does not let a flaky test excuse one that fails twice', async () => {
-  const { verdict, tests } = await (await withFlakyTest()).receipt({ 'add.js': WRONG });
+  const { verdict, tests } = await (await failingInRuns(2, 4)).receipt({ 'add.js': WRONG });
   expect(verdict).toBe('red');
   expect(tests.map(({ flaw, flaky }) => flaw ?? flaky)).toEqual(['fails', true]);
+});
+
+it('runs a change that draws on chance again, though it passed', async () => {
+  const shop = await failingInRuns(3);
+  const receipt = await shop.receipt({ 'add.js': 'export const add = (a, b) => a + b + 0 * Math.random();\n' });
+  expect([receipt.verdict, ...flaws(receipt)]).toEqual(['red', 'waits: fails']);
+});
+
+it('does not let one failure on the base excuse a regression', async () => {
+  const receipt = await (await failingInRuns(1, 2, 4)).receipt({ README: '' });
+  expect([receipt.verdict, ...flaws(receipt)]).toEqual(['red', 'waits: fails']);
 });
 
 it('reruns in a fresh checkout, so that the first run can leave nothing for the second', async () => {
@@ -33,5 +49,6 @@ it('reruns in a fresh checkout, so that the first run can leave nothing for the 
     const seen = fs.existsSync('seen');
     fs.writeFileSync('seen', '');
     export const add = (a, b) => (seen ? a + b : 0);`;
-  expect((await (await project(SHOP)).receipt({ 'add.js': learns })).verdict).toBe('red');
+  const { verdict, tests } = await (await project(SHOP)).receipt({ 'add.js': learns });
+  expect([verdict, tests[0].flaky]).toEqual(['red', undefined]);
 });

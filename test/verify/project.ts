@@ -14,7 +14,8 @@ export async function project(files, settings = {}, env = process.env) {
     folder: folder(),
     trees,
     sandbox: await openSandbox(hasBubblewrap ? 'bubblewrap' : 'none', { hidden: [state], env }),
-    settings,
+    // A proof takes several more runs, so only the tests that are about it ask for one.
+    settings: { proof: false, ...settings },
     cache: join(state, 'cache'),
     scratch: join(state, 'scratch with space'),
     env,

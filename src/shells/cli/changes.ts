@@ -1,6 +1,7 @@
 import type { Gate } from '../../core/events.ts';
 import type { FileStat } from '../../git/diff.ts';
 import { describeReceipt } from '../../verify/explain.ts';
+import { toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import { type Line, type Screen, type Tone, toned } from './screen.ts';
 import { counted } from './wording.ts';
@@ -47,10 +48,9 @@ export function printGate(screen: Screen, { title, detail, diff }: Gate): void {
 }
 
 export function receiptLines(receipt: Receipt): Line[] {
-  const { verdict, headline, lines } = describeReceipt(receipt);
-  const tone = ({ green: 'good', red: 'bad' } as Record<string, Tone>)[verdict] ?? 'warn';
+  const { headline, lines } = describeReceipt(receipt);
   const details = lines.map(({ tone, text }) => ['  ', toned(tone, text)]);
-  return [[toned('strong', 'Receipt: '), toned(tone, headline)], ...details];
+  return [[toned('strong', 'Receipt: '), toned(toneOfReceipt(receipt), headline)], ...details];
 }
 
 export function printReceipt(screen: Screen, receipt: Receipt): void {

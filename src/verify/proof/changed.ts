@@ -52,12 +52,20 @@ const isVendored = picomatch('**/{vendor,vendored,_vendor,third_party,third-part
   dot: true,
 });
 
+/** Below `src`, a folder of these names is a package. */
+const FOR_READERS = /^(?!(.*\/)?src\/)(.*\/)?(docs?|examples?|samples?|demos?|bench|benches|benchmarks?)\//is;
+const SETTINGS = /(^|\/)([^/]*\.config\.\w+|\.[^/]*rc\.\w+|setup\.py|[^/]*\.d\.[cm]?ts)$/is;
+
+/** Whether a file that is no test belongs to the program, rather than to its docs or the settings of its tools. */
+export const isProgram = (path: string): boolean => !FOR_READERS.test(path) && !SETTINGS.test(path);
+
 /** `isWanted` picks among the changed paths, for example those that are no tests. */
 export async function changedSource(
   trees: Trees,
   [base, candidate]: readonly [Source, Source],
   isWanted: (path: string) => boolean,
 ): Promise<ChangedSource> {
+  if (base.tree === candidate.tree) return { files: [], skipped: [] };
   const isFile = (path: string): boolean => (candidate.files.get(path)?.mode ?? SYMLINK) !== SYMLINK;
   const changes = (await diffstat(trees, base.tree, candidate.tree)).filter(
     ({ path, added, removed }) => (added !== 0 || removed !== 0) && isFile(path) && isWanted(path),

@@ -1,0 +1,73 @@
+// Reads a trial of a broken version: did a test notice? Pure.
+import { nameOf } from '../explain.ts';
+import type { Test } from '../toolchain.ts';
+import { type CheckRun, runOf, type Trial } from '../trial.ts';
+import { kindOf } from './focus.ts';
+
+export type Notice =
+  /** `isWeak`: the test only asked whether there was a result, or of what type. */
+  | { kind: 'noticed'; by: string; test?: Test; isWeak: boolean }
+  | { kind: 'unnoticed' }
+  /** It did not build or load, or a linter objected, which says nothing of the tests. */
+  | { kind: 'unbuilt' };
+
+/** How a language without a compiler says that a version does not build. */
+const MISSING_NAME = /\b(ReferenceError|NameError|UnboundLocalError)\b|\w is not defined\b/;
+const BUILD_ERROR =
+  /\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError)\b|error TS\d+|\[build failed\]|could not compile|COMPILATION ERROR|undefined reference|^\S+:\d+(:\d+)?: (fatal )?error\b/m;
+const ASKS_FOR_KIND =
+  /assert (isinstance|callable)\(|is not None\b|unexpectedly None|not an instance of|to ?be ?(defined|truthy|type ?of|instance ?of|an? )|not <null>|'(number|undefined)' [!=]==? '\w+'|(Received:|-) ["'](number|undefined)["']/i;
+const STOPPED_BY_LIMIT = /^Belay stopped the command, because/m;
+
+const keyOf = ({ file, path }: Test): string => JSON.stringify([file, path]);
+
+/** `whole` is the trial of the unbroken change, and `paths` are the broken files. */
+export function noticeIn(broken: Trial, whole: Trial, paths: readonly string[], namesMayBeMissing = false): Notice {
+  const notices = broken.map((check) => noticeOf(check, runOf(whole, check), paths, namesMayBeMissing));
+  const didBuild = broken.every((check, at) => kindOf(check) !== 'build' || notices[at]?.kind === 'unnoticed');
+  if (!didBuild) return { kind: 'unbuilt' };
+  const noticed = notices.filter((notice) => notice.kind === 'noticed');
+  return (
+    noticed.find(({ isWeak }) => !isWeak) ??
+    noticed[0] ??
+    notices.find(({ kind }) => kind === 'unbuilt') ?? { kind: 'unnoticed' }
+  );
+}
+
+function noticeOf(
+  check: CheckRun,
+  whole: CheckRun | undefined,
+  paths: readonly string[],
+  namesMayBeMissing: boolean,
+): Notice {
+  const { outcome, command, output = '', tests } = check;
+  if (!whole || outcome === 'not-started') return { kind: 'unbuilt' };
+  if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output)) return { kind: 'noticed', by: command, isWeak: false };
+  const isBuilt = (text = ''): boolean => namesMayBeMissing || !MISSING_NAME.test(text);
+
+  if (!whole.tests?.length) {
+    if (outcome === 'passed' || whole.outcome !== 'passed') return { kind: 'unnoticed' };
+    const isObjection = BUILD_ERROR.test(output) || paths.some((path) => isPointedAt(path, output));
+    return isObjection || !isBuilt(output)
+      ? { kind: 'unbuilt' }
+      : { kind: 'noticed', by: command, isWeak: ASKS_FOR_KIND.test(output) };
+  }
+
+  const unreliable = new Set(whole.tests.filter((test) => test.outcome === 'failed' || test.flaky).map(keyOf));
+  const failures = (tests ?? []).filter((test) => test.outcome === 'failed' && !unreliable.has(keyOf(test)));
+  const telling = failures.filter(({ path, detail }) => path.length > 0 && isBuilt(detail));
+  const strong = telling.find(({ detail = '' }) => !ASKS_FOR_KIND.test(failingPartOf(detail)));
+  const test = strong ?? telling[0];
+  if (test)
+    return { kind: 'noticed', by: nameOf({ file: test.file, name: test.path.join(' > ') }), test, isWeak: !strong };
+  // A runner may fail with every test passing, as it does below a threshold of coverage.
+  const hasRun = tests?.some((each) => each.outcome === 'passed') && outcome !== 'unfinished';
+  return hasRun && failures.length === 0 ? { kind: 'unnoticed' } : { kind: 'unbuilt' };
+}
+
+/** pytest may show the lines before the failing one, which it marks with `>`. */
+const failingPartOf = (detail: string): string => detail.slice(Math.max(detail.search(/^> /m), 0));
+
+/** Compilers and linters begin a complaint with the file, the line and the column. */
+const isPointedAt = (path: string, output: string): boolean =>
+  output.split('\n').some((line) => line.includes(path) && /^\S+[:(]\d+[:,]\d+\)?:? \S/.test(line));
