@@ -1,80 +1,98 @@
-// The files that a task points to. Showing them at the start saves a strong model turns, and a weak one its way.
+// The code that a task points to. Showing it at the start saves a strong model turns, and a weak one its way.
 import { posix } from 'node:path';
 import { fenced } from '../core/fence.ts';
 import { fill } from '../core/template.ts';
-import { inTrees, SYMLINK, type Trees } from '../git/trees.ts';
+import { SYMLINK, type Trees } from '../git/trees.ts';
 import { looksLikeTest } from '../verify/protected.ts';
 import { openSource, type Source, textOf } from '../verify/source.ts';
+import { filesNamedIn, filesWithSymbols, importsOf, subjectsOf } from './leads/clues.ts';
+import { type Extent, extentOf, type Lead, leadsFor } from './leads/lead.ts';
+import { type Passage, rankPassages, type Terms, termsOf } from './leads/ranking.ts';
 import filesPrompt from './prompts/files.md?raw';
 
-/** A clue that fits more files than this says nothing. */
-const MOST_PER_CLUE = 4;
-const MOST_CLUES = 8;
-const MOST_FILES = 8;
 const MOST_CHARACTERS = 12_000;
+/** With what an earlier role has read. */
+const MOST_SHOWN = 48_000;
+/** A larger file is shown in passages. */
+const LARGEST_WHOLE_FILE = 4000;
+const MOST_FILES_SEARCHED = 2000;
+/** A larger one is data, or was generated. */
+const LARGEST_FILE_SEARCHED = 300_000;
+/** A passage is shown if it scores this share of the best one. A clue adds the same share to a file's passages. */
+const CLOSE_ENOUGH = 0.5;
 
-/** How prose shows that a word is a name in the code. */
-const SYMBOLS = [
-  /`([A-Za-z_]\w{2,})[`(]/g,
-  /\b([A-Za-z_]\w{2,})\(/g,
-  /\b([A-Z]\w{2,}) (?:class|component|interface|module|struct|type)\b/g,
-];
+const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](pp)?|cc|hs|exs?|sh|sql|vue|svelte)$/;
+const ASIDE = /(^|\/)(\.[^/]+|docs?|examples?|samples?|bench\w*|vendor|third_party|dist|node_modules)\/|\.min\.js$/;
 
-/** `cart.test.js`, `test_cart.py` and `CartTest.java` give the names of their subjects. */
-function subjectOf(test: string): string[] {
-  const name = posix.basename(test);
-  const subject = name.replace(/^test_|([._-](test|spec)|Tests?)(?=\.\w+$)/, '');
-  return subject === name ? [] : [subject];
-}
-
-/**
- * The files that a task names, the subjects of the failing tests with what those import, and the source files with a
- * name that it quotes.
- */
-export async function findLeads(trees: Trees, tree: string, task: string, failing: string[]): Promise<string[]> {
+/** Small files that a clue points to, and then the passages that best fit the task's words, as many as can be shown. */
+export async function findLeads(trees: Trees, tree: string, task: string, failing: string[]): Promise<Lead[]> {
   const source = await openSource(trees, tree);
-  const paths = [...source.files.keys()];
-  const endingIn = (name: string): string[] => paths.filter((path) => path === name || path.endsWith(`/${name}`));
-  const distinct = (clues: string[]): string[] => [...new Set(clues)].slice(0, MOST_CLUES);
-  const words = task.split(/[^\w./-]+/).map((word) => word.replace(/^\.\/|\.+$/g, ''));
-  const names = [...words.filter((word) => /\.[a-z]/i.test(word)), ...failing.flatMap(subjectOf)];
-  const symbols = SYMBOLS.flatMap((pattern) => [...task.matchAll(pattern)].map(([, name = '']) => name));
-
-  const fits = distinct(names).map(endingIn);
-  for (const symbol of distinct(symbols)) {
-    fits.push((await filesWith(trees, tree, symbol)).filter((path) => !looksLikeTest(path)));
-  }
-  const telling = (found: string[][]): string[] => found.filter(({ length }) => length <= MOST_PER_CLUE).flat();
+  const terms = termsOf([task, ...failing.map((path) => posix.parse(path).name.replace(/test|spec/gi, ' '))].join(' '));
+  const [named, subjects] = [filesNamedIn(task, source), subjectsOf(failing, source)];
+  const code = await readCode(source, terms, [...named, ...subjects]);
   // A failing test's fault often lies one import further than its subject.
-  const subjects = await source.read(telling(distinct(failing.flatMap(subjectOf)).map(endingIn)));
-  const imported = [...subjects].map(([path, content]) => importsOf(path, textOf(content), source));
-  return [...new Set(telling([...fits, ...imported]))].slice(0, MOST_FILES);
+  const clued = [...new Set([...named, ...subjects, ...filesWithSymbols(task, code), ...importsOf(subjects, code)])];
+
+  const chosen: Extent[] = [];
+  let left = MOST_CHARACTERS;
+  const isSmall = (path: string): boolean => (code.get(path)?.length ?? Number.NaN) <= LARGEST_WHOLE_FILE;
+  const wholeFile = (path: string): Omit<Passage, 'score'> => {
+    return { path, from: 1, to: Number.POSITIVE_INFINITY, characters: code.get(path)?.length ?? 0 };
+  };
+  const passages = bestOf(rankPassages(code, terms), clued).map((each) =>
+    isSmall(each.path) ? wholeFile(each.path) : each,
+  );
+  const small = clued.filter(isSmall).map(wholeFile);
+  for (const { characters, ...extent } of [...small, ...passages]) {
+    const isChosen = chosen.some(({ path, from }) => path === extent.path && from === extent.from);
+    if (isChosen || characters > left) continue;
+    left -= characters;
+    chosen.push(extent);
+  }
+  return leadsFor(chosen);
 }
 
-/** The files that a text names by a relative path in quotes, with or without its own extension. */
-function importsOf(path: string, text: string, { files }: Source): string[] {
-  const named = [...text.matchAll(/['"](\.\.?\/[\w./-]+)['"]/g)].map(([, to = '']) => posix.join(path, '..', to));
-  return named.flatMap((name) => [name, name + posix.extname(path)].filter((each) => files.has(each)));
+function bestOf(ranked: readonly Passage[], clued: readonly string[]): Passage[] {
+  const bonus = CLOSE_ENOUGH * (ranked[0]?.score ?? 0);
+  const raised = ranked.map((each) => (clued.includes(each.path) ? { ...each, score: each.score + bonus } : each));
+  raised.sort((a, b) => b.score - a.score);
+  return raised.filter(({ score }) => score >= CLOSE_ENOUGH * (raised[0]?.score ?? 0));
 }
 
-async function filesWith(trees: Trees, tree: string, word: string): Promise<string[]> {
-  // It exits with 1 when nothing matches.
-  const found = await inTrees(trees, ['grep', '-lzwF', '-e', word, tree]).catch(() => '');
-  return String(found)
-    .split('\0')
-    .filter(Boolean)
-    .map((entry) => entry.slice(tree.length + 1));
+/** The text of these files and of the project's own code. In a large project, paths with the task's words go first. */
+async function readCode(source: Source, terms: Terms, named: readonly string[]): Promise<Map<string, string>> {
+  const own = [...source.files.keys()].filter((path) => CODE.test(path) && !ASIDE.test(path) && !looksLikeTest(path));
+  const fit = new Map(
+    own.map((path) => [path, [...terms.keys()].filter((term) => path.toLowerCase().includes(term)).length]),
+  );
+  const searched = own.sort((a, b) => Number(fit.get(b)) - Number(fit.get(a))).slice(0, MOST_FILES_SEARCHED);
+  const contents = [...(await source.read([...named, ...searched]))];
+  const texts = contents.filter(
+    ([path, content]) => content.length <= LARGEST_FILE_SEARCHED && isText(source, path, content),
+  );
+  return new Map(texts.map(([path, content]) => [path, textOf(content)]));
 }
 
-/** Those of the files that are text and fit whole, as the first part of a prompt. */
-export async function showLeads(trees: Trees, tree: string, leads: readonly string[], room: number): Promise<string> {
+const isText = ({ files }: Source, path: string, content: Buffer): boolean =>
+  !content.includes(0) && files.get(path)?.mode !== SYMLINK;
+
+/** Those of the leads that are text and fit, as the first part of a prompt. */
+export async function showLeads(trees: Trees, tree: string, leads: readonly Lead[], room: number): Promise<string> {
   const source = await openSource(trees, tree);
+  const extents = leads.map(extentOf);
+  const contents = await source.read(extents.map(({ path }) => path));
   const shown: string[] = [];
-  let left = Math.min(room, MOST_CHARACTERS);
-  for (const [path, content] of await source.read(leads)) {
-    if (content.length > left || content.includes(0) || source.files.get(path)?.mode === SYMLINK) continue;
-    left -= content.length;
-    shown.push(`${path}\n${fenced(textOf(content).trimEnd(), /\.(\w+)$/.exec(path)?.[1])}`);
+  let left = Math.min(room, MOST_SHOWN);
+  for (const { path, from, to } of extents) {
+    const content = contents.get(path);
+    if (!content || !isText(source, path, content)) continue;
+    const all = textOf(content).trimEnd().split('\n');
+    const lines = all.slice(from - 1, to);
+    const text = lines.join('\n');
+    if (text === '' || text.length > left) continue;
+    left -= text.length;
+    const part = lines.length < all.length ? `, lines ${from}-${from + lines.length - 1} of ${all.length}` : '';
+    shown.push(`${path}${part}\n${fenced(text, /\.(\w+)$/.exec(path)?.[1])}`);
   }
   return shown.length > 0 ? `${fill(filesPrompt, { files: shown.join('\n\n') })}\n\n` : '';
 }
