@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
 import { refuseAbridgement } from './abridgement.ts';
 import { findDrifted, nearestText, reindented } from './drift.ts';
+import { hasNumbers, withoutNumbers } from './line-numbers.ts';
 import { findSpans, MOST_SPANS, type Span } from './match.ts';
 import { MIB } from './output.ts';
 import { type Place, sizeOfFile, writable } from './reach.ts';
@@ -80,6 +81,10 @@ function locate(place: Place, { old_str, new_str, replace_all }: Edit): Located 
     throw new ToolError(
       `old_str occurs over ${MOST_SPANS} times in ${name}. Include more of the text around it, or use run.`,
     );
+  }
+  if (exact.length === 0 && hasNumbers(old_str)) {
+    const plain = { old_str: withoutNumbers(old_str), new_str: withoutNumbers(new_str) };
+    if (plain.old_str.trim()) return locate(place, { path, replace_all, ...plain });
   }
   const drifted = exact.length === 0;
   if (drifted && text.length > LARGEST_FOR_LOOSE_MATCH) {

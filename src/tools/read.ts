@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
 import { attach, mediaTypeOf } from './images.ts';
+import { numbered, sizeOfNumber } from './line-numbers.ts';
 import { KEPT_BYTES, MIB } from './output.ts';
 import { readable, sizeOfFile } from './reach.ts';
 import { sighting } from './seen.ts';
@@ -19,7 +20,7 @@ interface Source {
 }
 
 export const read = tool({
-  description: 'Read an image, or a text file from line offset (1-based), up to limit lines.',
+  description: 'Read an image, or a text file from line offset (1-based), up to limit lines, each after its number.',
   parameters: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
   file: 'reads',
   async execute({ path, offset, limit = Number.POSITIVE_INFINITY }, context) {
@@ -40,12 +41,19 @@ export const read = tool({
       if (head.includes(0)) throw new ToolError(`${place.name} is binary or UTF-16 (${size} bytes).`);
       // Before the page is read, so that an edit in between counts as unseen.
       const seen = sighting(place);
-      return { ...page({ size, slice }, first, limit, room), seen };
+      return { ...withNumbers(page({ size, slice }, first, limit, room), first, context), seen };
     } finally {
       closeSync(file);
     }
   },
 });
+
+/** Numbers would hide a secret of several lines from redaction, so that comes first. If it joins lines, there are none. */
+function withNumbers(output: Output, first: number, { redact }: ToolContext): Output {
+  const text = redact(output.text);
+  const isInStep = text !== '' && text.split('\n').length === output.text.split('\n').length;
+  return isInStep ? { ...output, text: numbered(text, first) } : output;
+}
 
 /** A saved output, with long lines folded so that every part of it is on some page. */
 async function blobSource(path: string, room: number, { blobs }: ToolContext): Promise<Source> {
@@ -65,10 +73,11 @@ function page(source: Source, first: number, limit: number, room: number): Outpu
   const start = startOfLine(source, first);
   const window = source.slice(start, room);
   const isLast = start + window.length === source.size;
-  let [end, lines] = [0, 0];
+  let [end, lines, numbers] = [0, 0, 0];
   for (; lines < limit && end < window.length; lines++) {
     const next = window.indexOf(NEWLINE, end) + 1;
-    if (next === 0 && !isLast) break;
+    numbers += sizeOfNumber(first + lines);
+    if ((next === 0 && !isLast) || (next || window.length) + numbers > room) break;
     end = next || window.length;
   }
   if (lines === 0) return longLine(source, start, first);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
 import { refuseAbridgement } from './abridgement.ts';
+import { withoutCopiedNumbers } from './line-numbers.ts';
 import { KEPT_BYTES } from './output.ts';
 import { type Place, sizeOfFile, writable } from './reach.ts';
 import { discardDraft, save } from './save.ts';
@@ -12,7 +13,8 @@ export const write = tool({
   description: 'Create or overwrite a file, and its folders.',
   parameters: z.object({ path: z.string(), content: z.string() }),
   file: 'changes',
-  effect({ path, content }, context) {
+  effect({ path, content: given }, context) {
+    const content = withoutCopiedNumbers(path, given);
     const place = target(path, context);
     const { name } = place;
     const version = versionAt(place.path);
@@ -31,11 +33,13 @@ export const write = tool({
       },
     };
   },
-  execute({ path, content }, context) {
+  execute({ path, content: given }, context) {
+    const content = withoutCopiedNumbers(path, given);
     const place = target(path, context);
     const [bytes, replaced] = [Buffer.from(content), versionAt(place.path)];
     save(place.path, bytes);
-    return { text: `Wrote ${bytes.length} bytes to ${place.name}.`, seen: sighting(place, replaced) };
+    const how = content === given ? '' : ', without the line numbers';
+    return { text: `Wrote ${bytes.length} bytes to ${place.name}${how}.`, seen: sighting(place, replaced) };
   },
   tidy: ({ path }, context) => discardDraft(writable(path, context).path),
 });

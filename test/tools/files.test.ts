@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { folder } from '../support/files.ts';
+import { contents, folder } from '../support/files.ts';
 import { SECRET, workbench } from './workbench.ts';
 
 const failing = (reason) => ({ failed: true, text: expect.stringContaining(reason) });
@@ -59,9 +59,24 @@ it('refuses FIFOs and binary files', async () => {
 
 it('reads by 1-based lines and says how to go on', async () => {
   const { call } = workbench({ f: 'a\nb\nc\n' });
-  expect((await call('read', { path: 'f' })).text).toBe('a\nb\nc\n');
-  expect((await call('read', { path: 'f', offset: '2', limit: 1 })).text).toMatch(/^b\n\[.*offset 3\.\]$/);
+  expect((await call('read', { path: 'f' })).text).toBe('1\ta\n2\tb\n3\tc\n');
+  expect((await call('read', { path: 'f', offset: '2', limit: 1 })).text).toMatch(/^2\tb\n\[.*offset 3\.\]$/);
   expect(await call('read', { path: 'f', offset: 4 })).toEqual(failing('last line is 3'));
+});
+
+it('takes out the line numbers that a model copies, but not those of a table', async () => {
+  const { root, call } = workbench({ 'a.go': 'one\n\n\ttwo\n', 'ids.tsv': '1\tone\n2\ttwo\n' });
+  const { text } = await call('read', { path: 'a.go' });
+  await call('write', { path: 'b.go', content: text.replace('3\t', 'added\n3\t') });
+  await call('edit', { path: 'a.go', old_str: 'ne\n2\n3\t\ttwo', new_str: 'ne\n2\n3\t\t2\n4\tthree' });
+  await call('edit', { path: 'ids.tsv', old_str: '2\ttwo', new_str: '2\ttwo\n3\tthree' });
+  await call('write', { path: 'new.tsv', content: '1\tone\n' });
+  expect(contents(root)).toEqual({
+    'a.go': 'one\n\n\t2\nthree\n',
+    'b.go': 'one\n\nadded\n\ttwo\n',
+    'ids.tsv': '1\tone\n2\ttwo\n3\tthree\n',
+    'new.tsv': '1\tone\n',
+  });
 });
 
 it('redacts a long line before the cut, and pages through all of its blob', async () => {
@@ -74,7 +89,7 @@ it('redacts a long line before the cut, and pages through all of its blob', asyn
     whole += page.replace(/\[Lines.*|\n/g, '');
     offset = /offset (\d+)/.exec(page)?.[1];
   }
-  expect(whole).toBe('[redacted]é'.repeat(1000));
+  expect(whole).toBe(`1\t${'[redacted]é'.repeat(1000)}`);
 });
 
 it("searches in order, by the workspace's own ignore files", async () => {
