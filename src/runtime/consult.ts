@@ -11,12 +11,16 @@ import { pinsIn } from './guidance/pins.ts';
 import { knownHosts } from './known-hosts.ts';
 import { privatePaths, runFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
+import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { secretFilesOf } from './secret-files.ts';
 import type { Settings } from './settings.ts';
 import { versionsSeen } from './versions-seen.ts';
 
 /** The files that an agent may change, and how its commands run among them. */
-export type Workspace = Pick<ToolContext, 'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'track'> &
+export type Workspace = Pick<
+  ToolContext,
+  'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track'
+> &
   Pick<Turn, 'checkpoint'>;
 
 /** A role, with those of its tools that are not built in. */
@@ -68,7 +72,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   let cast = typeof role === 'function' ? await role(room) : { role };
   const { conversation = cast.role.name } = consultation;
   const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
-    role: await brief(cast),
+    role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
     toolbox: openToolbox(cast.role.tools, {
       ...workspace,
       chat,
@@ -90,7 +94,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
     }),
   });
 
-  return takeTurn(backend, {
+  const finish = await takeTurn(backend, {
     run,
     key,
     ...(await equipped()),
@@ -108,4 +112,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
     onText: live.observer.onText,
     onThinking: live.observer.onThinking,
   });
+  // A manifest that was changed after the last command needs its lock file too.
+  if (cast.role.tools.includes('write')) await workspace.install?.();
+  return finish;
 }

@@ -1,20 +1,23 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { lendGit, objectsMount } from '../git/disposable.ts';
 import type { History } from '../git/history.ts';
-import { snapshotFolder, snapshotWorkspace } from '../git/snapshot.ts';
+import { snapshotWorkspace } from '../git/snapshot.ts';
 import { checkOut, openTrees, switchTo, type Trees } from '../git/trees.ts';
-import { provision, provisioned } from '../verify/dependencies.ts';
+import { besideOf } from '../verify/beside.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import type { Workspace } from './consult.ts';
 import type { Host } from './host.ts';
-import { cacheFolder, runFolder, stateFolder, treesFolder, workspaceFolder } from './layout.ts';
+import { followManifests, forgetInstall, hasInstall, install, wasInterrupted } from './installs.ts';
+import { cacheFolder, runFolder, treesFolder, workspaceFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import { once } from './once.ts';
 import { pinnedHistory, type Start } from './pinned-history.ts';
 import { reportFile } from './reports.ts';
 import { requireSandbox } from './sandboxes.ts';
+import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
+import { oneAtATime } from './subagents/slots.ts';
 
 /** A task's hold on its project. Each part opens when a step first needs it, so that a replay costs nothing. */
 export interface Project {
@@ -63,7 +66,7 @@ export const hasWorkspace = (host: Host, id: string): boolean =>
 
 /** Removes a task's workspace. The next step that needs one rebuilds it from the last checkpoint. */
 export function dropWorkspace(host: Host, id: string): void {
-  for (const path of [readyFile(host, id), workspaceFolder(host, id)]) {
+  for (const path of [readyFile(host, id), workspaceFolder(host, id), besideOf(workspaceFolder(host, id))]) {
     rmSync(path, { recursive: true, force: true, maxRetries: 10 });
   }
 }
@@ -99,10 +102,8 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   const sandbox = once(async () => {
     const opened = await requireSandbox(host, live.settings.sandbox);
     live.defer(async () => opened.close?.());
-    return opened;
+    return withoutSecretFiles(host, { folder, sandbox: opened, settings: live.settings.verify, isShared: git.isUsers });
   });
-  const provisioning = join(runFolder(host, id), 'provisioning');
-  const isProvisioned = join(runFolder(host, id), 'provisioned');
   const sealed: Mount[] = git.isUsers ? [{ path: join(root, '.git'), writable: false }] : [];
   const lastCheckpoint = (): string | undefined => run.journal.all('checkpoint').at(-1)?.tree;
 
@@ -126,7 +127,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   async function build(base: string): Promise<void> {
     const tree = lastCheckpoint();
     dropWorkspace(host, id);
-    for (const marker of [provisioning, isProvisioned]) rmSync(marker, { force: true });
+    forgetInstall(runFolder(host, id));
     await buildWorkspace(host, id, trees, tree ?? base, () => git.attach(root, base));
     if (tree) await run.journal.append({ type: 'notice', text: 'The workspace was rebuilt from its last checkpoint.' });
   }
@@ -137,12 +138,21 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     return { root, readOnlyPaths: [], sandbox, mounts, checkpoint: shared?.inTurn(() => checkpoint(base)) };
   }
 
-  /** One that was cut short may have left anything, so the folder is then made again. */
-  async function install(base: string): Promise<void> {
-    if (existsSync(provisioning)) await checkpoint(base).then(() => build(base));
-    writeFileSync(provisioning, '');
-    await provision({ ...(await verifier()), sandbox: withMounts(await sandbox(), root, sealed) }, base, root);
-    renameSync(provisioning, isProvisioned);
+  async function workspace(base: string): Promise<Workspace> {
+    const bare = await files(base);
+    const target = {
+      verifier: { ...(await verifier()), sandbox: withMounts(await sandbox(), root, sealed) },
+      folder: root,
+      runFolder: runFolder(host, id),
+      base,
+      snapshot: () => snapshotWorkspace(trees, root, base, indexFile(host, id)),
+    };
+    if (wasInterrupted(target.runFolder)) await checkpoint(base).then(() => build(base));
+    if (!hasInstall(target.runFolder)) await install(target, base);
+    const { needs, update } = await followManifests(target);
+    // Subagents share the workspace.
+    const inOrder = oneAtATime();
+    return { ...bare, env: needs.env, mounts: [...bare.mounts, ...needs.mounts], install: () => inOrder(update) };
   }
 
   async function checkpoint(base: string): Promise<string> {
@@ -161,7 +171,12 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   return {
     trees,
     snapshot: async () =>
-      run.journal.all('created')[0]?.pack?.tip ?? keep(await snapshotFolder(trees, folder, stateFolder(host))),
+      run.journal.all('created')[0]?.pack?.tip ??
+      keep(
+        await snapshotUsersFolder(host, trees, folder, {
+          onLeftOut: (names) => observer.onWarning(leftOutNote(names)),
+        }),
+      ),
     startAt(given) {
       start = given;
     },
@@ -169,12 +184,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     verifier,
     files,
     checkpoint,
-    async workspace(base) {
-      const bare = await files(base);
-      if (!existsSync(isProvisioned)) await install(base);
-      const { env, mounts } = await provisioned(await verifier(), base, root);
-      return { ...bare, env, mounts: [...bare.mounts, ...mounts] };
-    },
+    workspace,
     async restore(base, tree) {
       await files(base);
       await checkpoint(base); // The index then lists every file that may have to go.

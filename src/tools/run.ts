@@ -26,6 +26,13 @@ const BLOCKED = new RegExp(
 );
 const BLOCKED_NOTE = 'The sandbox seems to have blocked it: it limits the network, and writing outside the workspace';
 
+const NOT_RUN = 'Nothing of this command was run: it downloads packages, and the sandbox has no network.';
+const HOST_INSTALLS =
+  'Edit the manifest instead. The host then installs and updates the lock file before your next command';
+
+/** Without these, an install that a script starts would retry for minutes before it fails. */
+const NO_RETRIES = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', UV_HTTP_RETRIES: '0', CARGO_NET_RETRY: '0' };
+
 /** Evaluates $1. Only this shell knows its own jobs; descriptor 19 reaches the model even after `exec >log`. */
 const SCRIPT = [
   'exec 19>&1',
@@ -52,12 +59,21 @@ export const run = tool({
   async execute({ command, timeout = DEFAULT_SECONDS, cwd }, context, { signal, spoolFile }) {
     const seconds = Math.min(timeout, MOST_SECONDS);
     const sandbox = await context.sandbox();
+    const { needs, news } = (await context.install?.()) ?? {};
+    const isOffline = sandbox.confined && sandbox.network === 'none';
+    if (isOffline && (await import('./commands/downloads.ts')).downloadsPackages(command)) {
+      const text = [news, NOT_RUN, context.install && `${HOST_INSTALLS}.`].filter(Boolean).join('\n');
+      return { text, failed: true, blocked: true };
+    }
+
     const capture = new Capture(spoolFile, context.redact);
+    if (news) capture.add(Buffer.from(`[${news}]\n`));
+    const added = needs?.mounts.filter(({ path }) => !context.mounts.some((mount) => mount.path === path)) ?? [];
     const exit = await sandbox.exec({
       argv: ['bash', '--norc', '--noprofile', '-c', SCRIPT, 'bash', command],
       cwd: folder(cwd, context).path,
-      mounts: context.mounts,
-      env: context.env,
+      mounts: [...context.mounts, ...added],
+      env: { ...(isOffline && NO_RETRIES), ...(needs?.env ?? context.env) },
       timeoutMs: seconds * 1000,
       signal,
       onOutput: (chunk) => capture.add(chunk),
@@ -69,7 +85,11 @@ export const run = tool({
       ...output,
       failed,
       blocked,
-      note: [...(blocked ? [BLOCKED_NOTE] : []), describe(exit, seconds)].join('; '),
+      note: [
+        ...(blocked ? [BLOCKED_NOTE] : []),
+        ...(blocked && context.install ? [HOST_INSTALLS] : []),
+        describe(exit, seconds),
+      ].join('; '),
     };
   },
 });

@@ -18,6 +18,13 @@ export interface Policy {
   unconfinedByChoice: boolean;
 }
 
+export interface Installed {
+  /** What commands need in order to find the dependencies. */
+  needs: { env: Record<string, string>; mounts: readonly Mount[] };
+  /** What the model should know of the install. It is empty if nothing happened. */
+  news: string;
+}
+
 export interface ToolContext {
   /** The workspace, a real path. */
   root: string;
@@ -29,6 +36,8 @@ export interface ToolContext {
   mounts: readonly Mount[];
   /** Added to the environment of `run`. */
   env?: Record<string, string> | undefined;
+  /** In a task's workspace: installs again if the manifests have changed. It is called before each command. */
+  install?(): Promise<Installed>;
   /** Called for each command, so the caller memoises it. May be unconfined. */
   sandbox(): Promise<Sandbox>;
   policy: Policy;

@@ -3,6 +3,7 @@ import { advise } from './advice/advise.ts';
 import { describeAdvice } from './advice/config.ts';
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
+import { failureOutput } from './failure-output.ts';
 import type { Advice, TestResult } from './receipt.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
@@ -21,6 +22,8 @@ export interface Baseline {
   testsRun: number;
   commands: string[];
   failing: string[];
+  /** What the first of those printed. */
+  output: string;
   failingTests: Pick<TestResult, 'file' | 'name'>[];
   /** The files of the failing tests. */
   failingFiles: string[];
@@ -47,6 +50,7 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
     testsRun,
     commands,
     failing: trial.flatMap(failuresOf),
+    output: failureOutput(trial),
     failingTests: failed.map(({ file, path }) => ({ file, name: path.join(' > ') })),
     failingFiles: [...new Set(failed.flatMap(({ file }) => file || []))],
   };

@@ -58,7 +58,7 @@ async function download(site: Site, modules: readonly Module[]): Promise<void> {
 }
 
 /** The user's proxy settings, from `go env -w` and the environment, and the file in which Go looks for passwords. */
-function usersSettings(host: NodeJS.ProcessEnv): Needs {
+export function usersSettings(host: NodeJS.ProcessEnv): Needs {
   const home = host.HOME ?? '/';
   const config = process.platform === 'darwin' ? join(home, 'Library/Application Support') : host.XDG_CONFIG_HOME;
   const text = readText(host.GOENV || join(config || join(home, '.config'), 'go/env')) ?? '';
