@@ -166,7 +166,7 @@ const RUNNERS = {
 for (const [runner, [command, body, name]] of Object.entries(RUNNERS)) {
   having(runner)(`${runner} reports each test`, async () => {
     const { receipt, verifier } = await project({
-      'package.json': { scripts: { test: `ln -s '${INSTALLED}' node_modules && ${command}` } },
+      'package.json': { scripts: { test: `ln -s '${INSTALLED}' node_modules && ${command}` }, ava: { cache: false } },
       'add.js': 'exports.add = (a, b) => a + b;',
       'test/add.js': `const { add } = require('../add.js');\n${body}`,
     });

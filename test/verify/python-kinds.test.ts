@@ -97,6 +97,13 @@ describe('the command', () => {
     expect(await planned(files)).toMatchObject({ command });
   });
 
+  it.each([{ 'tests/test-cli.py': 'def test_a(): pass' }, { ...TESTS, 'CMakeLists.txt': '' }])(
+    'is none for the scripts in %o',
+    async (files) => {
+      expect(await python.detect(sourceOf(files), [])).toBeUndefined();
+    },
+  );
+
   it('gives pytest the settings of a reusable Django app', async () => {
     const { shell, requirements } = await planned({ ...APP, 'tests/test_b.py': 'def test_b(db): pass' });
     expect(shell).toContain("DJANGO_SETTINGS_MODULE='tests.settings'");

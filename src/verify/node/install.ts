@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
-import type { Dependencies, Needs } from '../toolchain.ts';
+import type { Dependencies, Needs, Script } from '../toolchain.ts';
 import type { Installer } from './installers.ts';
 import { MANAGER, provideManager } from './manager.ts';
 import {
@@ -92,6 +92,12 @@ export async function dependenciesOf(
   };
 }
 
+/** Yarn 2 and later runs no script while the lock file is out of date, so the checkout then gets the install's. */
+export function lockScriptsOf([{ folder }]: Packages, { hasOwnShell }: Installer): Script[] {
+  const command = `cmp -s ${MANAGER}/yarn.lock yarn.lock || "$PWD"/${MANAGER}/bin/yarn exec true || cp ${MANAGER}/yarn.lock .`;
+  return hasOwnShell ? [{ package: folder, command }] : [];
+}
+
 function commandsOf({ folder, manifest: { bin } }: Package): string[] {
   const paths = typeof bin === 'string' ? [bin] : [...stringsOf(bin).values()];
   return paths.map((path) => posix.join(folder, path)).filter((path) => !/^\.\.(\/|$)|^\.$|\/$/.test(path));
@@ -164,6 +170,7 @@ async function install(site: Site, cwd: string, installer: Installer, buildsFrom
   });
   if (!built.ok) verifier.onProgress(`A dependency's install script failed without the network:\n${built.output}`);
   if (!manager) return;
-  const kept = await shell(site, `mkdir -p node_modules && mv ${quote(manager.folder)} ${MANAGER}`, { cwd });
+  const keepLock = forYarn ? ` && cp yarn.lock ${MANAGER}` : '';
+  const kept = await shell(site, `mkdir -p node_modules && mv ${quote(manager.folder)} ${MANAGER}${keepLock}`, { cwd });
   if (!kept.ok) throw new SetupError(`${program} could not be kept with the dependencies:\n${kept.output}`);
 }

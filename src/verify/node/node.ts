@@ -1,6 +1,6 @@
 import { foldersWith, isWithin } from '../roots.ts';
 import type { Check, Plan, Toolchain } from '../toolchain.ts';
-import { dependenciesOf } from './install.ts';
+import { dependenciesOf, lockScriptsOf } from './install.ts';
 import { installerOf } from './installers.ts';
 import { listen } from './listen.ts';
 import { packagesOf, usesOf } from './packages.ts';
@@ -45,7 +45,7 @@ export const node: Toolchain = {
       plans.push({
         checks,
         dependencies: await dependenciesOf(source, packages, installer),
-        prepare: installScriptsOf(packages),
+        prepare: [...lockScriptsOf(packages, installer), ...installScriptsOf(packages)],
         versions: 'node --version',
         byPackage: { checks: checksFor(true), uses: usesOf(packages) },
         expand: (command) => scriptsBehind(command, packages),

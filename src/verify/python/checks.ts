@@ -21,8 +21,12 @@ const OTHER_MANIFESTS = [
   'build.gradle',
   'build.gradle.kts',
   'Gemfile',
+  'composer.json',
+  'CMakeLists.txt',
+  'meson.build',
+  'configure.ac',
 ];
-const TEST_FILE = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
+const TEST_FILE = /(^|\/)(test\w*|[^/]*_test)\.py$/;
 const USUAL_TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const NOT_OURS = /(^|\/)(\.[^/]+|fixtures|testdata|examples?|docs?|vendor|third_party|node_modules|site-packages)\//;
 /** With no settings, pytest would collect what lies in these too. */
