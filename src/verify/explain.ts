@@ -42,7 +42,7 @@ const OUTCOMES: Record<CheckOutcome, string> = {
 };
 
 const EXCUSES: Record<Excuse, string> = {
-  'not-run': 'was not run, as it cannot start here',
+  'not-run': 'was not run, as it cannot start here or needs the network',
   'fails-on-base': 'is not counted, as it fails on the base and may not be one of the checks that the project keeps',
 };
 

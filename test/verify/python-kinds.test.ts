@@ -104,6 +104,15 @@ describe('the command', () => {
     },
   );
 
+  it('comes after collectstatic, where the README has that step', async () => {
+    const { shell } = await planned({
+      'manage.py': MANAGE,
+      'a/tests.py': CASE,
+      'README.md': 'python3 manage.py collectstatic',
+    });
+    expect(shell).toMatch(/manage.py collectstatic --noinput.*\npython manage.py test$/);
+  });
+
   it('gives pytest the settings of a reusable Django app', async () => {
     const { shell, requirements } = await planned({ ...APP, 'tests/test_b.py': 'def test_b(db): pass' });
     expect(shell).toContain("DJANGO_SETTINGS_MODULE='tests.settings'");

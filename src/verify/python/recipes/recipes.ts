@@ -104,11 +104,14 @@ async function ciRecipe(source: Source, project: Project): Promise<Recipe> {
   return recipeOf({});
 }
 
-/** The extras that the guide for contributors says to install. */
+/** The extras that the guide for contributors says to install, and Django's static files if it says to collect them. */
 async function guideRecipe(source: Source, { folder }: Project): Promise<Recipe> {
   const guides = ['CONTRIBUTING.md', 'CONTRIBUTING.rst', '.github/CONTRIBUTING.md', 'README.md', 'README.rst'];
   const texts = await Promise.all(guides.map((name) => readText(source, posix.join(folder, name))));
   return recipeOf({
+    commands: texts.some((text) => text.includes('manage.py collectstatic'))
+      ? [['python', 'manage.py', 'collectstatic', '--noinput']]
+      : [],
     hints: [...texts.join('\n').matchAll(/pip3? install (?:-e|--editable) ["']?(\.\[[\w, -]+\])/g)].flatMap(
       ([, extras]) => extras ?? [],
     ),
