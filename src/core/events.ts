@@ -101,14 +101,15 @@ export type ConversationEvent = { conversation: string } /** Comes again wheneve
   | { type: 'agent-stopped'; model: string; usage: Usage }
   | ({ type: 'compacted' } & Compaction)
   | { type: 'ended'; ending: Ending }
-  /** The model no longer sees this turn or any later one. */
-  | { type: 'rewound'; turn: string }
+  /** The model no longer sees this turn or any later one. `copies` is a folder with the `files` that went with them. */
+  | { type: 'rewound'; turn: string; files?: string[]; copies?: string | undefined }
 );
 
 /** What a person asks of a run that is under way or at rest. */
 export type Request =
   | { type: 'message'; text: string; attachments?: Attachment[] | undefined }
-  | { type: 'approved'; tree: string }
+  /** `onto` is a branch in place of the task's own. `again` is for a patch that has left the folder. */
+  | { type: 'approved'; tree: string; onto?: string | undefined; again?: boolean | undefined }
   /** Check a task's work again under the run's present settings, with no model. */
   | { type: 'recheck' }
   /** Summarise a chat. `text` is what to focus on. */
@@ -145,8 +146,10 @@ export type Event =
   | { type: 'step-finished'; step: string; result?: unknown }
   | { type: 'checkpoint'; tree: string }
   | { type: 'packed'; pack: Pack }
-  /** A chat's agent took the user's folder from one tree to another. */
-  | { type: 'changed'; turn: string; from: string; to: string }
+  /** Around an agent's work in a folder where a person works too. `path` is the one file that it can change. */
+  | { type: 'changing'; turn: string; from: string; path?: string | undefined }
+  /** `late` says that the work was killed, and the folder looked at only when the run went on. */
+  | { type: 'changed'; turn: string; from: string; to: string; path?: string | undefined; late?: boolean | undefined }
   /** A person ran a command of their own in a chat. */
   | { type: 'ran'; text: string; output: string; status: string }
   | { type: 'child-started'; call: string; child: string; task: string }
@@ -178,7 +181,13 @@ export type Event =
   | ConversationEvent;
 
 /** An event as stored: numbered from 1 without gaps, and stamped with an ISO time. */
-export type Entry = Event & { run: string; seq: number; at: string };
+export type Entry = Event & {
+  run: string;
+  seq: number;
+  at: string;
+  /** Where the clock has been set back: a later time that the store already held, and which this came after. */
+  after?: string;
+};
 
 export type EntryOf<Type extends Event['type']> = Extract<Entry, { type: Type }>;
 

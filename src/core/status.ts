@@ -19,6 +19,8 @@ export interface Status {
   /** The name that a person gave it, or else the start of what they first asked. */
   title: string;
   updatedAt: string;
+  /** Sorts runs by their last activity, even where the clock has been set back. */
+  recency: string;
   state: State;
   reason?: string | undefined;
   result?: object | undefined;
@@ -48,13 +50,22 @@ const LIFECYCLE: Event['type'][] = [
   'stopped',
 ];
 
+/** An entry's place among those of all runs, as text that sorts. */
+const placeOf = ({ at, after }: Entry): string => (after ? `${after} ${at}` : at);
+
+/** For sorting by such places. */
+export const latestFirst = (a: string, b: string): number => Number(a < b) - Number(a > b);
+
 /** The status of the run that these entries belong to. */
 export async function statusOf(entries: readonly Entry[], store: Store): Promise<Status> {
   const [created] = entries;
   if (created?.type !== 'created') throw new Error('A journal must begin with its "created" event.');
   const { run: id, title, at: updatedAt } = created;
-  const status: Status = { id, created, title, updatedAt, state: 'queued', usage: NO_USAGE };
-  for (const entry of entries) Object.assign(status, change(status, entry)).updatedAt = entry.at;
+  const status: Status = { id, created, title, updatedAt, recency: '', state: 'queued', usage: NO_USAGE };
+  for (const entry of entries) {
+    Object.assign(status, change(status, entry)).updatedAt = entry.at;
+    if (placeOf(entry) > status.recency) status.recency = placeOf(entry);
+  }
 
   if (status.owner && (await store.isAlive(status.owner))) return status;
   const unowned = { ...status, owner: undefined };
@@ -126,5 +137,5 @@ export async function listRuns(store: Store): Promise<Status[]> {
     journals.get(entry.run)?.push(entry);
   }
   const statuses = await Promise.all([...journals.values()].map((entries) => statusOf(entries, store)));
-  return statuses.sort((a, b) => Date.parse(b.created.at) - Date.parse(a.created.at));
+  return statuses.sort((a, b) => latestFirst(placeOf(a.created), placeOf(b.created)));
 }

@@ -23,7 +23,7 @@ export interface Job {
 /** Hands each run to one worker, the oldest first, and to another if that one falls silent. */
 export interface Jobs {
   /** Takes the first entry of each run. One that has a job already gets no second. */
-  offer(runs: readonly Pick<Entry, 'run' | 'at'>[]): Promise<void>;
+  offer(runs: readonly Pick<Entry, 'run' | 'at' | 'after'>[]): Promise<void>;
   take(count: number): Promise<Job[]>;
   close(): Promise<void>;
 }

@@ -33,6 +33,12 @@ const ifFound = (output: Promise<Buffer>): Promise<string | undefined> =>
 export const checkoutRoot = (folder: string): Promise<string | undefined> =>
   ifFound(usersGit(['rev-parse', '--show-toplevel'], folder));
 
+/** The branch that is checked out, or `HEAD` where none is. Outside of git there is no answer. */
+export async function branchOf(folder: string): Promise<string | undefined> {
+  const branch = existsSync(folder) ? await ifFound(usersGit(['branch', '--show-current'], folder)) : undefined;
+  return branch === '' ? 'HEAD' : branch;
+}
+
 export const commitOf = (folder: string, revision: string): Promise<string | undefined> =>
   ifFound(usersGit(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`], folder));
 

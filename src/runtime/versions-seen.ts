@@ -1,7 +1,7 @@
 import type { Journal } from '../core/journal.ts';
 import type { Sighting } from '../core/toolbox.ts';
 
-/** The versions of a file that hold nothing that is news to a conversation's model. */
+/** The versions of a file that hold no edit of a person's that is news to a conversation's model. */
 export function versionsSeen(journal: Journal, conversation: string, path: string): string[] {
   let sightings: (Sighting & { seq: number })[] = [];
   const starts = new Map<string | undefined, number>();
@@ -9,11 +9,15 @@ export function versionsSeen(journal: Journal, conversation: string, path: strin
   for (const entry of journal.entries) {
     const { seq } = entry;
     if (entry.type === 'step-finished' && entry.step.startsWith('restore#')) deniedAt = seq;
-    if (!('conversation' in entry) || entry.conversation !== conversation) continue;
     if (entry.type === 'prompted') starts.set(entry.turn, seq);
     if (entry.type === 'rewound') sightings = sightings.filter((each) => each.seq < (starts.get(entry.turn) ?? 0));
-    const seen = entry.type === 'call-finished' ? entry.result.seen : entry.type === 'prompted' ? entry.seen : [];
-    for (const each of seen ?? []) if (each.path === path) sightings.push({ ...each, seq });
+    if (entry.type !== 'call-finished' && entry.type !== 'prompted') continue;
+    for (const each of (entry.type === 'prompted' ? entry.seen : entry.result.seen) ?? []) {
+      if (each.path !== path) continue;
+      // What another role made of the same version has nothing of a person's in it.
+      const follows = each.replaced !== undefined && each.replaced === sightings.at(-1)?.version;
+      if (entry.conversation === conversation || follows) sightings.push({ ...each, seq });
+    }
   }
   const last = sightings.at(-1);
   if (!last || last.seq > deniedAt) return last ? [last.version] : [];

@@ -7,7 +7,7 @@ import type { Guard, Store } from '../core/store.ts';
 import { type Database, openDatabase, type Parameter } from './driver.ts';
 import { migrate } from './migrations.ts';
 import { isRunning, thisProcess } from './owner.ts';
-import { type Row, toColumns, toEntry } from './rows.ts';
+import { latestTimeIn, type Row, stamped, toColumns, toEntry } from './rows.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
 
@@ -20,6 +20,8 @@ const APPEND = `
         FROM (SELECT ? AS id))
   WHERE head = coalesce(?, head) AND claim = coalesce(?, claim)
   RETURNING seq`;
+
+const LATEST = latestTimeIn('events');
 
 const ADOPT = `
   INSERT INTO events (run, seq, at, type, data)
@@ -76,8 +78,8 @@ class SqliteStore implements Store {
     this.#path = path;
   }
 
-  async append(run: string, event: Event, guard?: Guard): Promise<Entry | undefined> {
-    const at = new Date().toISOString();
+  async append(run: string, given: Event, guard?: Guard): Promise<Entry | undefined> {
+    const [at, event] = await stamped(given, async () => this.#query<{ latest: string }>(LATEST)[0]?.latest);
     const head = guard && 'head' in guard ? guard.head : null;
     const claim = guard && 'claim' in guard ? guard.claim : null;
     const [row] = this.#query<{ seq: number }>(APPEND, at, event.type, JSON.stringify(event), run, head, claim);

@@ -77,7 +77,7 @@ async function withExtensions<T>(live: LiveRun, folder: string, use: (lend: Lend
 
 async function turn(live: LiveRun, folder: string, extensions: Lend, key: string, said: Said): Promise<Finish> {
   const chat = live.settings.chat && (await import('./chat/person.ts')).withPerson(live);
-  const track = chat && (await import('./chat/changes.ts')).tracker(live, folder, key);
+  const track = chat && (await (await import('./chat/changes.ts')).tracker(live, folder, key));
   const mounts = [...(await checkoutAround(folder)), ...(await extensions()).mounts];
   const workspace = { ...usersCheckout(live, folder, mounts), track };
   const work = (): Promise<Finish> =>

@@ -6,8 +6,7 @@ import { clip } from '../core/clip.ts';
 import type { Finish } from '../core/events.ts';
 import { Halt } from '../core/run.ts';
 import { fill } from '../core/template.ts';
-import { applyChanges, type Conflict } from '../git/apply.ts';
-import { diffBetween, patchBetween } from '../git/diff.ts';
+import { diffBetween, patchFor } from '../git/diff.ts';
 import { type Consultation, consult } from '../runtime/consult.ts';
 import { runFolder } from '../runtime/layout.ts';
 import type { LiveRun } from '../runtime/live-run.ts';
@@ -152,12 +151,13 @@ export function savePatch(task: Task, name: 'deliver' | 'keep', to: string): Pro
   const { live, project, landed: from } = task;
   return live.run.step(name, async (key) => {
     const file = `${key.replace('#', '-')}.patch`;
-    writeFileSync(join(runFolder(live.host, live.id), file), await patchBetween(project.trees, from, to), {
-      flush: true,
-    });
+    writeFileSync(
+      join(runFolder(live.host, live.id), file),
+      await patchFor(task.input.folder, project.trees, from, to),
+      {
+        flush: true,
+      },
+    );
     return { from, to, file };
   });
 }
-
-export const apply = ({ live, project, input, landed }: Task, tree: string): Promise<Conflict[]> =>
-  live.run.step('apply', () => applyChanges(project.trees, landed, tree, input.folder));

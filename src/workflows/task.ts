@@ -10,6 +10,8 @@ export interface TaskInput {
   task: string;
   folder: string;
   mustPass: string[];
+  /** The folder's branch when the task was given, which is the one that its patch is for. */
+  checkedOut?: string | undefined;
 }
 
 /** What the steps of a task share. A replay rebuilds all of it from their results. */
@@ -59,6 +61,6 @@ export interface TaskResult {
   review?: { approved: boolean; summary: string } | undefined;
   findings?: Finding[] | undefined;
   applied?: boolean;
-  /** Why the last attempt to apply the patch changed nothing. */
-  conflicts?: Conflict[] | undefined;
+  /** Why the last attempt to apply the patch changed nothing. `branch` is checked out, and is not the task's. */
+  conflicts?: (Conflict & { branch?: string })[] | undefined;
 }

@@ -1,8 +1,9 @@
 import { fill } from '../core/template.ts';
 import type { Workflow } from '../runtime/live-run.ts';
+import { land } from './landing.ts';
 import revisePrompt from './prompts/revise.md?raw';
 import { type Candidate, candidateFrom, recheck, settle } from './settle.ts';
-import { apply, implement, plan, provision, snapshot, work } from './steps.ts';
+import { implement, plan, provision, snapshot, work } from './steps.ts';
 import type { Outcome, Task, TaskInput } from './task.ts';
 
 /** A task in, a verified patch out. A message takes it further, from either outcome. */
@@ -16,7 +17,7 @@ export const ticket: Workflow<TaskInput> = {
 
     for (;;) {
       const request = await live.run.rest(outcome);
-      if (request.type === 'approved') outcome = await land(task, outcome, request.tree);
+      if (request.type === 'approved') outcome = await land(task, outcome, request);
       else if (request.type === 'recheck') outcome = await checkAgain(candidate, outcome);
       else {
         candidate = await revise(task, outcome, request.text);
@@ -49,14 +50,4 @@ export async function checkAgain(candidate: Candidate, outcome: Outcome): Promis
   if (candidate.work.tree === candidate.task.landed) return outcome;
   recheck(candidate);
   return settle(candidate);
-}
-
-/** Applies a delivered patch, once. An approval holds only for the tree that the person was shown. */
-async function land(task: Task, outcome: Outcome, tree: string): Promise<Outcome> {
-  const { state, result } = outcome;
-  if (state !== 'done' || result.applied || result.patch?.to !== tree) return outcome;
-  const conflicts = await apply(task, tree);
-  if (conflicts.length > 0) return { state, result: { ...result, conflicts } };
-  task.landed = tree;
-  return { state, result: { ...result, applied: true, conflicts: undefined } };
 }

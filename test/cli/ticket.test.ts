@@ -9,7 +9,7 @@ const chats = (server) => server.requests.filter(({ body }) => body?.messages).m
 const toolsOf = ({ tools }) => tools.map((tool) => tool.function.name);
 
 describe('a task', () => {
-  it('gives a green patch without touching the folder, and approve applies it once', async () => {
+  it('gives a green patch without touching the folder, and approve applies it where it is missing and wanted', async () => {
     const { run, root, json, belay, server } = await task();
     writeFiles(root, { 'notes.txt': 'uncommitted' });
     const before = contents(root, { except: null });
@@ -39,9 +39,15 @@ describe('a task', () => {
     expect((await belay(['approve', id], { input: 'Y\r\n' })).code).toBe(0);
     expect(contents(root, { except: null })).toEqual({ ...before, 'sum.js': sum('a + b') });
 
+    expect((await belay(['approve', id, '--yes'])).stderr).toContain('Nothing was changed');
+
+    git(root, 'checkout', '--quiet', '--force', '-b', 'other');
     git(root, 'checkout', 'sum.js');
-    expect(await json(['approve', id, '--yes'])).toMatchObject({ code: 0, state: 'done', applied: true });
-    expect(contents(root)['sum.js']).toBe(FILES['sum.js']);
+    const elsewhere = await belay(['approve', id, '--yes']);
+    expect([elsewhere.code, contents(root)['sum.js']]).toEqual([3, FILES['sum.js']]);
+    expect(elsewhere.stderr).toContain('for the branch main, but the branch other is checked out');
+    expect(await json(['approve', id, '--yes', '--onto', 'other'])).toMatchObject({ code: 0, applied: true });
+    expect(contents(root)['sum.js']).toBe(sum('a + b'));
   });
 
   it('prints plain lines when piped, ending with the next command', async () => {

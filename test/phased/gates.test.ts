@@ -21,7 +21,7 @@ async function ready(files, script) {
   return Object.assign(await task.answer('exploration', 'other'), { root, server });
 }
 
-it('a denial restores the files exactly, and an approval holds for the diff that was shown', async () => {
+it("a denial takes back exactly the agent's changes, and an approval holds for the diff that was shown", async () => {
   const task = await ready(GREEN, {
     implement: [
       calling('run', {
@@ -42,8 +42,14 @@ it('a denial restores the files exactly, and an approval holds for the diff that
   await task.answer('permission', 'ask', 'Why?');
   expect(task.count('verify')).toBe(checked);
 
+  writeFiles(task.worktree, { 'notes.txt': 'mine, edited', Makefile: 'x\nmine\n' });
   await task.answer('permission', 'deny', 'Keep the test.');
-  expect(filesOf(task)).toEqual(before);
+  expect([task.gate.title, task.gate.diff]).toEqual([
+    expect.stringMatching(/You have edited/),
+    expect.stringContaining('+mine'),
+  ]);
+  await task.answer('take-back', 'approve');
+  expect(filesOf(task)).toEqual({ ...before, 'notes.txt': 'mine, edited' });
   expect(task.gate.detail).toContain('Not without that.');
   await task.answer('blocked', 'repair');
   expect(task.gate.detail).toMatch(/^May I swap them\?/);
@@ -135,7 +141,7 @@ it('has checks proposed where none are found, runs none unapproved, and can fix 
         FINISH,
         writing('list.txt', 'a\nb\n'),
         FINISH,
-        calling('run', { command: 'sort -o list.txt list.txt' }),
+        writing('list.txt', 'a\nb\nc\n'),
         FINISH,
       ],
     },

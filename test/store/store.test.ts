@@ -2,8 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { hashOf } from '../../src/core/hash.ts';
+import { latestFirst, listRuns } from '../../src/core/status.ts';
 import { openDatabase } from '../../src/store/driver.ts';
 import { openPostgresStore } from '../../src/store/postgres/store.ts';
 import { openSqliteStore } from '../../src/store/sqlite.ts';
@@ -27,6 +29,20 @@ describe.each(STORES)('the %s store', (_name, it, make) => {
     return stores;
   }
   const open = async () => (await openMany(1))[0];
+
+  it('lists runs in the order of their making, though the clock was set back', async () => {
+    const store = await open();
+    const tomorrow = new Date(Date.now() + 86_400_000).toISOString();
+    await store.adopt([{ ...created, run: 'first', seq: 1, at: tomorrow }]);
+    await store.append('second', created);
+    await sleep(2);
+    await store.append('third', created);
+    await sleep(2);
+    await store.append('first', { type: 'message', text: '' });
+    const runs = await listRuns(store);
+    expect(runs.map(({ id }) => id)).toEqual(['third', 'second', 'first']);
+    expect(runs.sort((a, b) => latestFirst(a.recency, b.recency))[0].id).toBe('first');
+  });
 
   it('loses no append and lets one claim through, when several processes start and write at once', async () => {
     const stores = await openMany(4);

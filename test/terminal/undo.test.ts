@@ -10,8 +10,8 @@ const edit = (from, to) => order('edit', { path: 'a', old_str: from, new_str: to
 const asked = (messages) => messages.flatMap(({ role, content }) => (role === 'user' ? content : []));
 
 it("takes back files and conversation together, sparing the user's edits and their git metadata", async () => {
-  const cwd = repository({ a: LINES, gone: 'text', '.gitignore': '.env\n' });
-  writeFiles(cwd, { '.env': 'mine' });
+  const cwd = repository({ a: LINES, gone: 'text', '.gitignore': 'local\n' });
+  writeFiles(cwd, { local: 'mine' });
   const metadata = contents(join(cwd, '.git'));
   const { pipe, sent } = await chatting({ cwd, config });
   const work = [
@@ -20,21 +20,21 @@ it("takes back files and conversation together, sparing the user's edits and the
     '!sed -i s/5/five/ a; echo mine > new',
     edit('9', 'nine'),
     run('rm gone; mkdir d; echo x > d/x; chmod +x a'),
-    order('write', { path: '.env', content: 'theirs' }),
+    order('write', { path: 'local', content: 'theirs' }),
   ];
   const { stdout } = await pipe([...work, '/diff']);
   const diff = stdout.slice(stdout.indexOf('--- a/a'));
   expect(diff.match(/^[-+](?![-+]).*/gm)).toEqual(['-1', '+one', '-9', '+nine', '+x', '-text', '-mine', '+theirs']);
 
   await pipe(['/undo'], '-c');
-  expect(contents(cwd)).toMatchObject({ '.env': 'mine', 'd/x': 'x\n' });
+  expect(contents(cwd)).toMatchObject({ local: 'mine', 'd/x': 'x\n' });
   expect((await pipe(['/rewind', '2', '/diff', 'next'], '-c')).stdout).toMatch(/Took back 3 turns.*changed no files/s);
   expect(contents(cwd)).toEqual({
     a: LINES.replace('5', 'five'),
     gone: 'text',
     new: 'mine\n',
-    '.env': 'mine',
-    '.gitignore': '.env\n',
+    local: 'mine',
+    '.gitignore': 'local\n',
   });
   expect([asked(sent()), contents(join(cwd, '.git'))]).toEqual([['keep this', 'next'], metadata]);
 });
@@ -52,6 +52,21 @@ it('changes nothing where the user has edited the same lines, and can then leave
   expect(stderr).toMatch(/Nothing was taken back.*\n {2}a: you and the undo/);
   expect([asked(sent(-2)).length, asked(sent())]).toEqual([2, ['afresh']]);
   expect(contents(cwd)).toEqual({ a: LINES.replace('1', 'uno'), b: '' });
+});
+
+it('asks before it takes back what a person may have changed while a command ran, and keeps copies', async () => {
+  const { pipe, cwd } = await chatting({ cwd: folder({ a: LINES, mine: 'old' }), config });
+  // A command that does not name its file looks just like the person's editor.
+  const working = run('echo x >> a; sh -c "printf edited > mine"');
+  const left = await pipe([working, '/undo', 'n']);
+  expect(left.stderr).toMatch(/may be yours.*\n\s+mine changed.*\+edited/s);
+  expect(contents(cwd)).toEqual({ a: LINES, mine: 'edited' });
+
+  writeFiles(cwd, { mine: 'old' });
+  expect((await pipe([working, '/undo'])).code).toBe(3);
+  const { stderr } = await pipe(['y'], '-c');
+  expect(contents(cwd)).toEqual({ a: LINES, mine: 'old' });
+  expect(contents(/Copies .* are in (\S+)/.exec(stderr)[1])).toEqual({ a: `${LINES}x\n`, mine: 'edited' });
 });
 
 it('does not delete a file that only stopped being ignored', async () => {
@@ -89,7 +104,7 @@ it('takes back a turn that a kill cut short, without going on with it', async ()
 it('takes back what an agent CLI changed', async () => {
   const backends = { mine: { command: ['sh', '-c', 'touch made; echo Made it.'] } };
   const { belay, cwd } = await chatting({ config: { ...config, backends, backend: 'mine' } });
-  const { stdout, stderr } = await belay([], { cwd, input: 'make it\n!ls\n/compact\n/undo\n' });
+  const { stdout, stderr } = await belay([], { cwd, input: 'make it\n!ls\n/compact\n/undo\ny\n' });
   expect([stdout, contents(cwd)]).toEqual([expect.stringMatching(/^Made it\..*made.*changes to made/s), {}]);
   expect(stderr).toContain('is an agent CLI');
 });

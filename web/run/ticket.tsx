@@ -43,8 +43,9 @@ function Delivery({ run: { view } }: { run: FollowedRun }): ReactNode {
     );
   }
   if (applied) return <Notice>The patch is applied to {folder}.</Notice>;
+  const onto = conflicts?.[0]?.branch;
   const apply = (): Promise<unknown> =>
-    resultOf(api.journals[':id'].apply.$post({ param: { id }, json: { tree: patch.to } }));
+    resultOf(api.journals[':id'].apply.$post({ param: { id }, json: { tree: patch.to, onto } }));
   return (
     <Card title="The patch is ready" icon="bell" tone="warn">
       <p>
@@ -60,7 +61,7 @@ function Delivery({ run: { view } }: { run: FollowedRun }): ReactNode {
       <Problem error={error} />
       <div className="row">
         <Button look="primary" disabled={busy} onClick={() => run(apply)}>
-          Apply to the folder
+          {onto ? `Apply to ${onto} all the same` : 'Apply to the folder'}
         </Button>
         <LinkButton href={`/runs/${id}/changes`}>See the changes</LinkButton>
       </div>

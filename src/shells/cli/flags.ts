@@ -24,6 +24,7 @@ export interface Flags extends HostFlags, Omit<Launch['flags'], 'apiKey'> {
   message?: string;
   gate?: string;
   yes?: boolean;
+  onto?: string;
   tui?: boolean;
   continue?: boolean;
   session?: string;
@@ -113,6 +114,7 @@ export const FLAGS = {
   message: flag('-m, --message <text>', 'tell the agent something; reopens a finished run', text),
   gate: flag('--gate <id>', 'answer only if this is the open gate'),
   yes: flag('-y, --yes', 'apply without asking'),
+  onto: flag('--onto <branch>', 'apply to this checked-out branch, though the task began on another', text),
   days: flag('--days <count>', 'keep what was used in this many days', days).default(14),
   web: flag('--web', 'click through it in a browser'),
   port: flag('--port <number>', 'the port on loopback; 0 takes a free one (default: 8765)', port),

@@ -127,7 +127,7 @@ const COMMANDS: Definition[] = [
   {
     usage: 'approve <id>',
     summary: "approve a run's gate, or apply its patch",
-    flags: [FLAGS.gate, FLAGS.yes, ...RUN_FLAGS],
+    flags: [FLAGS.gate, FLAGS.yes, FLAGS.onto, ...RUN_FLAGS],
     load: async () => (await import('./commands/answer.ts')).approve,
   },
   {

@@ -42,8 +42,14 @@ async function creation(host: Host, { workflow, text, ...rest }: NewRun): Promis
   const pins = await pinsFor(host, (rest.input as { folder?: string }).folder);
   const title = oneLine(host.redact(text), 80);
   const pack = workflow === 'ticket' ? await sentAlong(host, rest.input as TaskInput) : undefined;
-  return storable({ type: 'created', workflow, version, title, pins, pack, ...rest }, host.redact);
+  const input = workflow === 'ticket' ? await withBranch(rest.input as TaskInput) : rest.input;
+  return storable({ type: 'created', workflow, version, title, pins, pack, ...rest, input }, host.redact);
 }
+
+const withBranch = async (input: TaskInput): Promise<TaskInput> => ({
+  ...input,
+  checkedOut: await (await import('../../git/revision.ts')).branchOf(input.folder),
+});
 
 async function sentAlong(host: Host, { folder }: TaskInput): Promise<Pack | undefined> {
   return host.store.sharing && (await import('../../runtime/shared-trees.ts')).sendFolder(host, folder);

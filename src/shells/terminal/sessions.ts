@@ -1,7 +1,7 @@
 // Finding chats, and making one ready for this shell.
 import { findRun, refuseCancelled } from '../../core/control.ts';
 import { UsageError } from '../../core/errors.ts';
-import { listRuns, type Status } from '../../core/status.ts';
+import { latestFirst, listRuns, type Status } from '../../core/status.ts';
 import type { Config } from '../../project/config.ts';
 import type { Host } from '../../runtime/host.ts';
 import { type ChatSettings, type Settings, settingsIn } from '../../runtime/settings.ts';
@@ -13,7 +13,7 @@ export const folderOf = ({ created }: Status): string => (created.input as ChatI
 /** The one that was last used comes first. */
 export async function listChats({ store }: Host): Promise<Status[]> {
   const chats = (await listRuns(store)).filter(({ created }) => created.workflow === 'chat');
-  return chats.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
+  return chats.sort((a, b) => latestFirst(a.recency, b.recency));
 }
 
 /** The chat with this name, or whose id starts so. */

@@ -56,10 +56,10 @@ export async function openJobs(database: Database, warn: (text: string) => void)
 
   return {
     async offer(runs) {
-      const jobs = runs.map(({ run, at }) => ({
+      const jobs = runs.map(({ run, at, after }) => ({
         data: { run },
         singletonKey: run,
-        priority: Math.round((EPOCH - Date.parse(at)) / 1000),
+        priority: Math.floor((EPOCH - Date.parse(after ?? at)) / 1000),
       }));
       if (jobs.length === 0) return;
       await database.query(FORGET_AHEAD);

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import type { Entry, Event, Owner } from '../../core/events.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Guard, Sharing, Store } from '../../core/store.ts';
-import { type Row, toColumns, toEntry } from '../rows.ts';
+import { latestTimeIn, type Row, stamped, toColumns, toEntry } from '../rows.ts';
 import { Database } from './database.ts';
 import { Lease } from './lease.ts';
 import { migrate } from './migrations.ts';
@@ -20,6 +20,8 @@ const APPEND = `
   )
   SELECT coalesce((SELECT seq FROM added), (SELECT seq FROM belay.events WHERE attempt = $5)) AS seq,
          EXISTS (SELECT FROM allowed) AS "isAllowed"`;
+
+const LATEST = latestTimeIn('belay.events');
 
 const ADOPT = `
   INSERT INTO belay.events
@@ -70,8 +72,11 @@ class PostgresStore implements Store {
     };
   }
 
-  async append(run: string, event: Event, guard?: Guard): Promise<Entry | undefined> {
-    const at = new Date().toISOString();
+  async append(run: string, given: Event, guard?: Guard): Promise<Entry | undefined> {
+    const [at, event] = await stamped(
+      given,
+      async () => (await this.#database.query<{ latest: string }>(LATEST))[0]?.latest,
+    );
     const head = guard && 'head' in guard ? guard.head : null;
     const claim = guard && 'claim' in guard ? guard.claim : null;
     const parameters = [run, at, event.type, JSON.stringify(event), randomUUID(), head, claim];

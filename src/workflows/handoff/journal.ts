@@ -60,6 +60,8 @@ const EVENTS: Partial<Record<Event['type'], z.ZodRawShape | false>> = {
   'step-started': { step: text },
   'step-finished': { step: text, result: stored.optional() },
   checkpoint: { tree: objectId },
+  changing: { turn: text, from: objectId, path: text.optional() },
+  changed: { turn: text, from: objectId, to: objectId, path: text.optional() },
   progressed: { progress: stored.pipe(object({})) },
   asked: { gate: object({ id: text, hash: text, kind: text, title: text, detail: text, choices: texts }) },
   answered: { gate: text, choice: text, text: text.optional() },
@@ -84,7 +86,6 @@ const EVENTS: Partial<Record<Event['type'], z.ZodRawShape | false>> = {
   cancel: false,
   approved: false,
   marked: false,
-  changed: false,
   packed: false,
   'child-started': false,
 };

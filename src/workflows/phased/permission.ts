@@ -1,7 +1,7 @@
 // Changes that only a person can allow.
 import picomatch from 'picomatch';
 import { fill } from '../../core/template.ts';
-import { changesBetween, editTree, listTree } from '../../git/trees.ts';
+import { changesBetween } from '../../git/trees.ts';
 import { isSetting } from '../../verify/guarded-paths.ts';
 import type { Concern } from '../../verify/policy.ts';
 import type { Receipt } from '../../verify/receipt.ts';
@@ -13,6 +13,7 @@ import { type Attempt, act, answer, examine, look, moveTo, recheck, revise, VOID
 import { bullets, paragraphs, section } from './documents.ts';
 import type { Permission } from './results.ts';
 import { ask } from './task.ts';
+import { undo } from './undo.ts';
 
 /** Besides what a receipt protects and the policy guards: how the project is built. */
 const isBuildFile = picomatch(
@@ -82,14 +83,16 @@ async function allow(attempt: Attempt, agreed: string, note: string | undefined)
   return true;
 }
 
-/** Restores the files exactly. Edits that were there before the phase stay, unless they are what was denied. */
+/** Takes back what the agent has changed since the worktree was as agreed, or since the last denial. */
 async function takeBack(attempt: Attempt, paths: string[], agreed: string): Promise<void> {
-  const { live, project, base, frozenAt } = attempt.task;
-  const tree = await live.run.step('restore', async () => {
-    const approved = await listTree(project.trees, frozenAt);
-    const to = await editTree(project.trees, agreed, new Map(paths.map((path) => [path, approved.get(path)])));
-    await project.restore(base, to);
-    return to;
+  const { run } = attempt.task.live;
+  const tree = await run.step('restore', (step) => {
+    const since = run.journal.entries.findLast((entry) =>
+      entry.type === 'checkpoint'
+        ? entry.tree === agreed
+        : entry.type === 'step-finished' && entry.step.startsWith('restore#'),
+    );
+    return undo(attempt.task, ({ start }) => start > (since?.seq ?? 0), step, paths);
   });
   moveTo(attempt, { tree });
   Object.assign(attempt, { result: undefined, summaries: [] });

@@ -2,7 +2,8 @@
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
-import { type Consultation, consult } from '../../runtime/consult.ts';
+import { isAgent } from '../../models/backends.ts';
+import { type Consultation, consult, routeOf } from '../../runtime/consult.ts';
 import { consultInChat } from '../../runtime/guidance/remember.ts';
 import { reading } from '../guards.ts';
 import says from '../prompts/phased/says.md?raw';
@@ -11,6 +12,7 @@ import type { Screened } from '../task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';
+import { tracker, undo } from './undo.ts';
 import type { TurnName } from './view.ts';
 
 export interface Prompt {
@@ -49,7 +51,9 @@ export async function turn(
   const isFirst = shown.size === 0;
 
   const { edited, ...work } = await live.run.step(name, async (step): Promise<Screened & { edited?: string }> => {
-    const workspace = await (mayWrite(role) ? project.workspace(base) : project.files(base));
+    const files = await (mayWrite(role) ? project.workspace(base) : project.files(base));
+    const track = mayWrite(role) ? await tracker(task, step) : undefined;
+    const workspace = { ...files, track };
     const { key, tree, edited } = await begin(task, step, conversation, role);
     const cast = { role: await briefed(task, role), tools: RESULT_TOOLS };
     const shared = sharedArtefacts(task, (isFirst && edited) || task.input.task);
@@ -63,7 +67,8 @@ export async function turn(
       name === 'chat'
         ? consultInChat(live, task.input.folder, said ?? edited ?? task.input.task, consultation)
         : consult(live, consultation);
-    if (mayWrite(role)) return { ...(await writing(task, speak)), edited };
+    // An agent CLI makes its own calls, so its changes can be recorded only for the turn as a whole.
+    if (track) return { ...(await writing(task, isAgent(routeOf(live, stage)) ? () => track(speak) : speak)), edited };
     // A sandbox holds an agent CLI to reading, and a change meanwhile is then the person's own.
     const isHeld = live.settings.sandbox.name !== 'none';
     const guarded = { stage: stage === 'review' ? stage : 'plan', conversation, tree } as const;
@@ -87,11 +92,12 @@ export const resultOf = <Result>(finish: Finish): Partial<Result> =>
 
 /** The key of a step's turn, and the tree at its start. After an edit, the earlier attempt is taken back with its changes. */
 async function begin(
-  { live, project, base }: PhasedTask,
+  task: PhasedTask,
   step: string,
   conversation: string,
   role: Role,
 ): Promise<{ key: string; tree: string; edited: string | undefined }> {
+  const { live, project, base } = task;
   const { journal } = live.run;
   const edit = journal.all('edited').findLast((each) => each.step === step);
   const [key, edited] = edit ? [`${step}@${edit.seq}`, edit.text] : [step];
@@ -101,7 +107,7 @@ async function begin(
   const start = journal.all('prompted').find(({ turn }) => turn === begun.turn)?.seq ?? 0;
   const tree = journal.all('checkpoint').findLast(({ seq }) => seq < start)?.tree ?? base;
   if (begun.turn !== key) {
-    if (mayWrite(role)) await project.restore(base, tree);
+    if (mayWrite(role)) await undo(task, ({ end }) => end > start, key);
     await journal.append({ type: 'rewound', conversation, turn: begun.turn });
   }
   return { key, edited, tree };

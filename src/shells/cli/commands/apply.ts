@@ -2,6 +2,7 @@ import { appendTo, type Found } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
 import type { Status } from '../../../core/status.ts';
 import type { Host } from '../../../runtime/host.ts';
+import { branchWarning, hasLeftFolder, otherBranch } from '../../../workflows/landing.ts';
 import type { TaskInput } from '../../../workflows/task.ts';
 import { EXIT } from '../exit.ts';
 import type { Flags } from '../flags.ts';
@@ -17,21 +18,26 @@ export async function applyPatch(host: Host, flags: Flags, { status }: Found): P
   if (status.isApplying) return follow(host, flags, id);
   const tree = deliveredTree(status);
   const isForPeople = !flags.json && !flags.events;
-  if (resultOf(status).applied) {
+  const again = resultOf(status).applied;
+  if (again && !(await hasLeftFolder(host, status))) {
     note(`The patch of run ${id} was applied before. Nothing was changed.`);
     return isForPeople ? EXIT.done : standBy(host, flags, id);
   }
 
   await printChange(isForPeople ? stdout : stderr, host, status);
-  const { folder } = status.created.input as TaskInput;
-  if (!flags.yes && !/^y(es)?$/i.test((await askLine(`\nApply this to ${folder}? [y/N]`)) ?? '')) {
-    note('Nothing was changed. To apply without being asked, add --yes.');
+  if (again) note('The patch was applied before, but the folder does not have all of it any more.');
+  const input = status.created.input as TaskInput;
+  const branch = await otherBranch(input, flags.onto);
+  if (branch) note(`${branchWarning(input, branch, flags.onto)}.`);
+  const question = `\nApply this to ${input.folder}${branch ? ` on ${branch}` : ''}? [y/N]`;
+  if ((branch || !flags.yes) && !/^y(es)?$/i.test((await askLine(question)) ?? '')) {
+    note(`Nothing was changed. To apply without being asked, add --yes${branch ? ` --onto ${branch}` : ''}.`);
     if (!isForPeople) await standBy(host, flags, id);
     return EXIT.needsPerson;
   }
   await appendTo(host.store, id, (now) => {
     if (deliveredTree(now) !== tree) throw new UsageError(`Run ${id} has a new patch by now. Approve it again.`);
-    return { type: 'approved', tree };
+    return { type: 'approved', tree, onto: branch ?? flags.onto, again };
   });
   return follow(host, flags, id);
 }

@@ -68,8 +68,8 @@ export const journals = new Hono<Env>()
     return c.json(await request(c.var, c.req.param('id'), { type: 'message', text }));
   })
 
-  .post('/:id/apply', body(z.object({ tree: z.hex() })), async (c) =>
-    c.json(await request(c.var, c.req.param('id'), { type: 'approved', tree: c.req.valid('json').tree })),
+  .post('/:id/apply', body(z.object({ tree: z.hex(), onto: z.string().optional() })), async (c) =>
+    c.json(await request(c.var, c.req.param('id'), { type: 'approved', ...c.req.valid('json') })),
   )
 
   .post('/:id/resume', async (c) => {

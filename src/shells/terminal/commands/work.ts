@@ -3,7 +3,7 @@ import { UsageError } from '../../../core/errors.ts';
 import { statusOf } from '../../../core/status.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { diffOf, pathsIn, spansOf } from '../../../workflows/chat/changes.ts';
+import { diffOf } from '../../../workflows/chat/changes.ts';
 import { diffLines, receiptLines } from '../../cli/changes.ts';
 import { counted, oneLine } from '../../cli/wording.ts';
 import type { Controller } from '../controller.ts';
@@ -44,7 +44,7 @@ export const WORK: Command[] = [
 
 async function diff(controller: Controller): Promise<void> {
   const { host, session } = controller;
-  const text = await diffOf(host, session.folder, spansOf(session.all('changed'), session.conversation.marks));
+  const text = await diffOf(host, session.folder, session.entries);
   controller.say(text ? diffLines(host.redact(text)) : 'This chat has changed no files.');
 }
 
@@ -65,19 +65,29 @@ async function rewind(controller: Controller, argument: string): Promise<void> {
 }
 
 async function takeBack(controller: Controller, first: number, word: string): Promise<void> {
-  const { host, session, chat } = controller;
+  const { session, chat } = controller;
   const keepFiles = word !== '' && oneOf(word, [KEEP]) === KEEP;
   const turns = session.conversation.marks.slice(first);
   const [{ turn, text }] = turns as [Mark];
   await chat.request({ type: 'rewind', turn, text, keepFiles });
-  await chat.driving;
+  const { driving } = chat;
+  // Beside further input, since the rewind may ask a question.
+  void controller.work('', async () => {
+    await driving;
+    await report(controller, first, turns);
+  });
+}
+
+async function report(controller: Controller, first: number, turns: Mark[]): Promise<void> {
+  const { host, session } = controller;
   if (session.conversation.marks.length > first) {
+    if ((await statusOf(session.entries, host.store)).gate) return;
     throw new UsageError(`Adding "${KEEP}", as in /undo ${KEEP}, takes back only the conversation.`);
   }
-  const paths = keepFiles ? [] : await pathsIn(host, session.folder, spansOf(session.all('changed'), turns));
-  const files = paths.length > 0 ? `, and the changes to ${oneLine(paths.join(', '), 400)}` : '. No file was touched';
-  controller.say(`Took back ${counted(turns.length, 'turn')}${files}.`);
-  controller.emit('draft', text);
+  const { files = [], copies } = session.all('rewound').at(-1) ?? {};
+  const changes = files.length > 0 ? `, and the changes to ${oneLine(files.join(', '), 400)}` : '. No file was touched';
+  controller.say(`Took back ${counted(turns.length, 'turn')}${changes}.${copies ? ` Copies are in ${copies}` : ''}`);
+  controller.emit('draft', (turns[0] as Mark).text);
 }
 
 function verify(controller: Controller, revision: string): void {
