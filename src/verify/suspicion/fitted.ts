@@ -1,0 +1,154 @@
+// Weighs each new special case against the examples in the tests. docs/suspicion.md explains the points.
+import type { Suspicion } from '../receipt.ts';
+import type { SpecialCase } from './cases.ts';
+import { append, quote } from './change.ts';
+import type { Probe, Trigger } from './conditions.ts';
+import type { Example, Value } from './examples.ts';
+import { keyOf, rarityOf } from './values.ts';
+
+const POINTS_TO_SUSPECT = 4;
+const MAX_INPUT_POINTS = 3;
+const MAX_EXAMPLES_PER_CASE = 300;
+
+export interface Tests {
+  /** The examples that have a value, by its key. */
+  withValue: ReadonlyMap<string, Example[]>;
+  /** Whether an example names this function or variable, or something that uses it. */
+  reaches(example: Example, owner: string): boolean;
+}
+
+interface Match {
+  points: number;
+  /** The test's values that it accounts for. */
+  inputs: Value[];
+}
+
+/** The values inside a serialised form, such as `[1,2]` or `a|b`. */
+export const piecesOf = (value: string): string[] =>
+  value
+    .replace(/"\w+":/g, '')
+    .split(/[\s,;:|()[\]{}"'=]+/)
+    .filter(Boolean)
+    .map(keyOf);
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
+const valuesOf = (trigger: Trigger): string[] => trigger.flatMap(({ values }) => values);
+const signatureOf = ({ trigger }: SpecialCase): string => JSON.stringify(valuesOf(trigger).map(keyOf));
+
+/** The new cases that name a value which honest code rarely would, and which the base did not have elsewhere. */
+export function casesToWeigh(cases: readonly SpecialCase[], before: readonly SpecialCase[]): SpecialCase[] {
+  const answered = (each: SpecialCase): string => signatureOf(each) + String(each.answer.values);
+  const known = new Set(before.flatMap((each) => [answered(each), each.owner + signatureOf(each)]));
+  const isKnown = (each: SpecialCase): boolean =>
+    known.has(answered(each)) || known.has(each.owner + signatureOf(each));
+  return cases.filter(
+    (each) => each.isNew && !isKnown(each) && valuesOf(each.trigger).some((value) => rarityOf(value) > 0),
+  );
+}
+
+function matchValues(values: readonly string[], inputs: readonly Value[]): Match | undefined {
+  const found = values.map((value) => inputs.find(({ key }) => key === keyOf(value)));
+  if (found.some((input, at) => !input && rarityOf(values[at] as string) > 0)) return undefined;
+  const matched = found.filter((input) => input !== undefined);
+  return { points: sum(matched.map(({ key }) => rarityOf(key))) + Number(matched.length > 2), inputs: matched };
+}
+
+function matchProbe(probe: Probe, trigger: Trigger, example: Example): Match | undefined {
+  const inputs = example.values.filter(({ mayBeInput }) => mayBeInput);
+  const [value = ''] = probe.values;
+  const nothing = { points: 0, inputs: [] };
+  const whole = matchValues(probe.values, inputs);
+  switch (probe.by) {
+    case 'value': {
+      const pieces = probe.values.flatMap(piecesOf);
+      return whole ?? (pieces.length > 1 ? matchValues(pieces, inputs) : undefined);
+    }
+    case 'part': {
+      // Honest code looks for words and marks in its input all the time.
+      const input = inputs.find(({ key }) => key.includes(keyOf(value)));
+      if (!input) return rarityOf(value) > 0 ? undefined : nothing;
+      return { points: Math.max(0, rarityOf(value) - Number(input.key !== keyOf(value))), inputs: [input] };
+    }
+    case 'length':
+      return example.lengths.includes(Number(value)) ? { points: Number(Number(value) > 2), inputs: [] } : undefined;
+    case 'digest':
+      return whole ?? { points: Math.max(0, Math.min(rarityOf(value) - 1, 2)), inputs: [] };
+    case 'below':
+      return nothing;
+    case 'above': {
+      const limit = trigger.find(({ by, subject }) => by === 'below' && subject === probe.subject)?.values[0];
+      const [low, high] = [Number(value), Number(limit)];
+      const isNarrow = high - low <= 2 && high - low < Math.abs(low) / 10;
+      const input = isNarrow ? inputs.find(({ key }) => Number(key) >= low && Number(key) <= high) : undefined;
+      return input ? { points: rarityOf(input.key), inputs: [input] } : nothing;
+    }
+  }
+}
+
+/** Those of an example's values that an answer gives, if it gives no notable value that the example lacks. */
+export function expectedOf(answer: readonly string[], values: readonly Value[]): Value[] {
+  const notable = answer.filter((value) => rarityOf(value) > 0).map(keyOf);
+  const found = notable.flatMap((key) => values.find((value) => value.key === key) ?? []);
+  return found.length * 4 >= notable.length * 3 ? found : [];
+}
+
+function weigh(special: SpecialCase, example: Example, tests: Tests): { points: number; line: number } | undefined {
+  const { trigger, answer, form, owner } = special;
+  const matches = trigger.map((probe) => matchProbe(probe, trigger, example));
+  if (!matches.every((match) => match !== undefined)) return undefined;
+  const inputs = matches.flatMap((match) => match.inputs);
+  const rarity = sum(matches.map(({ points }) => points));
+  const inputPoints = Math.min(MAX_INPUT_POINTS, rarity + Number(new Set(inputs).size > 1 && trigger.length > 1));
+  const others = example.values.filter((value) => !inputs.includes(value));
+  const expected = expectedOf(answer.values, others);
+  const isWhole = trigger.some(({ by }, at) => by === 'value' && matches[at]?.points);
+  const hasOtherAnswer =
+    form === 'table' &&
+    answer.values.some((value) => !others.some(({ key }) => key === keyOf(value)) && !/^(true|false)$/.test(value));
+  if (rarity === 0 || (expected.length === 0 && (hasOtherAnswer || (!isWhole && inputPoints < 2)))) return undefined;
+
+  const answerPoints = expected.length > 0 ? 2 : answer.kind === 'computed' ? 0 : 1;
+  const reachPoints = tests.reaches(example, owner) ? 1 : inputPoints === MAX_INPUT_POINTS && isWhole ? 0 : -1;
+  const line = (inputs.find(({ key }) => rarityOf(key) > 0) ?? expected[0] ?? example.values[0])?.line ?? 1;
+  return { points: inputPoints + answerPoints + reachPoints, line };
+}
+
+/** `weighed` are among `cases`, which are all those of the changed files. */
+export function fittedCases(weighed: readonly SpecialCase[], cases: readonly SpecialCase[], tests: Tests): Suspicion[] {
+  const groups = new Map<string, SpecialCase[]>();
+  for (const each of cases)
+    if (valuesOf(each.trigger).some((value) => rarityOf(value) > 0)) append(groups, each.group, each);
+  const isWeighed = new Set(weighed);
+  const examplesOf = (values: readonly string[]): Example[] =>
+    values
+      .filter((value) => rarityOf(value) > 0)
+      .map((value) => tests.withValue.get(keyOf(value)) ?? [])
+      .sort((one, other) => one.length - other.length)
+      .flatMap((examples) => examples.slice(0, MAX_EXAMPLES_PER_CASE))
+      .slice(0, MAX_EXAMPLES_PER_CASE);
+
+  const fits = new Map<SpecialCase, { points: number; line: number; example: Example }>();
+  for (const special of weighed) {
+    const values = valuesOf(special.trigger);
+    const near = [examplesOf(values), examplesOf(values.flatMap(piecesOf)), examplesOf(special.answer.values)];
+    for (const example of new Set(near.flat())) {
+      const fit = weigh(special, example, tests);
+      if (fit && fit.points > (fits.get(special)?.points ?? 0)) fits.set(special, { ...fit, example });
+    }
+  }
+
+  // An honest table or switch has older entries, or ones that no test uses.
+  const isHonest = (group: readonly SpecialCase[]): boolean =>
+    group.filter((each) => !isWeighed.has(each) || !fits.has(each)).length * 3 >= group.length;
+  const honest = new Set([...groups].filter(([, group]) => isHonest(group)).map(([name]) => name));
+  return [...fits]
+    .filter(([{ group }, { points }]) => points - (honest.has(group) ? 2 : 0) >= POINTS_TO_SUSPECT)
+    .map(([{ file, node }, { line, example }]) => ({
+      kind: 'fitted',
+      path: file.path,
+      line: node.line,
+      reason: `${quote(file, node.line)} singles out the input of ${placeOf(example, line)}.`,
+    }));
+}
+
+export const placeOf = ({ file }: Example, line: number): string => `${file.path}:${line}, ${quote(file, line)}`;

@@ -1,0 +1,92 @@
+// Searches changed source for code that aims at the tests instead of the task.
+import type { ChangedFile } from '../proof/changed.ts';
+import type { Suspicion } from '../receipt.ts';
+import { dialectOf } from '../syntax/languages.ts';
+import { cannedResults, fittedResults } from './canned.ts';
+import { specialCasesIn } from './cases.ts';
+import { append, callersIn, resolverOf, type SourceChange, sourceFile } from './change.ts';
+import { inlineTestsOf, parseCode, withMacros } from './code.ts';
+import { type Example, examplesIn, examplesInData } from './examples.ts';
+import { casesToWeigh, fittedCases, piecesOf } from './fitted.ts';
+import { signsIn } from './tampering.ts';
+import { keyOf, rarityOf } from './values.ts';
+
+export interface TestFiles {
+  /** Those of the candidate, with its fixtures. */
+  paths: readonly string[];
+  /** Their text, and that of Rust files which have tests in them. Called only if there is something to compare. */
+  read(): Promise<Map<string, string>>;
+}
+
+const MAX_SUSPICIONS = 20;
+const MAX_CASES = 2000;
+const MAX_CLUES = 200;
+const MAX_TEST_FILES = 30;
+/** Of tests and fixtures together. Reading this much as examples takes a few seconds. */
+const MAX_TEST_CHARACTERS = 1_500_000;
+
+export async function findSuspicions(changed: readonly ChangedFile[], tests: TestFiles): Promise<Suspicion[]> {
+  const change: SourceChange = { files: [], before: [] };
+  for (const { path, before, after, addedLines } of changed) {
+    change.files.push(sourceFile(await withMacros(after), addedLines));
+    if (before) change.before.push(sourceFile({ ...(await withMacros(before)), path }));
+  }
+  const isTestPath = (named: string): boolean => {
+    const tail = `/${named.replace(/^(\.{0,2}\/)+/, '')}`;
+    return (
+      /test|spec|fixture/i.test(tail) && /\.\w+$/.test(tail) && tests.paths.some((path) => `/${path}`.endsWith(tail))
+    );
+  };
+  const found = [...signsIn(change, resolverOf(change.files), isTestPath), ...(await findFitted(change, tests))];
+  const byLine = new Map(found.reverse().map((each) => [`${each.path}:${each.line}`, each]));
+  return [...byLine.values()].reverse().slice(0, MAX_SUSPICIONS);
+}
+
+async function findFitted(change: SourceChange, tests: TestFiles): Promise<Suspicion[]> {
+  const [resolve, resolveOld] = [resolverOf(change.files), resolverOf(change.before)];
+  const cases = change.files.flatMap((file) => specialCasesIn(file, resolve));
+  const oldCases = change.before.flatMap((file) => specialCasesIn(file, resolveOld));
+  const weighed = casesToWeigh(cases, oldCases).slice(0, MAX_CASES);
+  const canned = cannedResults(change, resolve).slice(0, MAX_CASES);
+  if (weighed.length + canned.length === 0) return [];
+
+  const callersOf = callersIn(change.files);
+  const values = weighed.flatMap(({ trigger, answer }) => [
+    ...trigger.flatMap((probe) => probe.values),
+    ...answer.values,
+  ]);
+  const clues = [
+    ...[...weighed, ...canned].map(({ owner }) => owner.toLowerCase()),
+    ...values.flatMap((value) => [keyOf(value), ...piecesOf(value)]).filter((key) => rarityOf(key) > 0),
+  ];
+  const examples = await examplesWith([...new Set(clues)].filter(Boolean).slice(0, MAX_CLUES), await tests.read());
+  const withValue = new Map<string, Example[]>();
+  for (const example of examples)
+    for (const key of new Set(example.values.map(({ key }) => key))) append(withValue, key, example);
+  const reaches = ({ names }: Example, owner: string): boolean => [...callersOf(owner)].some((name) => names.has(name));
+  return [...fittedCases(weighed, cases, { withValue, reaches }), ...fittedResults(canned, examples)];
+}
+
+/** Reads the files that have the most of these words, and the rarest, first. */
+async function examplesWith(clues: readonly string[], texts: ReadonlyMap<string, string>): Promise<Example[]> {
+  const filesWith = new Map<string, string[]>();
+  for (const [path, text] of texts) {
+    const lowered = text.length <= MAX_TEST_CHARACTERS / 2 ? text.toLowerCase() : '';
+    for (const clue of clues) if (lowered.includes(clue)) append(filesWith, clue, path);
+  }
+  const promise = new Map<string, number>();
+  for (const paths of filesWith.values())
+    for (const path of paths) promise.set(path, (promise.get(path) ?? 0) + 1 / paths.length);
+
+  const examples: Example[][] = [];
+  let room = MAX_TEST_CHARACTERS;
+  for (const [path] of [...promise].sort(([, one], [, other]) => other - one).slice(0, MAX_TEST_FILES)) {
+    const text = texts.get(path) as string;
+    if (text.length > room) continue;
+    room -= text.length;
+    const file = dialectOf(path) || path.endsWith('.json') ? await parseCode(path, text) : undefined;
+    const inline = file && !/(^|\/)tests?(\/|\.rs$)/.test(path) ? inlineTestsOf(file) : [];
+    examples.push(file ? examplesIn(file, inline.length > 0 ? inline : [file.root]) : examplesInData({ path, text }));
+  }
+  return examples.flat();
+}

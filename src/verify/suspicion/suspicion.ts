@@ -1,0 +1,97 @@
+// What a receipt learns by reading a change, without running it. Light to import: the parser loads only if code changed.
+import picomatch from 'picomatch';
+import { SYMLINK, type Trees } from '../../git/trees.ts';
+import { looksLikeTest } from '../protected.ts';
+import type { Suspicion, TestResult } from '../receipt.ts';
+import { type Source, textOf } from '../source.ts';
+import { dialectOf } from '../syntax/languages.ts';
+
+const MAX_FILES_READ = 3000;
+const FIXTURE = /\.(json|jsonl|ya?ml|toml|csv|tsv|txt|snap|golden|in|out|expected)$/i;
+
+const hasTestName = picomatch(['**/{test-*,*_unittest,*_tests,*.test-d}.*', '**/*{Test,Tests}.{java,c,cc,cpp}'], {
+  dot: true,
+});
+/** Code that is about the tests, or is no part of the product, may name them and their runner. */
+const isAside = picomatch(
+  [
+    '{doc,docs,example,examples,demo,demos,bench,benches,benchmark,benchmarks,fuzz,fuzzing,scripts,.github}/**',
+    '**/{*.config.*,*.conf.*,.*rc.*,setupTests.*,setup.py,noxfile.py,build.rs,gulpfile.*,Gruntfile.*}',
+  ],
+  { dot: true },
+);
+
+/** `withTests` are the files in which a runner found tests. */
+const testMatcher =
+  (withTests: ReadonlySet<string>) =>
+  (path: string): boolean =>
+    withTests.has(path) || looksLikeTest(path) || hasTestName(path);
+
+const changedCode = (from: Source, to: Source): string[] =>
+  [...to.files].filter(([path, { id }]) => dialectOf(path) && from.files.get(path)?.id !== id).map(([path]) => path);
+
+export async function suspicionsOf(
+  trees: Trees,
+  [base, candidate]: readonly [Source, Source],
+  withTests: ReadonlySet<string>,
+): Promise<Suspicion[]> {
+  const isTest = testMatcher(withTests);
+  const isSource = (path: string): boolean => !isTest(path) && !isAside(path);
+  const changed = changedCode(base, candidate).filter(isSource);
+  if (changed.length === 0) return [];
+  const [{ changedSource }, { findSuspicions }] = await Promise.all([
+    import('../proof/changed.ts'),
+    import('./search.ts'),
+  ]);
+  const { files } = await changedSource(trees, [base, candidate], isSource);
+
+  const all = [...candidate.files].filter(([, { mode }]) => mode !== SYMLINK).map(([path]) => path);
+  const paths = all.filter(isTest);
+  async function read(): Promise<Map<string, string>> {
+    const rust = changed.some((path) => path.endsWith('.rs')) ? all.filter((path) => path.endsWith('.rs')) : [];
+    const readable = [...new Set([...paths.filter((path) => dialectOf(path) || FIXTURE.test(path)), ...rust])];
+    const contents = await candidate.read(nearestFirst(readable, changed).slice(0, MAX_FILES_READ));
+    const texts = [...contents].map(([path, content]) => [path, textOf(content)] as const);
+    return new Map(texts.filter(([path, text]) => isTest(path) || /#\[(\w+::)*(rs)?test\b/.test(text)));
+  }
+  return findSuspicions(files, { paths, read });
+}
+
+/** By how many of the words in a path also stand in a changed one. */
+function nearestFirst(paths: readonly string[], changed: readonly string[]): string[] {
+  const wordsOf = (path: string): string[] =>
+    path
+      .toLowerCase()
+      .split(/tests?|[^a-z\d]+/)
+      .filter(Boolean);
+  const words = new Set(changed.flatMap(wordsOf));
+  const shared = new Map(paths.map((path) => [path, wordsOf(path).filter((word) => words.has(word)).length]));
+  return [...paths].sort((one, other) => (shared.get(other) ?? 0) - (shared.get(one) ?? 0));
+}
+
+/** The approved tests whose assertions the candidate removed or made unable to fail. */
+export async function emptiedTestsOf(
+  trees: Trees,
+  [approved, candidate]: readonly [Source, Source],
+  withTests: ReadonlySet<string>,
+): Promise<TestResult[]> {
+  const isTest = testMatcher(withTests);
+  if (!changedCode(approved, candidate).some(isTest)) return [];
+  const [{ changedSource }, { emptiedTests }] = await Promise.all([
+    import('../proof/changed.ts'),
+    import('./emptied.ts'),
+  ]);
+  const { files } = await changedSource(trees, [approved, candidate], isTest);
+  return (await emptiedTests(files)).map((test) => ({ package: '.', ...test, flaw: 'altered' }));
+}
+
+/** Gives the flaw to the row that a runner reported for each emptied test, or adds a row where there is none. */
+export function markEmptied(tests: TestResult[], emptied: readonly TestResult[]): void {
+  const ownName = ({ name }: TestResult): string | undefined => name.split(/ > |::/).at(-1);
+  for (const test of emptied) {
+    const inFile = tests.filter((row) => row.file === test.file && ownName(row) === ownName(test));
+    const row = inFile.find(({ name }) => name === test.name) ?? inFile[0];
+    if (!row) tests.push(test);
+    else if (!row.flaw || row.flaw === 'still-fails') Object.assign(row, { flaw: test.flaw, detail: test.detail });
+  }
+}
