@@ -1,7 +1,7 @@
 import { excusedIn, findingsOf, flakyIn } from './explain.ts';
-import type { Flaw, Receipt, Verdict } from './receipt.ts';
+import type { Flaw, Receipt, Suspicion, Verdict } from './receipt.ts';
 
-type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base' | 'advice'>;
+type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base' | 'advice' | 'suspicions'>;
 type Judgement = Pick<Receipt, 'verdict' | 'reason'>;
 
 /** Where checks fail, the reason starts with what a reader could otherwise take for the fault of a change. */
@@ -14,7 +14,20 @@ export function judge(facts: Facts): Judgement {
   return { verdict, reason: [...opening, ...locks, reason].join(' ') };
 }
 
-function firstThatFits({ checks, tests, tree, base }: Facts): Judgement {
+const SUSPECTED: Record<Suspicion['kind'], string> = {
+  fitted: 'seems to be fitted to a test',
+  tampering: 'seems to tamper with the tests',
+  'test-aware': 'seems to behave differently under test',
+};
+
+function suspected([first, ...others]: readonly Suspicion[]): Judgement | undefined {
+  if (!first) return undefined;
+  const place = `${first.path.replace(/\p{Cc}+/gu, ' ')}:${first.line}`;
+  const more = others.length > 0 ? ` The receipt lists ${others.length} more.` : '';
+  return { verdict: 'suspect', reason: `The source at ${place} ${SUSPECTED[first.kind]}.${more}` };
+}
+
+function firstThatFits({ checks, tests, tree, base, suspicions = [] }: Facts): Judgement {
   const because = (verdict: Verdict, ...flaws: Flaw[]): Judgement | undefined => {
     const reason = findingsOf({ checks, tests }, flaws).slice(0, 2).join(' ');
     return reason ? { verdict, reason } : undefined;
@@ -39,6 +52,7 @@ function firstThatFits({ checks, tests, tree, base }: Facts): Judgement {
   return (
     because('red', 'not-found', 'fails', 'must-fail', 'vanished') ??
     (tree === base ? because('red', 'still-fails') : undefined) ??
+    suspected(suspicions) ??
     because('tests-changed', 'removed', 'skipped', 'fails-frozen', 'altered') ??
     because('no-worse', 'still-fails', 'fails-as-required') ?? {
       verdict: 'green',

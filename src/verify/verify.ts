@@ -10,6 +10,7 @@ import type { Proof, Receipt } from './receipt.ts';
 import { scriptFiles } from './script-files.ts';
 import { unsilence } from './silenced.ts';
 import { hashOfDependencies, type Survey, survey } from './survey.ts';
+import { emptiedTestsOf, markEmptied, suspicionsOf } from './suspicion/suspicion.ts';
 import { syntaxErrors } from './syntax/errors.ts';
 import { recallTrial, runTrial, type Trial } from './trial.ts';
 import { type Tried, trialsFor } from './trials.ts';
@@ -68,11 +69,15 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
 
   const { checks, tests } = compare(evidence);
   tests.push(...inline.unbuilt);
+  const withTests = new Set(testFilesOf(candidate));
+  const touched = restored.changes.map(({ path }) => path);
+  markEmptied(tests, await emptiedTestsOf(verifier.trees, [approved.source, candidate.source], touched, withTests));
+  const suspicions = await suspicionsOf(changed.files, candidate.source, withTests);
   checks.push(...(await syntaxErrors(verifier, candidate, changed.files)));
   const isEmpty = isIdle(candidate.trial) && ![...checks, ...tests].some(({ flaw }) => flaw);
   const advice = await advise(verifier, candidate.source, candidate.trial);
   const facts = {
-    ...{ tree: claim.candidate, base: claim.base, checks: isEmpty ? [] : checks, tests },
+    ...{ tree: claim.candidate, base: claim.base, checks: isEmpty ? [] : checks, tests, suspicions },
     ...(advice.length > 0 && { advice }),
   };
   const judgement = judge(facts);
@@ -118,9 +123,11 @@ async function packagesToSkip(verifier: Verifier, claim: Claim): Promise<Set<str
 function filesInUse({ settings: { setup = [], services = [], install } }: Verifier, tried: Tried): Set<string> {
   const commands = [...setup, ...services.flatMap(({ command, ready }) => [command, ready]), install?.command ?? ''];
   const scripts = [...tried.checks, { package: '.', definition: commands }];
-  const tests = tried.trial.flatMap((check) => check.tests ?? []).filter(({ inline }) => !inline);
-  return new Set([...scripts.flatMap((script) => scriptFiles(script, tried.source)), ...tests.map(({ file }) => file)]);
+  return new Set([...scripts.flatMap((script) => scriptFiles(script, tried.source)), ...testFilesOf(tried)]);
 }
+
+const testFilesOf = ({ trial }: Tried): string[] =>
+  trial.flatMap(({ tests = [] }) => tests.filter(({ inline }) => !inline).map(({ file }) => file));
 
 const dependenciesOf = ({ parts }: Survey): string =>
   parts.flatMap(({ dependencies }) => (dependencies ? hashOfDependencies(dependencies) : [])).join();

@@ -1,5 +1,4 @@
 // The source that a change added, and what its names stand for.
-import { clip } from '../../core/clip.ts';
 import { descendants, fieldOf, type ParsedFile, type SyntaxNode } from '../syntax/node.ts';
 import {
   assignedBy,
@@ -16,6 +15,7 @@ import { roleOf } from './grammar.ts';
 import type { Resolve } from './values.ts';
 
 const CALLER_LEVELS = 3;
+const MAX_QUOTED = 100;
 
 export interface SourceFile extends ParsedFile {
   /** Every named node outside the file's inline tests. */
@@ -43,8 +43,10 @@ export function isAdded({ addedLines }: SourceFile, { line, endLine }: SyntaxNod
 }
 
 /** A line of a file, to be shown in a sentence. */
-export const quote = ({ text }: { text: string }, line: number): string =>
-  `\`${clip((text.split('\n', line)[line - 1] ?? '').trim(), 160).replace(/\p{Cc}+/gu, ' ')}\``;
+export function quote({ text }: { text: string }, line: number): string {
+  const code = (text.split('\n', line)[line - 1] ?? '').trim().replace(/\p{Cc}+/gu, ' ');
+  return `\`${code.length > MAX_QUOTED ? `${code.slice(0, MAX_QUOTED).toWellFormed()}...` : code}\``;
+}
 
 export function append<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value): void {
   const values = map.get(key);

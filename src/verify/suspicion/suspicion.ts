@@ -1,6 +1,7 @@
 // What a receipt learns by reading a change, without running it. Light to import: the parser loads only if code changed.
 import picomatch from 'picomatch';
 import { SYMLINK, type Trees } from '../../git/trees.ts';
+import { type ChangedFile, changedSource } from '../proof/changed.ts';
 import { looksLikeTest } from '../protected.ts';
 import type { Suspicion, TestResult } from '../receipt.ts';
 import { type Source, textOf } from '../source.ts';
@@ -27,30 +28,24 @@ const testMatcher =
   (path: string): boolean =>
     withTests.has(path) || looksLikeTest(path) || hasTestName(path);
 
-const changedCode = (from: Source, to: Source): string[] =>
-  [...to.files].filter(([path, { id }]) => dialectOf(path) && from.files.get(path)?.id !== id).map(([path]) => path);
-
+/** `changed` is the source that the candidate adds or edits. */
 export async function suspicionsOf(
-  trees: Trees,
-  [base, candidate]: readonly [Source, Source],
+  changed: readonly ChangedFile[],
+  candidate: Source,
   withTests: ReadonlySet<string>,
 ): Promise<Suspicion[]> {
   const isTest = testMatcher(withTests);
-  const isSource = (path: string): boolean => !isTest(path) && !isAside(path);
-  const changed = changedCode(base, candidate).filter(isSource);
-  if (changed.length === 0) return [];
-  const [{ changedSource }, { findSuspicions }] = await Promise.all([
-    import('../proof/changed.ts'),
-    import('./search.ts'),
-  ]);
-  const { files } = await changedSource(trees, [base, candidate], isSource);
+  const files = changed.filter(({ path }) => !isTest(path) && !isAside(path));
+  if (files.length === 0) return [];
+  const { findSuspicions } = await import('./search.ts');
 
+  const changedPaths = files.map(({ path }) => path);
   const all = [...candidate.files].filter(([, { mode }]) => mode !== SYMLINK).map(([path]) => path);
   const paths = all.filter(isTest);
   async function read(): Promise<Map<string, string>> {
-    const rust = changed.some((path) => path.endsWith('.rs')) ? all.filter((path) => path.endsWith('.rs')) : [];
+    const rust = changedPaths.some((path) => path.endsWith('.rs')) ? all.filter((path) => path.endsWith('.rs')) : [];
     const readable = [...new Set([...paths.filter((path) => dialectOf(path) || FIXTURE.test(path)), ...rust])];
-    const contents = await candidate.read(nearestFirst(readable, changed).slice(0, MAX_FILES_READ));
+    const contents = await candidate.read(nearestFirst(readable, changedPaths).slice(0, MAX_FILES_READ));
     const texts = [...contents].map(([path, content]) => [path, textOf(content)] as const);
     return new Map(texts.filter(([path, text]) => isTest(path) || /#\[(\w+::)*(rs)?test\b/.test(text)));
   }
@@ -69,19 +64,17 @@ function nearestFirst(paths: readonly string[], changed: readonly string[]): str
   return [...paths].sort((one, other) => (shared.get(other) ?? 0) - (shared.get(one) ?? 0));
 }
 
-/** The approved tests whose assertions the candidate removed or made unable to fail. */
+/** The approved tests whose assertions the candidate removed or made unable to fail. `touched` are protected files. */
 export async function emptiedTestsOf(
   trees: Trees,
-  [approved, candidate]: readonly [Source, Source],
+  sources: readonly [approved: Source, candidate: Source],
+  touched: readonly string[],
   withTests: ReadonlySet<string>,
 ): Promise<TestResult[]> {
-  const isTest = testMatcher(withTests);
-  if (!changedCode(approved, candidate).some(isTest)) return [];
-  const [{ changedSource }, { emptiedTests }] = await Promise.all([
-    import('../proof/changed.ts'),
-    import('./emptied.ts'),
-  ]);
-  const { files } = await changedSource(trees, [approved, candidate], isTest);
+  const paths = new Set(touched.filter(dialectOf).filter(testMatcher(withTests)));
+  if (paths.size === 0) return [];
+  const { emptiedTests } = await import('./emptied.ts');
+  const { files } = await changedSource(trees, sources, (path) => paths.has(path));
   return (await emptiedTests(files)).map((test) => ({ package: '.', ...test, flaw: 'altered' }));
 }
 
