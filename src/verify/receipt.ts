@@ -98,6 +98,9 @@ export interface Proof {
   gaps: Gap[];
   /** Changed source files that make no unit, since they are huge, generated or in a language with no parser. */
   skipped?: { path: string; reason: string }[];
+  /** Where anything was run: how long that took, and how long the change's own checks had. */
+  ms?: number;
+  checksMs?: number;
 }
 
 /** Source that aims at the tests instead of the task. `reason` shows the source line beside the test line. */

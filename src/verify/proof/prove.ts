@@ -61,6 +61,8 @@ export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
     units: findings.map(unitOf),
     gaps: findings.flatMap(gapsOf),
     ...skipped,
+    ms: Math.round(spent()),
+    checksMs,
   };
 }
 
