@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Gap } from '../../src/verify/receipt.ts';
 import { usePreference } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { visible } from '../ui/code.tsx';
@@ -26,11 +27,13 @@ interface FilesProps {
   files: DiffFile[];
   split?: boolean;
   notes?: Notes | undefined;
+  /** Marks the lines that no test holds. */
+  gaps?: readonly Gap[] | undefined;
   /** Each holds only some of its lines, so all are open and none has a tally. */
   excerpts?: boolean;
 }
 
-export function Files({ files, split = false, notes, excerpts }: FilesProps): ReactNode {
+export function Files({ files, split = false, notes, gaps, excerpts }: FilesProps): ReactNode {
   const [shown, more] = useSome(files, FILES_AT_FIRST, 'file');
   return (
     <div className="stack">
@@ -49,7 +52,7 @@ export function Files({ files, split = false, notes, excerpts }: FilesProps): Re
             </>
           }
         >
-          <Lines file={file} split={split} notes={notes} />
+          <Lines file={file} split={split} notes={notes} gaps={gaps} />
         </Fold>
       ))}
       {more}
@@ -58,7 +61,7 @@ export function Files({ files, split = false, notes, excerpts }: FilesProps): Re
 }
 
 /** A whole change, unified or side by side. */
-export function Diff({ files, notes }: Pick<FilesProps, 'files' | 'notes'>): ReactNode {
+export function Diff({ files, notes, gaps }: Pick<FilesProps, 'files' | 'notes' | 'gaps'>): ReactNode {
   const [layout, setLayout] = usePreference('diff', 'Unified');
   return (
     <div className="stack">
@@ -72,7 +75,7 @@ export function Diff({ files, notes }: Pick<FilesProps, 'files' | 'notes'>): Rea
           </Button>
         ))}
       </div>
-      <Files files={files} split={layout !== 'Unified'} notes={notes} />
+      <Files files={files} split={layout !== 'Unified'} notes={notes} gaps={gaps} />
     </div>
   );
 }

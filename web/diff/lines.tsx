@@ -1,7 +1,9 @@
 import { diffWordsWithSpace } from 'diff';
 import { Fragment, memo, type ReactNode } from 'react';
+import type { Gap } from '../../src/verify/receipt.ts';
 import { type Piece, Pieces, piecesOf, visible } from '../ui/code.tsx';
 import { useSome } from '../ui/fold.tsx';
+import { withCommands } from '../ui/surfaces.tsx';
 import { numbered } from '../wording.ts';
 import { type DiffFile, type DiffLine, type Pair, paired } from './parse.ts';
 
@@ -37,18 +39,34 @@ interface LinesProps {
   file: DiffFile;
   split: boolean;
   notes?: Notes | undefined;
+  gaps?: readonly Gap[] | undefined;
 }
 
-export const Lines = memo(function Lines({ file, split, notes }: LinesProps): ReactNode {
+export const Lines = memo(function Lines({ file, split, notes, gaps = [] }: LinesProps): ReactNode {
   const [lines, more] = useSome(file.lines, LINES_AT_FIRST, 'line');
   const language = file.path.slice(file.path.lastIndexOf('.') + 1);
   const pairs = paired(lines);
   const counterparts = new Map(pairs.flatMap(([a, b]) => [[a, b] as const, [b, a] as const]));
 
+  const ownGaps = gaps.filter(({ path }) => path === file.path);
+  const isUnheld = ({ after = 0 }: DiffLine): boolean =>
+    ownGaps.some(({ line, endLine = line }) => line <= after && after <= endLine);
+  const gapsAt = ({ after }: DiffLine): ReactNode =>
+    numbered(ownGaps.filter(({ line }) => line === after)).map(([place, { text }]) => (
+      <p key={place} className="diff-gap small" data-tone="warn">
+        {withCommands(text)}
+      </p>
+    ));
+
   const cells = (line: DiffLine | undefined, sides: ('before' | 'after')[]): ReactNode => (
     <>
       {sides.map((side) => (
-        <span key={side} className="diff-number" data-kind={line?.kind ?? 'absent'}>
+        <span
+          key={side}
+          className="diff-number"
+          data-kind={line?.kind ?? 'absent'}
+          data-unheld={(side === 'after' && line && isUnheld(line)) || undefined}
+        >
           {line?.[side]}
         </span>
       ))}
@@ -66,6 +84,7 @@ export const Lines = memo(function Lines({ file, split, notes }: LinesProps): Re
           content()
         )}
       </div>
+      {beside && gapsAt(beside)}
       {line && notes?.(file, line)}
       {beside && beside !== line && notes?.(file, beside)}
     </Fragment>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { State } from '../../src/core/events.ts';
 import type { RunSummary } from '../../src/shells/server/summary.ts';
-import type { Verdict } from '../../src/verify/receipt.ts';
+import { standingOf, toneOfReceipt } from '../../src/verify/proof/words.ts';
 import type { IconName } from '../ui/icon.tsx';
 import { Badge, type Tone } from '../ui/surfaces.tsx';
 import { sentence } from '../wording.ts';
@@ -32,10 +32,16 @@ export function StateBadge({ run }: { run: Standing }): ReactNode {
   return <Badge {...mark}>{label}</Badge>;
 }
 
-export const toneOf = (verdict: Verdict): Tone => (verdict === 'green' ? 'good' : verdict === 'red' ? 'bad' : 'warn');
-
-export const VerdictBadge = ({ verdict }: { verdict: Verdict }): ReactNode => (
-  <Badge tone={toneOf(verdict)} icon="receipt">
-    {verdict}
-  </Badge>
-);
+export function ReceiptBadge({
+  run: { verdict, proof: level },
+}: {
+  run: Pick<RunSummary, 'verdict' | 'proof'>;
+}): ReactNode {
+  if (!verdict) return null;
+  const standing = { verdict, proof: level && { level } };
+  return (
+    <Badge tone={toneOfReceipt(standing)} icon="receipt">
+      {standingOf(standing)}
+    </Badge>
+  );
+}

@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react';
+import { summaryOf } from '../../src/verify/explain.ts';
+import { standingOf, toneOfReceipt } from '../../src/verify/proof/words.ts';
 import type { CheckOutcome, CheckResult, Flaw, Receipt, TestOutcome, TestResult } from '../../src/verify/receipt.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold, useSome } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, Card, type Tone, withCommands } from '../ui/surfaces.tsx';
 import { counted, numbered } from '../wording.ts';
-import { toneOf } from './badges.tsx';
+import { ProofDetails } from './proof.tsx';
 import './receipt.css';
 
 const FLAWS: Record<Flaw, [Tone, string]> = {
@@ -26,7 +28,7 @@ const rank = (test: TestResult): number => (test.flaw ? 0 : isNews(test) ? 1 : 2
 
 /** `brief` leaves out what is as it was before. */
 export function ReceiptCard({ receipt, brief = false }: { receipt: Receipt; brief?: boolean }): ReactNode {
-  const { verdict, reason, tests } = receipt;
+  const { tests } = receipt;
   const listed = (brief ? tests.filter(isNews) : tests).toSorted((a, b) => rank(a) - rank(b));
   const [shown, more] = useSome(listed, brief ? 8 : 200, 'test');
   const checks = receipt.checks.filter(
@@ -38,13 +40,14 @@ export function ReceiptCard({ receipt, brief = false }: { receipt: Receipt; brie
   });
   return (
     <Card
-      title={`Receipt: ${verdict}`}
+      title={`Receipt: ${standingOf(receipt)}`}
       icon="receipt"
-      tone={toneOf(verdict)}
+      tone={toneOfReceipt(receipt)}
       actions={<span className="small">{tally.join(', ')}</span>}
       flush
     >
-      <p className="receipt-reason as-typed">{withCommands(reason)}</p>
+      <p className="receipt-reason as-typed">{withCommands(summaryOf(receipt))}</p>
+      <ProofDetails receipt={receipt} />
       <Results title="Check" results={checks} />
       <Results title="Test" results={shown} />
       {more}
@@ -122,7 +125,7 @@ function Outcome({ outcome }: { outcome: CheckOutcome | TestOutcome | undefined 
 
 /** What the verdict rests on, and what it leaves out. */
 function Terms({ receipt }: { receipt: Receipt }): ReactNode {
-  const { tree, sandbox, strength, protectedChanges, dependenciesChanged, unaffected } = receipt;
+  const { tree, sandbox, strength, protectedChanges, dependenciesChanged, unaffected, approved = [] } = receipt;
   return (
     <footer className="receipt-terms stack-tight small muted">
       {protectedChanges.length > 0 && (
@@ -131,6 +134,11 @@ function Terms({ receipt }: { receipt: Receipt }): ReactNode {
           {protectedChanges.map(({ path, change }) => `${path} (${change})`).join(', ')}
         </p>
       )}
+      {numbered(approved).map(([place, { reason, note, imported }]) => (
+        <p key={place}>
+          Approved by a person{imported && ' on another machine'}: {withCommands(reason)} {note}
+        </p>
+      ))}
       {unaffected && <p>Not checked, as unaffected: {unaffected.join(', ')}</p>}
       <div className="row">
         <span>

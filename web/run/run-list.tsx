@@ -6,7 +6,7 @@ import { type ApiError, api, useQuery } from '../api.ts';
 import { useSome } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { ago, folderName } from '../wording.ts';
-import { StateBadge, VerdictBadge } from './badges.tsx';
+import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { kindOf } from './kinds.ts';
 import './run-list.css';
 
@@ -33,7 +33,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
 }
 
 function Row({ run }: { run: RunSummary }): ReactNode {
-  const { id, title, workflow, folder, reason, verdict, attention, updatedAt } = run;
+  const { id, title, workflow, folder, reason, attention, updatedAt } = run;
   const { label, icon } = kindOf(workflow);
   const why = attention && (reason ?? 'Its patch is ready to apply');
   return (
@@ -46,7 +46,7 @@ function Row({ run }: { run: RunSummary }): ReactNode {
         </span>
       </span>
       <span className="row">
-        {verdict && <VerdictBadge verdict={verdict} />}
+        <ReceiptBadge run={run} />
         <StateBadge run={run} />
         <time className="small muted" dateTime={updatedAt}>
           {ago(updatedAt)}

@@ -5,7 +5,7 @@ import { useProjectAt } from '../project/project.tsx';
 import { CopyButton, LinkButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Empty, Loading, Page } from '../ui/surfaces.tsx';
-import { StateBadge, VerdictBadge } from './badges.tsx';
+import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { receiptIn } from './blocks.ts';
 import { CancelButton, Halted, StopButton } from './controls.tsx';
 import { GateCard } from './gate.tsx';
@@ -75,7 +75,7 @@ function Followed({ id, tab }: { id: string; tab: string }): ReactNode {
             <div className="row grow">
               <h1>{view.title}</h1>
               <StateBadge run={view} />
-              {view.verdict && <VerdictBadge verdict={view.verdict} />}
+              <ReceiptBadge run={view} />
             </div>
             <Actions run={run} />
           </div>

@@ -1,6 +1,7 @@
 import { type Entry, spendingIn } from '../../core/events.ts';
 import { addUsage, NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
 import type { Verdict } from '../../tools/verdict.ts';
+import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import { note, type Span, stderr, toned } from './screen.ts';
 import { duration, oneLine, spending, subjectOf } from './wording.ts';
@@ -142,9 +143,9 @@ const isListed = (stage: string): boolean => stage !== 'turn';
 
 function outcomeOf({ name }: Stage, result: unknown): Span[] {
   if (name === 'verify') {
-    const { verdict, reason } = (result as { receipt: Receipt }).receipt;
-    if (verdict === 'green') return ['  ', toned('good', verdict)];
-    return ['  ', toned(verdict === 'red' ? 'bad' : 'warn', verdict), `: ${oneLine(reason, 200)}`];
+    const { receipt } = result as { receipt: Receipt };
+    const standing = toned(toneOfReceipt(receipt), standingOf(receipt));
+    return receipt.verdict === 'green' ? ['  ', standing] : ['  ', standing, `: ${oneLine(receipt.reason, 200)}`];
   }
   const verdict = name === 'review' ? (result as { result?: Verdict }).result : undefined;
   return verdict ? ['  ', verdict.approved ? 'approved' : toned('warn', 'rejected')] : [];

@@ -1,7 +1,7 @@
 import type { Gate, State } from '../../core/events.ts';
 import type { Usage } from '../../core/messages.ts';
 import type { Status } from '../../core/status.ts';
-import type { Verdict } from '../../verify/receipt.ts';
+import type { ProofLevel, Verdict } from '../../verify/receipt.ts';
 import { namedIn } from '../../workflows/named.ts';
 import { attentionOf } from '../../workflows/phased/view.ts';
 import { resultOf } from '../cli/result.ts';
@@ -16,6 +16,7 @@ export interface RunSummary {
   reason: string | undefined;
   gate: Pick<Gate, 'id' | 'kind' | 'title'> | undefined;
   verdict: Verdict | undefined;
+  proof: ProofLevel | undefined;
   /** Set where it goes no further without a person. */
   attention: 'problem' | 'decision' | undefined;
   /** Whether it is a task with a name and a worktree. */
@@ -38,6 +39,7 @@ export function summaryOf(status: Status): RunSummary {
     reason,
     gate: gate && { id: gate.id, kind: gate.kind, title: gate.title },
     verdict: receipt?.verdict,
+    proof: receipt?.proof?.level,
     attention: canBeApplied ? 'decision' : attentionOf(status),
     isNamed: namedIn(status) !== undefined,
     usage,

@@ -1,5 +1,6 @@
 import { listRuns } from '../../../core/status.ts';
 import { openHost } from '../../../runtime/host.ts';
+import { standingOf } from '../../../verify/proof/words.ts';
 import { EXIT } from '../exit.ts';
 import type { Flags } from '../flags.ts';
 import { resultOf, toJson } from '../result.ts';
@@ -13,13 +14,14 @@ export async function list(flags: Flags): Promise<number> {
   if (flags.json) stdout.json(runs.map((run) => toJson(host, run)));
   else if (runs.length === 0) stderr.print('There are no runs yet. Start one with `belay run "a task"`.');
   else {
-    stdout.print(toned('faint', 'ID          STATE      KIND      RECEIPT            AGE  TITLE'));
+    stdout.print(toned('faint', 'ID          STATE      KIND      RECEIPT                        AGE  TITLE'));
     for (const run of runs) {
       const { id, state, created } = run;
-      const verdict = resultOf(run).receipt?.verdict ?? '';
+      const { receipt } = resultOf(run);
+      const standing = receipt ? standingOf(receipt) : '';
       const kind = created.workflow.replace(/:.*/s, '');
       const age = duration(Date.now() - Date.parse(created.at));
-      const rest = `  ${kind.padEnd(8)}  ${verdict.padEnd(13)}  ${age.padStart(7)}  ${run.title}`;
+      const rest = `  ${kind.padEnd(8)}  ${standing.padEnd(25)}  ${age.padStart(7)}  ${run.title}`;
       stdout.print(`${id}  `, toned(STATE_TONES[state], state.padEnd(9)), rest);
     }
   }
