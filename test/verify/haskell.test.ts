@@ -25,8 +25,10 @@ describe('a Haskell project', () => {
     ]);
   });
 
-  it('adds no check from a subfolder without tests', async () => {
-    expect(await checksOf({ 'tool/tool.cabal': 'name: tool\nexecutable tool\n  main-is: Main.hs\n' })).toEqual([]);
+  it('only builds a subfolder without tests', async () => {
+    expect(await checksOf({ 'tool/tool.cabal': 'name: tool\nexecutable tool\n  main-is: Main.hs\n' })).toMatchObject([
+      { kind: 'build', guessed: true },
+    ]);
   });
 });
 

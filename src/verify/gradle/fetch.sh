@@ -18,4 +18,5 @@ for lock in "$home"/wrapper/dists/*/*/*.lck; do
   [ -e "$lock" ] && [ ! -e "${lock%.lck}.ok" ] || continue
   ln -s "$(cat "$home/distribution")" "${lock%/*}/installed" && : >"${lock%.lck}.ok"
 done
-rm -rf "$home/daemon" "$home/.tmp"
+# The process that ran the build may still be writing its log.
+rm -rf "$home/daemon" "$home/.tmp" || true

@@ -3,7 +3,7 @@ import { withVariables } from '../ci/ci.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
 import { BUILD_ONLY } from '../earlier.ts';
 import { watchReports } from '../junit.ts';
-import { testsOf } from '../maven/surefire.ts';
+import { hasJvmTests, testsOf } from '../maven/surefire.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import type { Source } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
@@ -79,7 +79,7 @@ async function buildAt(source: Source, root: string): Promise<Build & { check: C
 
   // A Kotlin Multiplatform project has no task named `test`.
   const [isMultiplatform, hasPlainTests] = [has(/(^|\/)src\/(common|jvm)Test\//), has(/(^|\/)src\/test\//)];
-  const hasTests = isMultiplatform || has(/(^|\/)tests?\/.*\.(java|kt|groovy|scala)$/);
+  const hasTests = hasJvmTests(source, root);
   const stated = await statedCommands(source, /^(\.\/gradlew|gradle) (.* )?(test|check|build)( |$)/, root);
   const leftOut = sharedOptions(stated, LEFT_OUT).filter((option) => !/[ :](test|check)$/.test(option));
   const tasks = [
@@ -98,5 +98,5 @@ async function buildAt(source: Source, root: string): Promise<Build & { check: C
     definition: ['gradle test'],
     ...(!hasTests && BUILD_ONLY),
   };
-  return { root, wrapper, tasks, isNeeded: hasTests, check };
+  return { root, wrapper, tasks, isNeeded: hasTests || root === '.', check };
 }

@@ -1,10 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lendGit, objectsMount } from '../../git/disposable.ts';
-import { checkOut } from '../../git/trees.ts';
 import { readText } from '../../project/text-file.ts';
-import { quote, SetupError, type Site, shell, timeoutOf, withFolder } from '../site.ts';
+import { quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
 import type { Needs } from '../toolchain.ts';
+import { withWholeTree } from '../whole-tree.ts';
 import { parseCabal } from './cabal-file.ts';
 import nix from './nix.sh?raw';
 
@@ -15,6 +14,8 @@ export interface Project {
   root: string;
   /** The folder of the flake that it lies in. */
   flake: string | undefined;
+  /** Whether a failure to fetch for it keeps all checks from running. */
+  isNeeded: boolean;
   /** Of its packages, from the root. */
   folders: string[];
 }
@@ -34,22 +35,21 @@ export async function fetchAll(site: Site, tree: string, projects: readonly Proj
   await fetchPackages(
     site,
     projects.filter(({ flake }) => !flake),
-  );
+  ).catch((error: unknown) => {
+    if (!(error instanceof SetupError) || projects.some(({ isNeeded }) => isNeeded)) throw error;
+  });
 }
 
 /** A flake may read any file, so it gets the whole tree, and no secrets. Its checks run to fetch what they need. */
 function fetchFlake({ verifier, folder: fetch }: Site, tree: string, flake: string): Promise<void> {
-  return withFolder(verifier, 'flake', async (root) => {
-    const folder = join(root, 'tree');
-    await checkOut(verifier.trees, tree, folder);
-    await lendGit(verifier.trees, tree, folder);
+  return withWholeTree(verifier, tree, async (site, git) => {
     const mounts = [
-      objectsMount(verifier.trees),
+      git,
       { path: join(fetch, NIX_DIR), writable: false },
       { path: join(fetch, NIX_DIR, 'root'), writable: true },
     ];
     const script = `${NIX} flake archive && { ${NIX} develop --command true; ${NIX} flake check --keep-going; true; }`;
-    await online({ verifier, folder }, 'nix', script, flake, { ...needsIn(fetch), mounts });
+    await online(site, 'nix', script, flake, { ...needsIn(fetch), mounts });
   });
 }
 

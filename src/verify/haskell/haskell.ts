@@ -28,9 +28,10 @@ export const haskell: Toolchain = {
       // Only stack knows that these packages belong together.
       if (stacks.some((folder) => folder !== root && isWithin(root, folder))) continue;
       const packages = await packagesAt(source, root);
-      if (root === '.' ? packages.length === 0 : packages.every(({ suites }) => suites.length === 0)) continue;
-      const flake = flakes.findLast((folder) => isWithin(root, folder));
-      const project = { root, flake, folders: packages.map(({ folder }) => posix.relative(root, folder)) };
+      if (packages.length === 0) continue;
+      const isNeeded = root === '.' || packages.some(({ suites }) => suites.length > 0);
+      const flake = isNeeded ? flakes.findLast((folder) => isWithin(root, folder)) : undefined;
+      const project = { root, flake, isNeeded, folders: packages.map(({ folder }) => posix.relative(root, folder)) };
       projects.push(project);
       checks.push(...(await checksOf(source, project, packages)));
     }
@@ -71,7 +72,7 @@ async function checksOf(source: Source, { root, flake }: Project, packages: read
     {
       ...check('cabal build', 'cabal build all --enable-tests --ghc-options=-Werror'),
       kind: 'build',
-      guessed: tested.length > 0,
+      guessed: true,
     },
     ...tested.map(({ name }) => {
       const target = /^\w[\w-]*$/.test(name) ? `${name}:tests` : quote(`${name}:tests`);

@@ -8,7 +8,7 @@ import type { Check, Toolchain } from '../toolchain.ts';
 import { wrapperVersion } from './distribution.ts';
 import { fetchAll, HOME, offlineIn, type Project } from './fetch.ts';
 import { restorePom } from './pom.ts';
-import { listen } from './surefire.ts';
+import { hasJvmTests, listen } from './surefire.ts';
 
 const POM = /(^|\/)(pom[^/]*|[^/]*pom)\.xml$/;
 /** All of a maven.config that POMs need in order to be read. */
@@ -52,8 +52,7 @@ export const maven: Toolchain = {
 };
 
 async function projectAt(source: Source, root: string, poms: Map<string, Buffer>): Promise<Project & { check: Check }> {
-  const isNeeded =
-    root === '.' || [...source.files.keys()].some((path) => isWithin(path, root) && path.includes('/src/test/'));
+  const hasTests = hasJvmTests(source, root);
   const hasModules = textOf(poms.get(posix.join(root, 'pom.xml'))).includes('<modules>');
   const stated = await statedCommands(source, /^(mvn|\.\/mvnw) (.* )?(test|package|verify|install)( |$)/, root);
   const isPackaged =
@@ -65,7 +64,7 @@ async function projectAt(source: Source, root: string, poms: Map<string, Buffer>
   const command = `mvn -B ${phase}${hasModules ? ' -Dmaven.test.failure.ignore' : ''}`;
   const shell = withVariables(sharedVariables(stated), command);
   const check = { name: 'mvn test', package: root, command, shell, definition: ['mvn test'] };
-  return { root, phase, isNeeded, check: isNeeded ? check : { ...check, ...BUILD_ONLY } };
+  return { root, phase, isNeeded: hasTests || root === '.', check: hasTests ? check : { ...check, ...BUILD_ONLY } };
 }
 
 async function versionOptions(source: Source, roots: readonly string[]): Promise<[string, string][]> {

@@ -2,16 +2,22 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { besideOf } from '../beside.ts';
 import { type JunitReports, watchReports } from '../junit.ts';
+import { isWithin } from '../roots.ts';
 import type { Source } from '../source.ts';
 import type { Listener, Test } from '../toolchain.ts';
 import { HOME } from './fetch.ts';
 
+const TEST_CODE = /(^|\/)src\/(test|it)\/|(test|spec).*\.(java|kt|groovy|scala|clj)$/i;
 /** Surefire leaves no report of a class that ended its JVM, and can be set to pass all the same. */
 const CRASH = 'terminated without properly saying goodbye';
 /** The names of parameterized tests may hold the addresses of their arguments. */
 const ADDRESS = /(\$\$Lambda[$/][\w/]+)?@[0-9a-f]{5,8}\b/g;
 /** These would crowd the project's own frames out of a failure's detail. */
 const RUNNER_FRAME = /\n\tat (app\/\/)?(java\.base[/@]|org\.(junit|testng|gradle|apache\.maven)\.).*/g;
+
+/** Whether a JVM project has code that may be a test, wherever its build keeps that. */
+export const hasJvmTests = ({ files }: Source, root: string): boolean =>
+  [...files.keys()].some((path) => isWithin(path, root) && TEST_CODE.test(posix.relative(root, path)));
 
 /** Surefire and Failsafe write their reports unasked, however Maven was started. */
 export function listen(_folder: string, checkout: string, source: Source): Listener {
