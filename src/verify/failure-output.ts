@@ -19,5 +19,7 @@ export function failureOutput(trial: Trial): string {
   // One cause often fails many tests with the same words.
   const distinct = failures.filter(({ text }, n) => failures.findIndex((other) => other.text === text) === n);
   const shown = distinct.slice(0, MOST_FAILURES);
-  return shown.map(({ name, text }) => `${name}\n${fenced(clip(text, MOST_CHARACTERS / shown.length))}`).join('\n\n');
+  return shown
+    .map(({ name, text }) => `${name} failed with:\n${fenced(clip(text, MOST_CHARACTERS / shown.length))}`)
+    .join('\n\n');
 }

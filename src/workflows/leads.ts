@@ -13,7 +13,7 @@ import filesPrompt from './prompts/files.md?raw';
 const MOST_CHARACTERS = 12_000;
 /** With what an earlier role has read. */
 const MOST_SHOWN = 48_000;
-/** A larger file is shown in passages. */
+/** Unless a clue points to it, a larger file is shown in passages. */
 const LARGEST_WHOLE_FILE = 4000;
 const MOST_FILES_SEARCHED = 2000;
 /** A larger one is data, or was generated. */
@@ -24,7 +24,7 @@ const CLOSE_ENOUGH = 0.5;
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](pp)?|cc|hs|exs?|sh|sql|vue|svelte)$/;
 const ASIDE = /(^|\/)(\.[^/]+|docs?|examples?|samples?|bench\w*|vendor|third_party|dist|node_modules)\/|\.min\.js$/;
 
-/** Small files that a clue points to, and then the passages that best fit the task's words, as many as can be shown. */
+/** The files that a clue points to, and then the passages that best fit the task's words, as many as can be shown. */
 export async function findLeads(trees: Trees, tree: string, task: string, failing: string[]): Promise<Lead[]> {
   const source = await openSource(trees, tree);
   const terms = termsOf([task, ...failing.map((path) => posix.parse(path).name.replace(/test|spec/gi, ' '))].join(' '));
@@ -42,9 +42,11 @@ export async function findLeads(trees: Trees, tree: string, task: string, failin
   const passages = bestOf(rankPassages(code, terms), clued).map((each) =>
     isSmall(each.path) ? wholeFile(each.path) : each,
   );
-  const small = clued.filter(isSmall).map(wholeFile);
-  for (const { characters, ...extent } of [...small, ...passages]) {
-    const isChosen = chosen.some(({ path, from }) => path === extent.path && from === extent.from);
+  const whole = clued.filter((path) => code.has(path)).map(wholeFile);
+  for (const { characters, ...extent } of [...whole, ...passages]) {
+    const isChosen = chosen.some(
+      ({ path, from, to }) => path === extent.path && from <= extent.from && extent.to <= to,
+    );
     if (isChosen || characters > left) continue;
     left -= characters;
     chosen.push(extent);

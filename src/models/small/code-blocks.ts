@@ -56,7 +56,7 @@ async function implement(model: Model, request: ModelRequest, files: Files): Pro
     const reply = await model.reply({ ...request, instructions: fill(instructions), tools: [], messages, maxOutput });
     // The blocks that a cut reply has closed are whole.
     const { cut: _, ...whole } = reply.message;
-    const calls = callsFor(whole.text, files);
+    const calls = callsFor(whole.text, files, request.messages[0]?.text ?? '');
     return { ...reply, message: calls.length > 0 ? { ...whole, calls } : { ...reply.message, calls } };
   };
   let reply = await ask(history);
@@ -74,12 +74,13 @@ async function implement(model: Model, request: ModelRequest, files: Files): Pro
   return reply;
 }
 
-function callsFor(text: string, files: Files): ToolCall[] {
+function callsFor(text: string, files: Files, prompt: string): ToolCall[] {
   const changed = new Map(files);
   for (const block of blocksIn(text)) place(block, changed);
   return [...changed].flatMap(([path, content]) => {
     const before = files.get(path);
-    if (before === content) return [];
+    // A file of which the prompt showed only a passage would lose the rest.
+    if (before === content || (before === undefined && prompt.includes(`${path}, lines `))) return [];
     // An edit fails safely if the file is no longer as it was shown, and keeps its line endings.
     const call = before
       ? { name: 'edit', args: { path, old_str: before, new_str: content } }
