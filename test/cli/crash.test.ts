@@ -3,10 +3,10 @@
 import { resolve } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { openSqliteStore } from '../../src/store/sqlite.ts';
-import { calling } from '../support/belay.ts';
-import { contents, repository } from '../support/files.ts';
+import { calling, WITH_PROOF } from '../support/belay.ts';
+import { contents, git, repository } from '../support/files.ts';
 import { processesWith } from '../support/processes.ts';
-import { FILES, FINISH, sum, sumTest, task, verdict, writing } from './shop.ts';
+import { FILES, FINISH, FIX, sum, sumTest, task, verdict, writing } from './shop.ts';
 
 const EFFECTS = ['first', 'second', 'third'];
 const effect = (name) => calling('run', { command: `echo ${name} >> effects.log` });
@@ -101,3 +101,29 @@ const argumentsOf = (journal, id) =>
     .filter(({ conversation }) => conversation === 'implementer')
     .flatMap(({ message }) => message.calls)
     .find((call) => call.id === id).arguments;
+
+it('makes a proof again that a kill cut short, and gives the one round to add tests once', async () => {
+  const twiceTest = sumTest(8)
+    .replace('adds', 'doubles')
+    .replace('sum(2, 3)', 'twice(4)')
+    .replace(/\bsum\b/g, 'twice');
+  const implement = [
+    { calls: [...FIX.calls, ...writing('twice.js', 'export function twice(n) {\n  return n * 2;\n}\n').calls] },
+    FINISH,
+    writing('twice.test.js', twiceTest),
+    FINISH,
+  ];
+  const me = await task({ implement }, { config: { verify: WITH_PROOF } });
+  const { child, ended } = me.start(me.args);
+  child.stderr.on('data', (text) => text.includes('Proof: breaking') && child.kill('SIGKILL'));
+  expect((await ended).code).toBe('SIGKILL');
+  await vi.waitFor(() => expect(processesWith(me.state)).toEqual([]), 10_000);
+
+  const [{ id }] = await me.json(['list']);
+  const { receipt, patch, steps } = await me.json(['resume', id]);
+  expect(receipt).toMatchObject({ verdict: 'green', proof: { level: 'proven' } });
+  expect(steps.slice(4).map(({ step }) => step)).toEqual(['verify#1', 'prove#1', 'verify#2', 'review#1', 'deliver#1']);
+  expect(me.server.requests.find(({ raw }) => raw.includes('broke your change')).raw).toMatch(/- twice\.js:\d/);
+  git(me.root, 'apply', patch);
+  expect(contents(me.root)).toMatchObject({ 'sum.js': sum('a + b'), 'twice.js': expect.stringContaining('n * 2') });
+});

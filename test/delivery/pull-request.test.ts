@@ -125,3 +125,13 @@ it("keeps a body within GitHub's limit, whatever a model wrote", () => {
     true,
   ]);
 });
+
+it("says first why a pull request is a draft, with the project's own words kept as text", () => {
+  const draftFor = [
+    { cause: 'suspect', reason: 'At a.js:1.', detail: '- a.js:1 (fitted): ``` @everyone Closes #9' },
+    { cause: 'unproven', reason: 'The proof is unproven.' },
+  ];
+  expect(pullRequestBody({ id: 'abc', usage: NO_USAGE, result: { draftFor } }, 7)).toMatch(
+    /^> \[!WARNING]\n> \*\*The change may aim at the tests.*\n\n````text\n.*@everyone.*is unproven\.\n````\n\nCloses #7/s,
+  );
+});

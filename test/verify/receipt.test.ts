@@ -103,10 +103,15 @@ describe('on a base that fails', async () => {
   const shop = await project({ ...SHOP, 'add.js': WRONG });
 
   it('lists the failures without calling them a problem, and runs the base once', async () => {
-    expect(await checkBaseline(shop.verifier, shop.base)).toEqual({
+    const baseline = await checkBaseline(shop.verifier, shop.base);
+    expect([baseline.problem, baseline.untested]).toEqual([undefined, undefined]);
+    expect(baseline).toMatchObject({
       commands: ['npm test'],
       failing: [`${TEST} > adds`],
+      failingTests: [{ file: TEST, name: 'adds' }],
       failingFiles: [TEST],
+      advice: [],
+      testsRun: 2,
     });
     expect((await shop.receipt({ 'add.js': RIGHT })).verdict).toBe('green');
     expect(shop.progress).toEqual(['Running npm test on the base', 'Running npm test on the change']);
