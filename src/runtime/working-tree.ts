@@ -15,17 +15,23 @@ import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-f
 interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
   /** Default: HEAD. */
   revision: string | undefined;
+  /** Judged in place of the folder as it is now. */
+  commit?: string | undefined;
   mustPass: string[] | undefined;
 }
 
 /** A receipt for a folder as it is now, against a revision of it. It belongs to no run. */
-export async function verifyWorkingTree(host: Host, { revision, mustPass, ...given }: Request): Promise<Receipt> {
+export async function verifyWorkingTree(
+  host: Host,
+  { revision, commit, mustPass, ...given }: Request,
+): Promise<Receipt> {
   const trees = await openTrees(treesFolder(host, given.folder));
-  const [candidate, history] = await Promise.all([
+  const [now, history] = await Promise.all([
     snapshotUsersFolder(host, trees, given.folder, { onLeftOut: (names) => given.onProgress(leftOutNote(names)) }),
-    historyOf(trees, given.folder),
+    historyOf(trees, given.folder, commit && revision),
   ]);
-  const base = await treeAt(trees, given.folder, candidate, revision);
+  const base = await treeAt(trees, given.folder, now, revision);
+  const candidate = commit ? await treeAt(trees, given.folder, now, commit) : now;
 
   // In the cache, so that pruning clears up after a killed process.
   const cache = cacheFolder(host);

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { user } from '../support/belay.ts';
+import { user, WITH_PROOF } from '../support/belay.ts';
 import { contents, git, repository, writeFiles } from '../support/files.ts';
 import { FILES, sum, sumTest } from './shop.ts';
 
@@ -40,4 +40,20 @@ it('shares its cache between processes at once, and gc prunes only what is old',
   expect((await json(['gc'])).removed).toBe(0);
   expect((await json(['gc', '--days', '0'])).removed).toBeGreaterThan(0);
   expect(readdirSync(join(state, 'cache'), { recursive: true }).filter((path) => path.includes('/'))).toEqual([]);
+});
+
+it('replays the last commits, each against its parent, and leaves the folder alone', async () => {
+  const [{ json, belay }, cwd] = [user({ verify: WITH_PROOF }), repository(FILES)];
+  git(writeFiles(cwd, { 'sum.js': sum('a + b') }), 'commit', '-qam', 'Mend the sum');
+  git(writeFiles(cwd, { 'sum.js': sum('a * b') }), 'commit', '-qam', 'Break the sum');
+  const before = contents(writeFiles(cwd, { 'sum.js': 'not yet committed' }), { except: null });
+
+  const { code, commits, summary } = await json(['verify', '--replay', '5'], { cwd });
+  expect(commits).toMatchObject([
+    { subject: 'Mend the sum', passes: true, receipt: { verdict: 'green', proof: { level: 'proven' } } },
+    { subject: 'Break the sum', passes: false, receipt: { verdict: 'red' } },
+  ]);
+  expect([code, summary]).toMatchObject([0, { commits: 2, passing: 1, verdicts: { green: 1, red: 1 } }]);
+  expect(contents(cwd, { except: null })).toEqual(before);
+  expect((await belay(['verify', '--replay', '1', '--base', 'HEAD'], { cwd })).code).toBe(2);
 });

@@ -110,6 +110,7 @@ export const FLAGS = {
   acceptInTask: someOf('--accept <verdict>', 'deliver even if tests that failed before still fail', ['no-worse']),
   proposeChecks: flag('--propose-checks', 'if no test runs, have the model propose a config for you to approve'),
   base: flag('--base <revision>', 'what to compare with (default: HEAD)', text),
+  replay: flag('--replay <count>', 'give a receipt for each of the last commits, and a summary', count),
   markdown: flag('--markdown', 'print Markdown'),
   message: flag('-m, --message <text>', 'tell the agent something; reopens a finished run', text),
   gate: flag('--gate <id>', 'answer only if this is the open gate'),

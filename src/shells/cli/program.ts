@@ -75,6 +75,7 @@ const COMMANDS: Definition[] = [
     summary: 'give a receipt for this working tree',
     flags: [
       FLAGS.base,
+      FLAGS.replay,
       FLAGS.path,
       FLAGS.verify,
       FLAGS.mustPass,

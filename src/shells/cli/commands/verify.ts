@@ -1,3 +1,4 @@
+import { UsageError } from '../../../core/errors.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { loadConfig } from '../../../project/config.ts';
 import { confinementFrom } from '../../../project/sandbox-settings.ts';
@@ -7,48 +8,64 @@ import { verifyWithFlags } from '../../../runtime/settings.ts';
 import { verifyWorkingTree } from '../../../runtime/working-tree.ts';
 import { repairBrief } from '../../../verify/explain.ts';
 import { receiptAsMarkdown } from '../../../verify/markdown.ts';
-import { concernsWith } from '../../../verify/policy.ts';
+import { type Concern, concernsWith } from '../../../verify/policy.ts';
+import type { Receipt } from '../../../verify/receipt.ts';
 import { printReceipt } from '../changes.ts';
 import { EXIT } from '../exit.ts';
 import type { Flags } from '../flags.ts';
 import { interruptibly } from '../interruption.ts';
+import { replay } from '../replay.ts';
 import { note, stderr, stdout, toned } from '../screen.ts';
 import { projectFolder } from '../start.ts';
 
-export async function verify(flags: Flags & { base?: string; markdown?: boolean }): Promise<number> {
+type VerifyFlags = Flags & { base?: string; markdown?: boolean; replay?: number };
+
+export async function verify(flags: VerifyFlags): Promise<number> {
+  if (flags.replay && flags.base)
+    throw new UsageError('--replay compares each commit with its parent, so leave --base out.');
   const host = await openHost(flags);
   const folder = projectFolder(flags.path ?? (await checkoutRoot('.')));
   const config = loadConfig(host.places, folder, note);
-  const sandbox = await requireSandbox(host, confinementFrom(config, flags.sandbox));
+  const settings = verifyWithFlags(flags, config.verify);
   const request = {
     folder,
-    sandbox,
-    revision: flags.base,
+    settings,
+    sandbox: await requireSandbox(host, confinementFrom(config, flags.sandbox)),
     mustPass: flags.mustPass,
-    settings: verifyWithFlags(flags, config.verify),
     onProgress: (text: string) => stderr.print(toned('faint', host.redact(text))),
   };
-  const receipt = await interruptibly((signal) =>
-    verifyWorkingTree(host, { ...request, signal }).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-    }),
-  );
-  if (!receipt) return EXIT.interrupted;
+  const concernsOf = (receipt: Receipt): Concern[] =>
+    concernsWith(receipt, [], { purpose: 'report', require: settings.require, accept: flags.accept });
 
-  if (flags.json) stdout.json(receipt);
-  else if (flags.markdown) stdout.print(receiptAsMarkdown(receipt));
+  async function judge(signal: AbortSignal): Promise<number> {
+    if (flags.replay) {
+      await replay({
+        folder,
+        count: flags.replay,
+        format: flags.json ? 'json' : flags.markdown ? 'markdown' : 'text',
+        receiptFor: ({ commit, parent }) => verifyWorkingTree(host, { ...request, signal, commit, revision: parent }),
+        passes: (receipt) => concernsOf(receipt).length === 0,
+      });
+      return EXIT.done;
+    }
+    const receipt = await verifyWorkingTree(host, { ...request, signal, revision: flags.base });
+    print(receipt, flags);
+    const concerns = concernsOf(receipt);
+    for (const { cause, reason } of concerns) if (cause === 'unproven') note(host.redact(reason));
+    if (concerns.length === 0) return EXIT.done;
+    return concerns.some(({ cause }) => cause === 'red') ? EXIT.failed : EXIT.needsPerson;
+  }
+  return interruptibly((signal) =>
+    judge(signal).catch((error: unknown) => (signal.aborted ? EXIT.interrupted : Promise.reject(error))),
+  );
+}
+
+function print(receipt: Receipt, { json, markdown }: VerifyFlags): void {
+  if (json) stdout.json(receipt);
+  else if (markdown) stdout.print(receiptAsMarkdown(receipt));
   else {
     const hasFailures = receipt.verdict === 'red' || (receipt.verdict === 'unchecked' && receipt.checks.length > 0);
     if (hasFailures) stdout.print(repairBrief(receipt), '\n');
     printReceipt(stdout, receipt);
   }
-
-  const concerns = concernsWith(receipt, [], {
-    purpose: 'report',
-    require: request.settings.require,
-    accept: flags.accept,
-  });
-  for (const { cause, reason } of concerns) if (cause === 'unproven') note(host.redact(reason));
-  if (concerns.length === 0) return EXIT.done;
-  return concerns.some(({ cause }) => cause === 'red') ? EXIT.failed : EXIT.needsPerson;
 }
