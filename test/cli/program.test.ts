@@ -72,7 +72,7 @@ describe('with no sandbox to be had', () => {
   it('the demo says so, and its receipt catches the first attempt', async () => {
     const { belay, json } = user({ sandbox: 'bubblewrap' }, { PATH: pathWithoutSandbox() });
     const { code, stderr } = await belay(['demo']);
-    expect(stderr).toMatch(/model is scripted.*no sandbox.*verify: .* red.*repair: .*verify: .* green/s);
+    expect(stderr).toMatch(/model is scripted.*no sandbox.*verify: .* suspect.*repair: .*verify: .* green, proven/s);
     expect(code).toBe(0);
     const [{ id, folder: shop, receipt }] = await json(['list']);
     expect(receipt).toMatchObject({ verdict: 'green', sandbox: 'none' });
