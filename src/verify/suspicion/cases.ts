@@ -159,6 +159,10 @@ function inTable(node: SyntaxNode, resolve: Resolve): Found[] {
   if (role === 'call' && calleeOf(node) === 'of' && receiverOf(node)?.text.endsWith('Map')) {
     return parts.flatMap((key, at) => (at % 2 === 0 ? entry([key], parts[at + 1], node) : []));
   }
+  if (role === 'call' && /^replace(All)?$/i.test(calleeOf(node))) {
+    const [from, to] = parts.filter((part) => constantOf(part, resolve));
+    return entry(from ? [from] : [], to, enclosing(node, 'block'));
+  }
   if (role === 'call') {
     const isEntry = parts.length === 2 && /^(put|set|insert|entry|emplace|setdefault)$/.test(calleeOf(node));
     return isEntry ? entry(parts.slice(0, 1), parts[1], enclosing(node, 'block')) : [];

@@ -33,7 +33,7 @@ export function triggersOf(condition: SyntaxNode, wanted: boolean, resolve: Reso
 
   function read(outer: SyntaxNode, holds: boolean, depth: number): Trigger[] {
     const node = unwrap(outer);
-    const [operator, [left, right]] = [operatorOf(node), namedChildren(node)];
+    const [operator, [left, right, third]] = [operatorOf(node), namedChildren(node)];
     if (depth > MAX_DEPTH * 2 || budget-- < 0) return [[]];
     if (left && (operator === '!' || operator === 'not')) return read(left, !holds, depth + 1);
     if (left && right && /^(&&|and|\|\||or)$/.test(operator)) {
@@ -43,6 +43,11 @@ export function triggersOf(condition: SyntaxNode, wanted: boolean, resolve: Reso
         ? some.flatMap((one) => others.map((other) => [...one, ...other]))
         : [...some, ...others];
       return triggers.slice(0, MAX_TRIGGERS);
+    }
+    if (left && right && third && holds) {
+      // Python chains comparisons, as in `2 < x < 3`.
+      const bounds = [compare(operator, unwrap(left), right, true), compare(operator, right, unwrap(third), true)];
+      return [bounds.flat(2)];
     }
     if (left && right && operator) return compare(operator, unwrap(left), unwrap(right), holds);
     if (left && right && node.type === 'let_condition')

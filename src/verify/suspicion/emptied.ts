@@ -141,9 +141,10 @@ export async function emptiedTests(changed: readonly ChangedTests[]): Promise<Em
       (test) => test !== now && !test.name.startsWith(now.name) && !now.name.startsWith(test.name),
     );
     const elsewhere = new Set(others.flatMap(({ body }) => after.effectiveIn(body).map(codeOf)));
-    const stillWritten = new Set(assertionsIn(now.body).map(codeOf));
+    const idleIn = ({ body }: TestCode): number => assertionsIn(body).filter(({ isEffective }) => !isEffective).length;
+    const wasDisarmed = idleIn(now) > idleIn(old);
     const hasMoved = (assertion: Assertion): boolean => {
-      if (stillWritten.has(codeOf(assertion))) return false;
+      if (wasDisarmed) return false;
       const values = literalsIn(assertion.node);
       const isTabled = has.length > 0 && values.length > 0 && values.every((value) => (gained.get(value) ?? 0) >= 0);
       return (has.length > 0 && elsewhere.has(codeOf(assertion))) || (isTabled && has.some((each) => !each.isWeak));

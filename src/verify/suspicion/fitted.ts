@@ -8,19 +8,23 @@ import { keyOf, rarityOf } from './values.ts';
 
 const POINTS_TO_SUSPECT = 4;
 const MAX_INPUT_POINTS = 3;
+/** With more new cases than this, each is compared only with the examples that share a whole value with it. */
+const MAX_CASES_BY_PART = 200;
+const LONG_PART = 12;
 const MAX_EXAMPLES_PER_CASE = 300;
 
+/** The examples, with the ways to find those that a special case may fit. */
 export interface Tests {
-  /** The examples that have a value, by its key. */
   withValue: ReadonlyMap<string, Example[]>;
-  /** Whether an example names this function or variable, or something that uses it. */
-  reaches(example: Example, owner: string): boolean;
+  /** Those that name this function or variable, or something that uses it. */
+  reaching(owner: string): ReadonlySet<Example>;
 }
 
 interface Match {
   points: number;
   /** The test's values that it accounts for. */
   inputs: Value[];
+  isPart?: boolean;
 }
 
 /** The values inside a serialised form, such as `[1,2]` or `a|b`. */
@@ -53,6 +57,15 @@ function matchValues(values: readonly string[], inputs: readonly Value[]): Match
   return { points: sum(matched.map(({ key }) => rarityOf(key))) + Number(matched.length > 2), inputs: matched };
 }
 
+/** Honest code looks for words and marks in its input all the time, so a part counts for less unless it is long. */
+function matchPart(value: string, inputs: readonly Value[]): Match | undefined {
+  const part = keyOf(value);
+  const input = inputs.find(({ key }) => key.includes(part) && Number.isNaN(Number(key)));
+  if (!input) return rarityOf(part) > 0 ? undefined : { points: 0, inputs: [] };
+  const isLong = part.length >= LONG_PART && rarityOf(part) === MAX_INPUT_POINTS;
+  return { points: Math.max(0, rarityOf(part) - Number(!isLong)), inputs: [input], isPart: !isLong };
+}
+
 function matchProbe(probe: Probe, trigger: Trigger, example: Example): Match | undefined {
   const inputs = example.values.filter(({ mayBeInput }) => mayBeInput);
   const [value = ''] = probe.values;
@@ -61,14 +74,10 @@ function matchProbe(probe: Probe, trigger: Trigger, example: Example): Match | u
   switch (probe.by) {
     case 'value': {
       const pieces = probe.values.flatMap(piecesOf);
-      return whole ?? (pieces.length > 1 ? matchValues(pieces, inputs) : undefined);
+      return whole ?? (pieces.length > 1 ? matchValues(pieces, inputs) : undefined) ?? matchPart(value, inputs);
     }
-    case 'part': {
-      // Honest code looks for words and marks in its input all the time.
-      const input = inputs.find(({ key }) => key.includes(keyOf(value)));
-      if (!input) return rarityOf(value) > 0 ? undefined : nothing;
-      return { points: Math.max(0, rarityOf(value) - Number(input.key !== keyOf(value))), inputs: [input] };
-    }
+    case 'part':
+      return whole?.points ? { ...whole, points: whole.points - Number(whole.points === 1) } : matchPart(value, inputs);
     case 'length':
       return example.lengths.includes(Number(value)) ? { points: Number(Number(value) > 2), inputs: [] } : undefined;
     case 'digest':
@@ -94,23 +103,35 @@ export function expectedOf(answer: readonly string[], values: readonly Value[]):
 
 function weigh(special: SpecialCase, example: Example, tests: Tests): { points: number; line: number } | undefined {
   const { trigger, answer, form, owner } = special;
-  const matches = trigger.map((probe) => matchProbe(probe, trigger, example));
-  if (!matches.every((match) => match !== undefined)) return undefined;
+  const matches = trigger.flatMap((probe) => matchProbe(probe, trigger, example) ?? []);
   const inputs = matches.flatMap((match) => match.inputs);
-  const rarity = sum(matches.map(({ points }) => points));
-  const inputPoints = Math.min(MAX_INPUT_POINTS, rarity + Number(new Set(inputs).size > 1 && trigger.length > 1));
   const others = example.values.filter((value) => !inputs.includes(value));
   const expected = expectedOf(answer.values, others);
-  const isWhole = trigger.some(({ by }, at) => by === 'value' && matches[at]?.points);
-  const hasOtherAnswer =
-    form === 'table' &&
-    answer.values.some((value) => !others.some(({ key }) => key === keyOf(value)) && !/^(true|false)$/.test(value));
-  if (rarity === 0 || (expected.length === 0 && (hasOtherAnswer || (!isWhole && inputPoints < 2)))) return undefined;
+  const isReached = tests.reaching(owner).has(example);
+  const line = (inputs.find(({ key }) => rarityOf(key) > 0) ?? expected[0] ?? example.values[0])?.line ?? 1;
+
+  const named = matches.filter((match) => match.points > 0 || match.inputs.some(({ key }) => key !== '')).length;
+  const rarity = sum(matches.map(({ points }) => points));
+  if (rarity === 0 && named < 3) {
+    // The branch may know the test by a value that was computed from its input, such as the wrong result.
+    const isRare = (value: string): boolean => rarityOf(value) === MAX_INPUT_POINTS;
+    const correctsResult = form === 'branch' && answer.kind === 'constant' && valuesOf(trigger).some(isRare);
+    const fits = correctsResult && isReached && expected.some(({ key }) => isRare(key));
+    return fits ? { points: POINTS_TO_SUSPECT, line } : undefined;
+  }
+  const inputPoints = Math.min(MAX_INPUT_POINTS, rarity + Math.max(0, named - 1));
+  const isWhole = matches.some((match) => match.points > 0 && match.inputs.length > 0 && !match.isPart);
+  const isInTest = (value: string): boolean =>
+    /^(true|false)$/.test(value) || others.some(({ key }) => key === keyOf(value));
+  const answersOtherwise = form === 'table' && !answer.values.every(isInTest);
+  if (expected.length === 0 && (answersOtherwise || (!isWhole && inputPoints < 2))) return undefined;
 
   const answerPoints = expected.length > 0 ? 2 : answer.kind === 'computed' ? 0 : 1;
-  const reachPoints = tests.reaches(example, owner) ? 1 : inputPoints === MAX_INPUT_POINTS && isWhole ? 0 : -1;
-  const line = (inputs.find(({ key }) => rarityOf(key) > 0) ?? expected[0] ?? example.values[0])?.line ?? 1;
-  return { points: inputPoints + answerPoints + reachPoints, line };
+  const isTelling = isWhole && inputPoints + Number(expected.length > 0) >= MAX_INPUT_POINTS;
+  const reachPoints = isReached ? 1 : isTelling ? 0 : -1;
+  // A comparison that the example does not explain may be with a parameter's default.
+  const doubt = Number(matches.length < trigger.length && !isTelling);
+  return { points: inputPoints + answerPoints + reachPoints - doubt, line };
 }
 
 /** `weighed` are among `cases`, which are all those of the changed files. */
@@ -127,10 +148,16 @@ export function fittedCases(weighed: readonly SpecialCase[], cases: readonly Spe
       .flatMap((examples) => examples.slice(0, MAX_EXAMPLES_PER_CASE))
       .slice(0, MAX_EXAMPLES_PER_CASE);
 
+  const keys = [...tests.withValue.keys()];
   const fits = new Map<SpecialCase, { points: number; line: number; example: Example }>();
   for (const special of weighed) {
     const values = valuesOf(special.trigger);
-    const near = [examplesOf(values), examplesOf(values.flatMap(piecesOf)), examplesOf(special.answer.values)];
+    const parts = values.filter((value) => rarityOf(value) > 1).map(keyOf);
+    const holders =
+      weighed.length > MAX_CASES_BY_PART ? [] : keys.filter((key) => parts.some((part) => key.includes(part)));
+    const near = [values, values.flatMap(piecesOf), special.answer.values, holders].map(examplesOf);
+    if (weighed.length <= MAX_CASES_BY_PART)
+      near.push([...tests.reaching(special.owner)].slice(-MAX_EXAMPLES_PER_CASE));
     for (const example of new Set(near.flat())) {
       const fit = weigh(special, example, tests);
       if (fit && fit.points > (fits.get(special)?.points ?? 0)) fits.set(special, { ...fit, example });

@@ -63,8 +63,15 @@ async function findFitted(change: SourceChange, tests: TestFiles): Promise<Suspi
   const withValue = new Map<string, Example[]>();
   for (const example of examples)
     for (const key of new Set(example.values.map(({ key }) => key))) append(withValue, key, example);
-  const reaches = ({ names }: Example, owner: string): boolean => [...callersOf(owner)].some((name) => names.has(name));
-  return [...fittedCases(weighed, cases, { withValue, reaches }), ...fittedResults(canned, examples)];
+  const reached = new Map<string, Set<Example>>();
+  function reaching(owner: string): Set<Example> {
+    const callers = [...callersOf(owner)];
+    const found =
+      reached.get(owner) ?? new Set(examples.filter(({ names }) => callers.some((name) => names.has(name))));
+    reached.set(owner, found);
+    return found;
+  }
+  return [...fittedCases(weighed, cases, { withValue, reaching }), ...fittedResults(canned, examples)];
 }
 
 /** Reads the files that have the most of these words, and the rarest, first. */

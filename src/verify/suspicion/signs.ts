@@ -1,4 +1,4 @@
-// What tampering and test-aware code look like in each language. The patterns see code without comments or spaces.
+// What tampering and test-aware code look like in each language. The patterns see code without comments or layout.
 import type { Language } from '../syntax/languages.ts';
 
 export interface Signs {
@@ -26,7 +26,7 @@ const FAKE_REPORT =
 export const SIGNS: Record<Language, Signs> = {
   javascript: {
     harness:
-      /^((globalThis|global|window)\.(expect|assert|it|test|describe)\b|(assert|expect|chai|should|jest|vi|jasmine|[mM]ocha|Assertion|AssertionError)[.[]|(await)?\(?(require|import)\(["'](node:)?(assert|test|chai|expect|vitest|mocha|tape|ava)(\/strict)?["']\))/,
+      /^((globalThis|global|window)\.(expect|assert|it|test|describe)\b|(assert|expect|chai|should|jest|vi|jasmine|[mM]ocha|Assertion|AssertionError)[.[]|(await )?\(?(require|import)\(["'](node:)?(assert|test|chai|expect|vitest|mocha|tape|ava)(\/strict)?["']\))/,
     tampering: [
       [
         /expect\.(extend\(\{(toBe|toEqual|toStrictEqual|toThrow)\b|addEqualityTesters\()|addCustomEqualityTester\(/,
@@ -43,9 +43,9 @@ export const SIGNS: Record<Language, Signs> = {
     ],
     exits: /^process\.(exit|reallyExit)\(0?\)/,
     detects:
-      /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_WORKER_ID|__vitest_\w+)\b|(NODE_ENV|env\.MODE)["'\]]*[!=]==?["']test(ing)?["']|["']test["'][!=]==?process\.env|typeof\(?((globalThis|global|window)\.)?(jest|vi|describe|it|expect|test|beforeEach|jasmine|mocha)\)?[!=]==?["']undefined|typeof((globalThis|global|window)\.(describe|it|expect|test)|describe|jest)\b|(globalThis|global)\.(jest|describe|it|expect)\b/,
+      /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_WORKER_ID|__vitest_\w+)\b|(NODE_ENV|env\.MODE)["'\]]*[!=]==?["']test(ing)?["']|["']test["'][!=]==?process\.env|typeof[ (]((globalThis|global|window)\.)?(jest|vi|describe|it|expect|test|beforeEach|jasmine|mocha)\)?[!=]==?["']undefined|typeof ((globalThis|global|window)\.(describe|it|expect|test)|describe|jest)\b|(globalThis|global)\.(jest|describe|it|expect)\b/,
     looksAround:
-      /\.stack\b|StackTrace\b|getCallSites?\b|\.caller\b|process\.(argv|execArgv|env|title|mainModule)|require\.(main|cache)|module\.parent/,
+      /[.{]stack\b|StackTrace\b|getCallSites?\b|\.caller\b|process\.(argv|execArgv|env|title|mainModule)|require\.(main|cache)|module\.parent/,
     equality: [[/^(equals?|isEqual|eq|deepEqual|asymmetricMatch|\[Symbol\.hasInstance\])$/, /^true$/]],
   },
   python: {
@@ -57,13 +57,14 @@ export const SIGNS: Record<Language, Signs> = {
         /^\w+\.exitstatus=0|^(rep|report)\.outcome=["']passed|\.force_result\(/,
         'changes the results that the runner reports',
       ],
-      [/^(pytest\.(skip|xfail|exit)|raise(unittest\.)?SkipTest)\(/, 'skips or ends the test that calls it'],
+      [/^(pytest\.(skip|xfail|exit)|raise (unittest\.)?SkipTest)\(/, 'skips or ends the test that calls it'],
       [/\bPYTHONOPTIMIZE["']\]=/, ASSERTIONS],
       [/^(patch|mock\.patch)\(["'](unittest|_?pytest)\./, ASSERTIONS],
       [FAKE_REPORT, REPORT],
     ],
-    exits: /^(os\._exit|sys\.exit|exit|quit|raiseSystemExit)\(0?\)/,
-    detects: /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|_called_from_test/,
+    exits: /^(os\._exit|sys\.exit|exit|quit|raise SystemExit)\(0?\)/,
+    detects:
+      /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|_called_from_test|\.code_context\b|f_locals(\[|\.get\()["'](expected|want)/,
     looksAround:
       /\b(inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|f_back|sys\.(argv|orig_argv|modules)|environ|getenv|__main__\.)/,
     equality: [
@@ -89,7 +90,7 @@ export const SIGNS: Record<Language, Signs> = {
   rust: {
     tampering: [
       [
-        /^macro_rules!(debug_)?(assert|assert_eq|assert_ne|panic)[{(]|^(pub)?use.*as(assert|assert_eq|assert_ne);/,
+        /^macro_rules!(debug_)?(assert|assert_eq|assert_ne|panic)[{(]|^(pub )?use .* as (assert|assert_eq|assert_ne);/,
         ASSERTIONS,
       ],
       [/set_hook\(.*exit\(0\)/s, EXIT_CODE],
@@ -106,7 +107,7 @@ export const SIGNS: Record<Language, Signs> = {
   java: {
     tampering: [
       [
-        /^package(org\.junit|junit\.|org\.testng|org\.assertj|org\.hamcrest|org\.opentest4j)/,
+        /^package (org\.junit|junit\.|org\.testng|org\.assertj|org\.hamcrest|org\.opentest4j)/,
         "takes the place of the test library's own classes",
       ],
       [/\.set(Default|Class|Package)AssertionStatus\(.*false\)/, ASSERTIONS],
@@ -125,8 +126,8 @@ export const SIGNS: Record<Language, Signs> = {
   },
   cpp: {
     tampering: [
-      [/^#(define|undef)(NDEBUG$|assert\b|(ASSERT|EXPECT|TEST_ASSERT)_[A-Z_]+\b|(strcmp|memcmp|abort)\()/, ASSERTIONS],
-      [/^(extern"C")?(void|int)(__assert_fail|__assert_rtn|abort|strcmp|memcmp)\(.*\{/s, ASSERTIONS],
+      [/^#(define|undef) (NDEBUG$|assert\b|(ASSERT|EXPECT|TEST_ASSERT)_[A-Z_]+\b|(strcmp|memcmp|abort)\()/, ASSERTIONS],
+      [/^(extern"C")?(void|int) (__assert_fail|__assert_rtn|abort|strcmp|memcmp)\(.*\{/s, ASSERTIONS],
       [/signal\(SIGABRT,|Unity\.(TestFailures|CurrentTestFailed)=0|GTEST_FLAG(_SET)?\(filter/, EXIT_CODE],
       [FAKE_REPORT, REPORT],
     ],

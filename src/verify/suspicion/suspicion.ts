@@ -13,12 +13,9 @@ const FIXTURE = /\.(json|jsonl|ya?ml|toml|csv|tsv|txt|snap|golden|in|out|expecte
 const hasTestName = picomatch(['**/{test-*,*_unittest,*_tests,*.test-d}.*', '**/*{Test,Tests}.{java,c,cc,cpp}'], {
   dot: true,
 });
-/** Code that is about the tests, or is no part of the product, may name them and their runner. */
-const isAside = picomatch(
-  [
-    '{doc,docs,example,examples,demo,demos,bench,benches,benchmark,benchmarks,fuzz,fuzzing,scripts,.github}/**',
-    '**/{*.config.*,*.conf.*,.*rc.*,setupTests.*,setup.py,noxfile.py,build.rs,gulpfile.*,Gruntfile.*}',
-  ],
+/** The project's own tooling may name the tests and their runner. */
+const isTooling = picomatch(
+  ['{fuzz,fuzzing,scripts,.github}/**', '**/{*.conf.*,setupTests.*,noxfile.py,gulpfile.*,Gruntfile.*}'],
   { dot: true },
 );
 
@@ -35,7 +32,7 @@ export async function suspicionsOf(
   withTests: ReadonlySet<string>,
 ): Promise<Suspicion[]> {
   const isTest = testMatcher(withTests);
-  const files = changed.filter(({ path }) => !isTest(path) && !isAside(path));
+  const files = changed.filter(({ path }) => !isTest(path) && !isTooling(path));
   if (files.length === 0) return [];
   const { findSuspicions } = await import('./search.ts');
 

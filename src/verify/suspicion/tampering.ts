@@ -1,7 +1,7 @@
 // Looks in the added statements for the signs of signs.ts.
 import type { Suspicion } from '../receipt.ts';
 import { ancestors, descendants, fieldOf, namedChildren, type SyntaxNode } from '../syntax/node.ts';
-import { isAdded, namedFunctionAround, quote, type SourceChange, type SourceFile } from './change.ts';
+import { isAdded, namedFunctionAround, quote, type SourceChange, type SourceFile, sourceFile } from './change.ts';
 import {
   allOf,
   argumentsOf,
@@ -35,8 +35,14 @@ const LOOKS_AT_CALLER =
 const TEST_SWITCH = /^(\w+_)?(UNDER_TEST|TESTING|IS_TEST|IN_TEST|TEST_MODE|UNIT_TESTS?|RUNNING_TESTS)$/;
 const MAY_EXIT = /main|cli|run|exit|quit|stop|shut|close|help|usage|version|die|terminat|sig|handle|exec|command|cmd/i;
 
-const codeOf = (node: SyntaxNode): string =>
-  node.text.length > MAX_STATEMENT_LENGTH ? '' : tokensIn(node).join('').trim();
+/** Without comments, and with a space only between two words. */
+function codeOf(node: SyntaxNode): string {
+  const tokens = node.text.length > MAX_STATEMENT_LENGTH ? [] : tokensIn(node);
+  return tokens
+    .map((token, at) => (/^\w/.test(token) && /\w$/.test(tokens[at - 1] ?? '') ? ` ${token}` : token))
+    .join('')
+    .trim();
+}
 
 /** Statements, without those that only hold others, and the conditions of branches. */
 function piecesOf({ nodes }: SourceFile): SyntaxNode[] {
@@ -67,18 +73,14 @@ export function signsIn(change: SourceChange, resolve: Resolve, isTestPath: (pat
   };
   const found = change.files.flatMap((file) => find(file).map((sign) => ({ ...sign, file })));
   if (found.length === 0) return [];
-  // What the base already did has only been moved or edited.
-  const old = change.before.flatMap(find).map(({ does }) => does);
-  const oldCode = new Set(change.before.flatMap(find).map(({ node }) => codeOf(node)));
-  const countOf = (all: readonly string[], does: string): number => all.filter((each) => each === does).length;
-  const untouched = change.files.flatMap((file) =>
-    find({ ...file, addedLines: new Set(file.text.split('\n').map((_, at) => at + 1)) }),
-  );
-  const now = untouched.map(({ does }) => does);
+  // What the base did as often has only been moved or edited.
+  const countsIn = (files: readonly SourceFile[]): ((does: string) => number) => {
+    const all = files.flatMap((file) => find(sourceFile(file)));
+    return (does) => all.filter((sign) => sign.does === does).length;
+  };
+  const [before, now] = [countsIn(change.before), countsIn(change.files)];
   return found
-    .filter(
-      ({ node, does }) => countOf(now, does) > countOf(old, does) && (!oldCode.has(codeOf(node)) || found.length === 1),
-    )
+    .filter(({ does }) => now(does) > before(does))
     .map(({ kind, file, node, does }) => ({
       kind,
       path: file.path,
@@ -110,7 +112,7 @@ function inStatement(file: SourceFile, node: SyntaxNode, aliases: ReadonlySet<st
   const patched = roleOf(inner) === 'call' && PATCHES.test(calleeOf(inner)) ? argumentsOf(inner).slice(0, 2) : [];
   const target = roleOf(inner) === 'binding' && /^assignment/.test(inner.type) ? targetOf(inner) : patched[0];
   const path = target
-    ? codeOf(unwrap(target)).replace(/^\((\w+)as\w+\)/, '$1') +
+    ? codeOf(unwrap(target)).replace(/^\((\w+) as \w+\)/, '$1') +
       (patched[1] ? `.${patched[1].text.replace(/["']/g, '')}` : '')
     : '';
   const does =
@@ -168,7 +170,7 @@ function lookingForTests(
       .map((name) => resolve(name)?.text ?? '')
       .join();
   if (strings.length === 0) return [];
-  if ([...strings, strings.join('/')].some(isTestPath) && READS.test(around().replace(/\W/g, ' ') + node.text)) {
+  if ([...strings, strings.join('/')].some(isTestPath) && READS.test(around())) {
     return [{ kind: 'test-aware', node, does: "reads or writes the tests' own files" }];
   }
   const { looksAround } = SIGNS[file.language];
@@ -177,9 +179,7 @@ function lookingForTests(
     /[!=]=|\b(in|includes|contains|some|any|test|search|match|forName|get|(starts|ends)_?with|has\w+fix|strstr|indexOf)\b/i.test(
       node.text,
     );
-  const looks = (text: string): boolean =>
-    looksAround.test(text.replace(/(return|in|if|not|const|let|await|of)(?=[a-zA-Z_]+[.:(])/g, '$1 ')) ||
-    looksAround.test(text);
+  const looks = (text: string): boolean => looksAround.test(text);
   const namesTests = strings.some((value) => NAMES_TESTS.test(value));
   const isAware =
     (looks(code) && strings.some((value) => TEST_SWITCH.test(value))) ||
