@@ -44,7 +44,7 @@ export function triggersOf(condition: SyntaxNode, wanted: boolean, resolve: Reso
         : [...some, ...others];
       return triggers.slice(0, MAX_TRIGGERS);
     }
-    if (left && right && third && holds) {
+    if (left && right && third && operator && holds) {
       // Python chains comparisons, as in `2 < x < 3`.
       const bounds = [compare(operator, unwrap(left), right, true), compare(operator, right, unwrap(third), true)];
       return [bounds.flat(2)];
