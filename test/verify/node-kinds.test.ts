@@ -98,6 +98,44 @@ it.each([
   expect(plans[1].dependencies.folders).toEqual(['web/node_modules']);
 });
 
+describe('the commands', () => {
+  const BUILT = { build: 'tsc', test: 'jest' };
+  const EXAMPLE = { 'README.md': 'Run `cp .env.example .env`.', '.env.example': '' };
+  it.each([
+    [['npm run build', 'npm test'], BUILT, {}],
+    [['npm test', 'npm run build'], BUILT, workflow('npm ci', 'npm test')],
+    [['npm run build', 'npm test'], BUILT, workflow('npm ci', 'make', 'npm test')],
+    [['npm run build', 'npm test'], BUILT, { ...workflow('npm test'), 'dist/index.js': '' }],
+    [['cp .env.example .env', 'npm test'], { test: 'jest' }, EXAMPLE],
+    [['npm test'], { test: 'jest' }, { ...EXAMPLE, ...workflow('npm test') }],
+    [['npm run test:node'], { 'test:node': 'mocha' }, {}],
+    [['npm test'], { test: 'xo && jest' }, { '.npmrc': 'node-options=--experimental-vm-modules\r\n' }],
+  ])('are %j (%#)', async (commands, scripts, files) => {
+    expect((await checksOf(scripts, files)).map(({ command }) => command)).toEqual(commands);
+  });
+
+  it.each([
+    [['.', 'packages/a'], {}],
+    [['.'], workflow('npm test')],
+    [['.', 'packages/a'], workflow('npm test', 'npm test -w a')],
+  ])('of a workspace run in %j (%#)', async (folders, files) => {
+    const member = JSON.stringify({ scripts: { test: 'jest' } });
+    const members = { 'packages/a/package.json': member, 'examples/b/package.json': member };
+    const checks = await checksOf({ test: 'jest' }, { ...members, ...files }, { workspaces: ['*/*'] });
+    expect(checks.map((check) => check.package)).toEqual(folders);
+  });
+
+  it('find what install scripts built, past the steps for developers, and no global of ours', async () => {
+    const { receipt } = await project({
+      'package.json': {
+        scripts: { preinstall: 'npx only-allow pnpm', prepare: 'husky && cp a.js built.js', test: 'node built.js' },
+      },
+      'a.js': "process.exit('UVU_QUEUE' in globalThis ? 1 : 0);",
+    });
+    expect((await receipt({})).verdict).toBe('green');
+  });
+});
+
 describe('a package manager', () => {
   // Nothing listens here, so no release can be fetched.
   const env = { ...process.env, HOME: folder({ '.npmrc': 'registry=http://127.0.0.1:1/' }) };

@@ -48,6 +48,12 @@ describe('what the tests need', () => {
         'pyproject.toml': `${SHOP}dev = ["attrs", "six"]\n[[tool.uv.index]]\nname = "t"\nurl = "http://t"\nexplicit = true`,
       },
     ],
+    ['a Makefile', { Makefile: 'install:\r\n\t$(UV) sync --extra x --all-groups\r\nsite:\r\n\tpip install furo\r\n' }],
+    ['a justfile', { justfile: 'py := "3"\ntest *args:\n    uv run --extra x --with six pytest {{args}}\n' }],
+    ['Travis', { '.travis.yml': 'install:\n  - pip install six .[x]\n  - pip install coveralls' }],
+    ['a guide in docs', { 'docs/contributing.rst': '``uv sync --extra x --group qa``, and ``pip install furo``' }],
+    ["tox's commands", { 'tox.ini': '[testenv]\ncommands_pre = poetry install -E x --with qa' }],
+    ['uv pip in CI', workflow('uv pip install -r pyproject.toml --extra x six', 'pytest')],
     ['uv in CI', workflow('uv sync --extra x --group=qa', 'uv run pytest')],
     ['PDM in CI', workflow('pdm install -G x,qa', 'pdm run pytest')],
     ['Poetry in CI', workflow('pipx install poetry', 'poetry install -E x --with qa', 'poetry run pytest')],
@@ -63,6 +69,14 @@ describe('what the tests need', () => {
       requirements: ['django<5.2', 'pytest', 'pytest-cov'],
       declared: ['pytest', 'pytest-cov'],
     });
+  });
+});
+
+it('can do without a file for development that tox does not use', async () => {
+  const files = { 'tox.ini': '[testenv]\ndeps = six', 'requirements-dev.txt': 'stale==0.1' };
+  expect(await planned({ ...TESTS, ...files })).toMatchObject({
+    requirements: ['six', 'stale==0.1', 'pytest'],
+    declared: ['six', 'pytest'],
   });
 });
 
@@ -88,6 +102,15 @@ describe('the command', () => {
       "python -m pytest -m 'not slow' tests",
       { ...TESTS, ...tox('pytest --cov tests -n 2 -m "not slow" {posargs} tests') },
     ],
+    ['python -m pytest tests', { ...TESTS, ...workflow('pytest --version', 'pytest tests') }],
+    [
+      "python -m pytest -m 'not web' tests qa",
+      { ...TESTS, 'qa/a.py': '', ...workflow('pytest -m "not web" -p a tests', 'pytest -m "not web" qa tests') },
+    ],
+    ['python -m pytest tests/', { ...TESTS, 'README.md': '`pytest tests/test_shop.py`, or all:\n$ pytest tests/\n' }],
+    ['python -m unittest discover', { ...TESTS, 'README.md': 'Run `python -m unittest discover`.' }],
+    ['python -m pytest', { 'setup.py': '', 'tests/shop_tests.py': 'def test_a(): pass' }],
+    ['python quicktest.py', { ...APP, 'quicktest.py': 'import django' }],
     ['python -m pytest', { ...TESTS, ...workflow('pytest tests/test_shop.py', 'pytest -m slow') }],
     [
       'python -m unittest discover -s tests',
@@ -135,6 +158,7 @@ uv('installs the tree as pip would, without a package that only CI names, and ex
       'src/shop/__init__.py': 'import os',
       'tests/test_shop.py': `import importlib.metadata, json, os, pathlib, subprocess, sys, six
 def test_is_installed():
+    assert sys.argv == [sys.prefix + "/bin/pytest"]
     shop = importlib.metadata.distribution("shop")
     origin = {"dir_info": {"editable": True}, "url": pathlib.Path.cwd().as_uri()}
     assert json.loads(shop.read_text("direct_url.json")) == origin

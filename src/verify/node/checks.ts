@@ -1,64 +1,33 @@
 // Which scripts of package.json are checks.
 import { posix } from 'node:path';
-import { asShell, type CiMatch, ciCommands, ciJobs, withVariables } from '../ci/ci.ts';
-import type { Source } from '../source.ts';
+import { asShell, withVariables } from '../ci/ci.ts';
+import type { CiCommand } from '../ci/commands.ts';
 import type { Check } from '../toolchain.ts';
-import type { Installer } from './installers.ts';
+import { COVERS_WORKSPACE, type Context } from './context.ts';
 import { canRunApart, kindOf, type Link, linksOf, mainLink, titleOf } from './links.ts';
-import { type Package, type Packages, requirementsOf, stringsOf } from './packages.ts';
-import { CHECKS, setUpFor, shellFor, stepFor, TEST_SCRIPTS, textsOf, withHooks } from './scripts.ts';
+import { type Package, type Packages, stringsOf } from './packages.ts';
+import { CHECKS, scriptFor, setUpFor, shellFor, stepFor, textsOf, withHooks } from './scripts.ts';
 
-const PLACEHOLDER = /^\s*(echo\s+["']?(Error: )?no tests?( specified| yet)?["']?(\s*(&&|;)\s*exit \d)?)?\s*$/i;
-const COVERS_WORKSPACE = /\s(--workspaces|-ws)\b|\bpnpm\b.*\s(-r|--recursive)\b|\b(turbo|lerna|nx|yarn workspaces)\s/;
-const CI_SCRIPT = /^(npm|pnpm|yarn|bun) (run )?\S/;
-/** After one of these, a job checks something other than the project as it is, such as its packed release. */
-const CI_ALTERS = /^(sed|patch|rm|mv|tar) |^(npm|pnpm|yarn|bun) (add|link|pack|remove|uninstall)\b|\.tgz\b/;
-/** What a workflow does before its tests, where that only makes files that they need. */
-const CI_SET_UP =
-  /^(npm|pnpm|yarn|bun) (run )?(\S+:)?(build|compile|bundle|codegen|gen|generate|prepare)(:\S+)?$|^cp \S*\.env\S* \S+$/;
-
-/** What is known of a project besides its packages. */
-export interface Context {
-  installer: Installer;
-  /** How CI runs a script of the root. */
-  ciFor(script: string): CiMatch | undefined;
-  /** Whether the project is known to keep a script passing: it needs no tools, or CI runs it with tools that are locked. */
-  keeps(script: string): boolean;
-}
-
-export async function contextOf(source: Source, packages: Packages, installer: Installer): Promise<Context> {
-  const [root] = packages;
-  const jobs = await ciJobs(source);
-  const direct = jobs.flatMap(({ commands }) => commands.flatMap(({ words }) => words));
-  const inCi = new Set([...direct, ...textsOf(root, direct).flatMap((text) => text.split(/[\s"']+/))]);
-  const isLocked = installer.lockFiles.some((name) => source.files.has(posix.join(root.folder, name)));
-  const needsNothing = packages.every(({ manifest }) => requirementsOf(manifest).length === 0);
-  const hasTests = packages.some((each) => scriptFor(each, 'test'));
-  const usual = (await ciCommands(source, CI_SCRIPT, root.folder)).filter(
-    ({ before, job }) => job.services.length === 0 && !before.some(({ words }) => CI_ALTERS.test(words.join(' '))),
-  );
-  return {
-    installer,
-    ciFor: (script) => usual.find(({ words }) => words[words[1] === 'run' ? 2 : 1] === script),
-    keeps: (script) => needsNothing || (isLocked && inCi.has(script)) || (script === 'build' && !hasTests),
-  };
-}
-
-/** The package's script for a check, if it has one. */
-const scriptFor = ({ manifest }: Package, name: string): string | undefined =>
-  (name === 'test' ? TEST_SCRIPTS : [name]).find(
-    (each) => !PLACEHOLDER.test(stringsOf(manifest.scripts).get(each) ?? ''),
-  );
+/** The members of a workspace that only show or try out the others. */
+const SHOWCASE = /^(examples?|samples?|demos?|templates?|playgrounds?|bench(marks?)?)(\/|$)|(^|\/)_*fixtures_*\//;
+const COPIES_SETTINGS = /^cp \S*\.env\S* \S+$/;
+/** What a project does before its tests, where that only makes files that they need. */
+const GENERATES = /^(npm|pnpm|yarn|bun) (run )?(\S+:)?(build|compile|bundle|codegen|gen|generate|prepare)(:\S+)?$/;
 
 /** With `apart`, a root script that calls the packages' own gives way to them. */
 export function checksOf(packages: Packages, context: Context, { apart = false } = {}): Check[] {
   const [root, ...members] = packages;
-  const checks = CHECKS.flatMap((name) => {
+  const isShowcase = ({ folder }: Package): boolean => SHOWCASE.test(posix.relative(`/${root.folder}`, `/${folder}`));
+  const proper = packages.filter((each) => !isShowcase(each));
+  const checked = proper.some((each) => scriptFor(each, 'test')) ? proper : packages;
+  const order = context.testsNeedNoBuild ? ['test', ...CHECKS.filter((name) => name !== 'test')] : CHECKS;
+  const checks = order.flatMap((name) => {
     const rootScript = scriptFor(root, name);
     const isDelegated = textsOf(root, [rootScript ?? name]).some((text) => COVERS_WORKSPACE.test(text));
-    // A root's build knows the order. Its other scripts may leave packages out, unless they are seen to call them.
-    const isRootEnough = rootScript && ((isDelegated && !apart) || name === 'build');
-    const owners = isRootEnough ? [root] : isDelegated ? members : packages;
+    // A root's build knows the order. Its other scripts may leave packages out, unless they are seen to call
+    // them, or CI is content with them.
+    const isRootEnough = rootScript && (name === 'build' || (isDelegated ? !apart : context.runsOnlyAtRoot(name)));
+    const owners = isRootEnough ? [root] : checked.filter((each) => each !== root || !isDelegated);
     const found = owners.flatMap((each) => {
       const delegated = isDelegated && each === root ? members.flatMap((member) => textsOf(member, [name])) : [];
       return checksOfScript(each, name, context, delegated);
@@ -88,10 +57,10 @@ function checksOfScript(owner: Package, name: string, context: Context, delegate
     shell: shellOf(run),
     definition: [...texts, ...delegated],
     ...(name !== 'test' && { kind: name === 'build' ? 'build' : 'lint' }),
-    ...(name !== 'test' && !keeps(script) && { guessed: true }),
+    ...(name !== 'test' && !keeps(owner, script) && { guessed: true }),
   };
-  // Only the package manager itself sets all of its variables.
-  if (texts.some((text) => text.includes('npm_'))) return [whole];
+  // Only the package manager itself sets all of its variables, and follows its settings for scripts.
+  if (context.hasScriptSettings || texts.some((text) => text.includes('npm_'))) return [whole];
 
   const links = linksOf(stringsOf(owner.manifest.scripts), script, hasOwnShell ? (each) => [each] : withHooks);
   const stepOf = (link: Link): string => stepFor(link.script, link.text, hasOwnShell);
@@ -113,12 +82,13 @@ function checksOfScript(owner: Package, name: string, context: Context, delegate
   });
 }
 
-function setUpChecks(root: Package, { ciFor }: Context): Check[] {
+function setUpChecks(root: Package, { ciFor, copies }: Context): Check[] {
   const ci = ciFor(scriptFor(root, 'test') ?? 'test');
   const scripts = stringsOf(root.manifest.scripts);
-  const steps = (ci?.before ?? []).filter(
-    ({ words, folder }) => folder === root.folder && CI_SET_UP.test(words.join(' ')),
-  );
+  const inCi = (pattern: RegExp): Pick<CiCommand, 'words' | 'env'>[] =>
+    (ci?.before ?? []).filter(({ words, folder }) => folder === root.folder && pattern.test(words.join(' ')));
+  const copied = [...inCi(COPIES_SETTINGS), ...(ci ? [] : copies.map((words) => ({ words, env: {} })))];
+  const steps = [...copied, ...inCi(GENERATES)];
   return steps.flatMap(({ words, env }): Check | [] => {
     const script = words.at(-1) ?? '';
     if (words[0] !== 'cp' && (!scripts.has(script) || script === 'build' || script === 'prepare')) return [];

@@ -6,6 +6,9 @@ import { listen } from './listen.ts';
 import { packagesOf, usesOf } from './packages.ts';
 import { foldersEntered, installScriptsOf, restoreManifest, scriptsBehind } from './scripts.ts';
 
+/** With no tests, one of these is the project's documentation. */
+const WEBSITE = /(^|\/)(website|site|www|documentation|docs?[-_]\w+)$/;
+
 export const node: Toolchain = {
   name: 'node',
   protects: [
@@ -33,13 +36,13 @@ export const node: Toolchain = {
       const packages = await packagesOf(source, folder);
       const installer = await installerOf(source, packages[0]);
       // The parser of shell text takes time to load.
-      const { checksOf, contextOf } = await import('./checks.ts');
+      const [{ checksOf }, { contextOf }] = await Promise.all([import('./checks.ts'), import('./context.ts')]);
       const context = await contextOf(source, packages, installer);
       // A project that another's scripts enter needs its dependencies, and is checked through those scripts.
       const checksFor = (apart: boolean): Check[] => (isTaken ? [] : checksOf(packages, context, { apart }));
       const checks = checksFor(false);
       if (checks.some(({ kind }) => !kind) || packages.length > 1) taken.push(folder);
-      else if (checks.length === 0 && folder !== '.' && !entered.has(folder)) continue;
+      else if ((checks.length === 0 || WEBSITE.test(folder)) && folder !== '.' && !entered.has(folder)) continue;
       for (const member of packages) members.add(member.folder);
       for (const inner of foldersEntered(packages[0])) entered.add(inner);
       plans.push({

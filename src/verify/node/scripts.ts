@@ -9,8 +9,15 @@ import { type Manifest, type Package, type Packages, parseManifest, stringsOf } 
 /** In the order in which they run. Lint is last because it may rewrite files. */
 export const CHECKS = ['build', 'test', 'typecheck', 'type-check', 'lint'];
 /** The first of these that a package has runs its tests. */
-export const TEST_SCRIPTS = ['test', 'test:unit', 'test:ci', 'test:run', 'test-unit', 'tests', 'unit'];
+const TEST_SCRIPTS = [
+  ...'test test:unit test:ci test:run test-unit tests unit test:all test:node test:js unit-test unittest'.split(' '),
+  ...'test:jest test:vitest test:mocha jest vitest mocha spec test:coverage'.split(' '),
+];
+const PLACEHOLDER = /^\s*(echo\s+["']?(Error: )?no tests?( specified| yet)?["']?(\s*(&&|;)\s*exit \d)?)?\s*$/i;
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+/** These guard a developer's machine, or set up its git hooks. In a checkout they would fail, and stop the steps after them. */
+const FOR_DEVELOPERS =
+  /(?<=^|&&)\s*((npx|pnpx|pnpm dlx)( -y| --yes)? )?(only-allow|husky|simple-git-hooks|lefthook)\b[^&;|]*(?=$|&&)/g;
 const SETTINGS = 'jest mocha ava tap c8 nyc babel eslintConfig eslintIgnore prettier xo standard wireit'.split(' ');
 
 /** Checks have no network to wait for. Turborepo would keep Belay's reporter from the tests, and Nx would leave a server. */
@@ -18,6 +25,12 @@ const OFFLINE = 'npm_config_fetch_retries=0 TURBO_ENV_MODE=loose NX_DAEMON=false
 const CALLS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run|concurrently|turbo|lerna|nx)\b|--run\b/;
 /** Yarn's shell has `run` as a command, and expands `**` and braces. */
 const NEEDS_YARNS_SHELL = /\*\*|\{.*,.*\}|(^|[;&|]\s*)run\s|\$(PROJECT_CWD|@)/;
+
+/** The package's script for a check, if it has one. */
+export const scriptFor = ({ manifest }: Package, name: string): string | undefined =>
+  (name === 'test' ? TEST_SCRIPTS : [name]).find(
+    (each) => !PLACEHOLDER.test(stringsOf(manifest.scripts).get(each) ?? ''),
+  );
 
 export const withHooks = (name: string): string[] => [`pre${name}`, name, `post${name}`];
 
@@ -69,7 +82,10 @@ export const stepFor = (name: string, text: string, inYarn = false): string =>
 
 export function shellFor(owner: Package, names: readonly string[]): string {
   const scripts = stringsOf(owner.manifest.scripts);
-  const steps = names.filter((name) => scripts.has(name)).map((name) => stepFor(name, scripts.get(name) as string));
+  const steps = names.flatMap((name) => {
+    const text = scripts.get(name)?.replace(FOR_DEVELOPERS, ' true ');
+    return text === undefined ? [] : stepFor(name, text);
+  });
   return [setUpFor(owner), ...steps].join(' && ');
 }
 
@@ -89,7 +105,10 @@ export function restoreManifest(text: string, frozenText: string, commands: read
     throw error;
   }
   const [scripts, frozenScripts] = [stringsOf(now.scripts), stringsOf(frozen.scripts)];
-  const tests = TEST_SCRIPTS.slice(0, TEST_SCRIPTS.findIndex((name) => frozenScripts.has(name)) + 1);
+  const tests = TEST_SCRIPTS.slice(
+    0,
+    TEST_SCRIPTS.indexOf(scriptFor({ folder: '.', manifest: frozen }, 'test') ?? '') + 1,
+  );
   const names = [...CHECKS, ...tests, ...INSTALL_SCRIPTS, ...commands.flatMap(wordsCalledBy)];
   const changedScripts = [...reachable(frozenScripts, names)].filter((n) => scripts.get(n) !== frozenScripts.get(n));
   const changedSettings = SETTINGS.filter((key) => !isDeepStrictEqual(now[key], frozen[key]));

@@ -26,17 +26,20 @@ const OTHER_MANIFESTS = [
   'meson.build',
   'configure.ac',
 ];
-const TEST_FILE = /(^|\/)(test\w*|[^/]*_test)\.py$/;
+const TEST_FILE = /(^|\/)(test\w*|[^/]*_tests?)\.py$/;
 const USUAL_TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const NOT_OURS = /(^|\/)(\.[^/]+|fixtures|testdata|examples?|docs?|vendor|third_party|node_modules|site-packages)\//;
 /** With no settings, pytest would collect what lies in these too. */
-const ASIDE = ['example', 'examples', 'doc', 'docs', 'vendor', 'third_party'];
+const ASIDE = ['example', 'examples', 'doc', 'docs', 'benchmarks', 'vendor', 'third_party'];
 const HOLDS_TESTS = /^[ \t]*(async[ \t]+)?def[ \t]+test/m;
 /** Test files read in order to tell whether a folder has tests at all. */
 const SAMPLE = 50;
 
-/** As `python -m pytest`, except that no file of the project can stand in for pytest or what it imports. */
-const PYTEST = `python -c 'import os, sys; sys.path[:1] = []; import pytest; sys.path.insert(0, os.getcwd()); sys.exit(pytest.main())'`;
+/**
+ * As `python -m pytest`, except that no file of the project can stand in for pytest or what it imports. Code that reads
+ * `sys.argv` finds what a plain `pytest` leaves there, and none of Belay's options.
+ */
+const PYTEST = `python -c 'import os, sys; sys.path[:1] = []; import pytest; sys.path.insert(0, os.getcwd()); args = sys.argv[1:]; sys.argv[:] = [sys.prefix + "/bin/pytest"]; sys.exit(pytest.main(args))'`;
 /** ruff passes over what .gitignore names, so tracked files that it names are given outright. */
 const RUFF = `{ printf '.\\0'; git ls-files -zci --exclude-standard '*.py' 2>/dev/null; } | xargs -0 ruff check --no-fix --no-cache --force-exclude --`;
 
@@ -163,14 +166,15 @@ async function testsOf(
     '--maxfail=0 --continue-on-collection-errors --tb=short -q',
     ...ignored.map((other) => quote(`--ignore=${other}`)),
     // unittest finds tests.py and testfoo.py too.
-    ...(settings || files.every((path) => USUAL_TEST_FILE.test(path)) ? [] : ["-o 'python_files=test*.py *_test.py'"]),
+    ...(settings || files.every((path) => USUAL_TEST_FILE.test(path))
+      ? []
+      : ["-o 'python_files=test*.py *_test.py *_tests.py'"]),
   ];
   const run = runner.kind === 'pytest' ? `${PYTEST} ${options.join(' ')} ${asShell(runner.args)}` : command;
-  const setUp = recipes.flatMap(({ commands }) => commands.map(asShell).filter((text) => SET_UP.test(text)));
-  const script = withVariables(
-    { ...SAME_ORDER, ...runner.env, ...env },
-    [...setUp.map((text) => `${text} </dev/null`), run].join('\n'),
-  );
+  const setUp = recipes
+    .flatMap(({ commands }) => commands.filter((words) => SET_UP.test(asShell(words))))
+    .map((words) => `${words[0] === 'cp' ? `[ -e ${asShell(words.slice(-1))} ] || ` : ''}${asShell(words)} </dev/null`);
+  const script = withVariables({ ...SAME_ORDER, ...runner.env, ...env }, [...new Set(setUp), run].join('\n'));
   const check = checkIn(folder, root, 'tests', command, script);
   const plugins = Object.entries(PLUGINS).flatMap(([name, sign]) =>
     sign.test(`${settings} ${runner.args}`) ? name : [],

@@ -43,7 +43,8 @@ export async function environmentOf(
   { needs, hints, tools }: Wants,
 ): Promise<Environment> {
   const { folder } = root;
-  const declared = await gather(source, root, needs);
+  // Where tox or Hatch lists what the tests need, a file for development may be long out of use.
+  const declared = await gather(source, root, needs, { lean: needs.length > 0 });
   const hinted = await gather(source, root, [...needs, ...hints]).catch((error) => {
     if (error instanceof SetupError) return declared;
     throw error;

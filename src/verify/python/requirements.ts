@@ -21,9 +21,11 @@ export interface Requirements {
 
 const CHECKING = '{dev,develop,development,test,tests,testing,lint}';
 const REQUIREMENT_FILES = [
-  `{requirements,requirements{-,_,.}${CHECKING},${CHECKING}{-,_}requirements,{test,tests}/requirements}.txt`,
-  `requirements/{base,common,main,local,default,requirements,${CHECKING}}.txt`,
+  `{requirements,requirements{-,_,.}${CHECKING},${CHECKING}{-,_}requirements,{test,tests}/requirements{,-test,_test}}.txt`,
+  `requirements/{base,common,core,install,runtime,main,local,default,requirements,${CHECKING}}.txt`,
 ];
+
+const FOR_DEVELOPING = /dev|lint|local/i;
 
 const OPTION = /^(-[a-zA-Z]|--[a-z-]+)[\s=]*(.*)$/;
 const INDEX_OPTION = /^(-i|--index-url|--extra-index-url|--no-index|--pre)$/;
@@ -43,8 +45,13 @@ const linesOf = (text: string): string[] =>
     .map((line) => line.replace(/--hash[=\s]\S+/g, '').trim())
     .filter(Boolean);
 
-/** `more` are lines that the root needs besides those of its manifests. */
-export async function gather(source: Source, root: Project, more: readonly string[]): Promise<Requirements> {
+/** `more` are lines that the root needs besides those of its manifests. `lean` leaves out the files for development. */
+export async function gather(
+  source: Source,
+  root: Project,
+  more: readonly string[],
+  { lean = false } = {},
+): Promise<Requirements> {
   const all: Requirements = {
     wanted: new Set(),
     constraints: new Set(),
@@ -144,7 +151,8 @@ export async function gather(source: Source, root: Project, more: readonly strin
   const isRequirements = picomatch(REQUIREMENT_FILES, { nocase: true });
   const prefix = root.folder === '.' ? '' : `${root.folder}/`;
   for (const path of source.files.keys()) {
-    if (path.startsWith(prefix) && isRequirements(path.slice(prefix.length)))
+    const name = path.slice(prefix.length);
+    if (path.startsWith(prefix) && isRequirements(name) && !(lean && FOR_DEVELOPING.test(name)))
       await addFile(path, root, all.wanted, path);
   }
   return all;

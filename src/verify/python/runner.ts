@@ -24,7 +24,9 @@ const KEPT = {
 };
 const SWITCH =
   /^(-[qvxsblf]+|-r\w+|-v\d|-W.+|--(verbose|quiet|no-?input|no-.*|keepdb|failfast|buffer|strict.*|showlocals|doctest-modules|cov-(branch|append)))$/;
-const SCRIPT = /(^|\/)(manage|run_?tests)\.py$/;
+const TEST_SCRIPT = /(^|\/)(run[-_]?tests?|load_?tests|quicktest|tests?\/run(ner)?)\.py$/;
+const SCRIPT = new RegExp(`(^|/)manage\\.py$|${TEST_SCRIPT.source}`);
+const RUNS_NO_TEST = /^(install|add|grep|--(version|help|collect-only|co))$/;
 const SETTINGS = /(^|\/)(test_?settings|settings_tests?|settings\/test\w*|settings(\/__init__)?)\.py$/;
 
 /** The runner that the first recipe to name one uses. `has` tells a file or folder of the project. */
@@ -32,15 +34,29 @@ export function statedRunner(recipes: readonly Recipe[], has: (path: string) => 
   for (const { commands, definition } of recipes) {
     const [first, ...others] = commands.flatMap((words) => runnerIn(words, has) ?? []);
     if (!first) continue;
-    // A recipe that runs pytest several times has each run select a part.
-    const isInParts = first.kind === 'pytest' && others.some(({ kind }) => kind === 'pytest');
-    return { ...first, ...(isInParts && { args: [] }), definition };
+    const parts = [first, ...others].filter(({ kind }) => kind === first.kind);
+    return { ...first, ...(first.kind === 'pytest' && { args: joined(parts, has) }), definition };
   }
   return undefined;
 }
 
+/** A recipe that runs pytest several times has each run select a part. One run takes all their folders, and what they agree on. */
+function joined(parts: readonly Runner[], has: (path: string) => boolean): string[] {
+  const lists = parts.map(({ args }) =>
+    args.flatMap((word, at) =>
+      KEPT.pytest.test(word) ? [[word, args[at + 1] ?? '']] : KEPT.pytest.test(args[at - 1] ?? '') ? [] : [[word]],
+    ),
+  );
+  const isTarget = ([word = '']: string[]): boolean => !word.startsWith('-') && has(word);
+  const isShared = (argument: string[]): boolean =>
+    lists.every((list) => list.some((each) => `${each}` === `${argument}`));
+  const allHaveTargets = lists.every((list) => list.some(isTarget));
+  const kept = lists.flat().filter((argument) => (isTarget(argument) ? allHaveTargets : isShared(argument)));
+  return [...new Map(kept.map((argument) => [`${argument}`, argument])).values()].flat();
+}
+
 function runnerIn(words: readonly string[], has: (path: string) => boolean): Runner | undefined {
-  if (words.includes('install') || /^(echo|docker|chmod)/.test(words[0] ?? '')) return undefined;
+  if (words.some((word) => RUNS_NO_TEST.test(word)) || /^(echo|docker|chmod)/.test(words[0] ?? '')) return undefined;
   const isProgram = (word: string, at: number): boolean =>
     !/^--(with|group|extra)$/.test(words[at - 1] ?? '') &&
     (/(^|\/)(pytest|py\.test|unittest|django|django-admin(\.py)?)$/.test(word) || (SCRIPT.test(word) && has(word)));
@@ -49,7 +65,7 @@ function runnerIn(words: readonly string[], has: (path: string) => boolean): Run
   if (!program) return undefined;
   if (/py\.?test$/.test(program)) return { kind: 'pytest', args: argumentsOf(rest, KEPT.pytest, has) };
   if (/unittest$/.test(program)) return { kind: 'unittest', args: argumentsOf(rest, KEPT.unittest, () => true) };
-  if (/tests\.py$/.test(program)) return { kind: 'script', args: [posix.normalize(program)] };
+  if (TEST_SCRIPT.test(program)) return { kind: 'script', args: [posix.normalize(program)] };
   if (rest[0] !== 'test') return undefined;
   const args = ['test', ...argumentsOf(rest.slice(1), KEPT.django, (label) => has(label.replaceAll('.', '/')))];
   return program.endsWith('manage.py')
@@ -115,7 +131,7 @@ export async function djangoRunner(
     const env = module && { DJANGO_SETTINGS_MODULE: module, ...(isManaged && { PYTHONPATH: home }) };
     return env ? { kind: 'pytest', args: [], env, tools: ['django', 'pytest-django'] } : undefined;
   }
-  const script = find(/(^|\/)run_?tests\.py$/, /django/);
+  const script = find(TEST_SCRIPT, /django/);
   if (script) return { kind: 'script', args: [script], tools: ['django'] };
   if (isManaged) return { kind: 'script', args: ['manage.py', 'test'], cwd: home };
   return module ? { kind: 'django', args: ['test', `--settings=${module}`], tools: ['django'] } : undefined;

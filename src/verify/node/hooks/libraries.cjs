@@ -1,6 +1,8 @@
 // @ts-nocheck
 // uvu, tape and Jasmine are libraries that any script may load, so these wait for that.
+const { existsSync } = require('node:fs');
 const Module = require('node:module');
+const { join } = require('node:path');
 const { fileURLToPath } = require('node:url');
 const report = require('./report.cjs');
 
@@ -110,6 +112,9 @@ module.exports = function listenToLibraries(stopListening) {
     }
     return result;
   };
+  // Some runners take a global that they do not know for a leak.
+  const places = Module._nodeModulePaths(process.cwd());
+  if (!places.some((folder) => existsSync(join(folder, 'uvu')))) return;
   Object.defineProperty(globalThis, 'UVU_QUEUE', {
     configurable: true,
     set(value) {

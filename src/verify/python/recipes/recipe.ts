@@ -1,6 +1,7 @@
 // A recipe is what one of a project's own tools says about how its tests run.
 import { posix } from 'node:path';
 import { nodesOf, wordsOf } from '../../../tools/commands/syntax.ts';
+import type { Source } from '../../source.ts';
 import type { Project } from '../project.ts';
 
 export interface Recipe {
@@ -40,10 +41,11 @@ const INSTALL = /(^| )(pip3? install|uv (sync|run)|(poetry|pdm) (install|sync)|f
 /** What a workflow installs for its own sake, and not for the tests. */
 const MACHINERY =
   /^(pip|pipx|pipenv|pip-tools|uv|wheel|build|twine|virtualenv|(poetry|tox|nox|hatch|pdm|flit)(-.*)?|codecov|coveralls|pre-commit)$/i;
+const FOR_DOCS = /(^|[/_-])doc(s|umentation)?\b/;
 const NAME = /^([A-Za-z][\w.-]*(?:\[[\w,-]+\])?)\s*([=<>~!].*)?$/;
 
 /** What a command that installs asks for. Only names are taken, so that it has no say in where they come from. */
-export function namesInstalledBy(words: readonly string[], project: Project, has: (path: string) => boolean): string[] {
+function namesInstalledBy(words: readonly string[], project: Project, has: (path: string) => boolean): string[] {
   const tool = INSTALL.exec(`${words.join(' ')} `)?.[2];
   if (!tool) return [];
   const start = words.findIndex((word) => /^(install|sync|run)$/.test(word)) + 1;
@@ -52,14 +54,18 @@ export function namesInstalledBy(words: readonly string[], project: Project, has
   return args.flatMap((word, at): string | string[] => {
     const flag = args[at - 1] ?? '';
     const listed = word.split(/[, ]+/).filter((name) => /^[\w.-]+$/.test(name));
-    if (word === '--all-extras' || word === ':all') return `.[${[...project.extras.keys()]}]`.replace('[]', '');
+    if (word === '--all-groups')
+      return [...project.groups.keys()].filter((name) => !FOR_DOCS.test(name)).map((name) => `--group ${name}`);
+    if (/^(--all-extras|(-d?G)?:all)$/.test(word)) return `.[${[...project.extras.keys()]}]`.replace('[]', '');
     if (/^(--extras?|-E)$/.test(flag)) return `.[${listed}]`;
-    if (flag === '-G') return [`.[${listed}]`, ...listed.map((name) => `--group ${name}`)];
+    if (/^-d?G$/.test(flag)) return [`.[${listed}]`, ...listed.map((name) => `--group ${name}`)];
     if (/^--(only-)?group$/.test(flag) || (flag === '--with' && tool.startsWith('poetry'))) {
       return listed.map((name) => `--group ${name}`);
     }
     if (/^(-r|--requirement|--with-requirements)$/.test(flag))
-      return has(posix.join(project.folder, word)) ? `-r ${word}` : [];
+      return has(posix.join(project.folder, word)) && !word.endsWith('.toml') && !FOR_DOCS.test(word)
+        ? `-r ${word}`
+        : [];
     if (!isPip && flag !== '--with') return [];
     if (/^\.\/?(\[[\w, .-]+\])?$/.test(word)) return word;
     const isValue =
@@ -68,3 +74,6 @@ export function namesInstalledBy(words: readonly string[], project: Project, has
     return name && !MACHINERY.test(name) && !has(posix.join(project.folder, name, 'pyproject.toml')) ? name : [];
   });
 }
+
+export const installedBy = (commands: readonly string[][], { files }: Source, project: Project): string[] =>
+  commands.flatMap((words) => namesInstalledBy(words, project, (path) => files.has(path)));

@@ -1,17 +1,33 @@
 import { posix } from 'node:path';
 import { ciJobs } from '../../ci/ci.ts';
+import { guideOf, settingsCopiedBy } from '../../guide.ts';
 import type { Source } from '../../source.ts';
 import { at, entriesOf, listOf, readText, readToml, stringsOf } from '../manifests.ts';
 import type { Project } from '../project.ts';
-import { commandsIn, namesInstalledBy, type Recipe, recipeOf, variablesOf } from './recipe.ts';
+import { commandsIn, installedBy, type Recipe, recipeOf, variablesOf } from './recipe.ts';
 import { toxRecipe } from './tox.ts';
 
 const RUNS_TESTS = /\b(pytest|py\.test|unittest|tests?|run_?tests|tox|nox)\b(?!-)/;
+const SETS_UP =
+  /^(install|init|setup|sync|bootstrap|dev|develop|deps|(install|setup)[-_](dev|tests?|deps)|dev[-_](install|setup))$/;
+/** A guide also shows how to run a single test, so only commands that run all are taken. */
+const PYTEST_IN_GUIDE = /(?:^|[`$]|-m|run) *(pytest(?: -v+)? (?:\.\/)?tests?\/?)(?: -v+)? *(?:`|\r?$)/m;
+const UNITTEST_IN_GUIDE = /\b(python3? -m unittest(?: -v)?(?: discover(?: [\w ./-]*)?)?) *(?:`|\r?$)/m;
 const HATCH_ENVIRONMENTS = ['default', 'test', 'tests', 'hatch-test'];
 
 /** Those that developers follow come before that of CI, which may have services that no check has. */
 export async function recipesOf(source: Source, project: Project): Promise<Recipe[]> {
-  const readers = [toxRecipe, noxRecipe, hatchRecipe, taskRecipe, makeRecipe, ciRecipe, guideRecipe];
+  const readers = [
+    toxRecipe,
+    noxRecipe,
+    hatchRecipe,
+    taskRecipe,
+    makeRecipe,
+    justRecipe,
+    ciRecipe,
+    scriptRecipe,
+    guideRecipe,
+  ];
   return Promise.all(readers.map((read) => read(source, project)));
 }
 
@@ -70,21 +86,35 @@ function taskRecipe(_: Source, { pyproject }: Project): Recipe {
   });
 }
 
-async function makeRecipe(source: Source, project: Project): Promise<Recipe> {
-  const text = (await readText(source, posix.join(project.folder, 'Makefile'))).replace(/\\\r?\n|\r/g, ' ');
-  const lines = /^tests?\s*:.*\n((?:\t.*\n?)+)/m.exec(text)?.[1]?.replace(/^\t[@-]*/gm, '') ?? '';
-  const plain = lines
-    .replace(/\$[({](PYTHON|PYTEST)[)}]/g, (_, name) => name.toLowerCase())
-    .replace(/\$[({]\w+[)}]/g, '$X');
-  const assigned = [...plain.matchAll(/(?:^|\s)([A-Z_]+)=([^\s"']+)/g)].map((match) => match.slice(1));
+const makeRecipe = (source: Source, project: Project): Promise<Recipe> =>
+  targetsRecipe(source, project, ['Makefile', 'makefile'], 'make test');
+
+const justRecipe = (source: Source, project: Project): Promise<Recipe> =>
+  targetsRecipe(source, project, ['justfile', 'Justfile', '.justfile'], 'just test');
+
+/** The `test` target of a Makefile or a justfile, and what its targets for setting up install. */
+async function targetsRecipe(source: Source, project: Project, names: string[], definition: string): Promise<Recipe> {
+  const text = (await textsOf(source, project, names)).replace(/\\\r?\n/g, ' ').replaceAll('\r', '');
+  const targets = [...text.matchAll(/^@?([\w-]+)(?: [^:\n]*)?:(?!=).*\n((?:[\t ].*\n?)+)/gm)].map(
+    ([, name = '', body = '']) => ({
+      name,
+      body: body
+        .replace(/^\s+[@-]*/gm, '')
+        .replace(/\$[({](PYTHON|PYTEST|PIP|UV|POETRY)[)}]/g, (_, program) => program.toLowerCase())
+        .replace(/\$[({]\w+[)}]|\{\{.*?\}\}/g, '$X'),
+    }),
+  );
+  const testing = targets.find(({ name }) => /^tests?$/.test(name))?.body ?? '';
   // What runs in another folder, or in a container, says nothing of this one.
-  if (/\b(cd|docker\S*) /.test(plain)) return recipeOf({});
+  const plain = /\b(cd|docker\S*) /.test(testing) ? '' : testing;
+  const assigned = [...plain.matchAll(/(?:^|\s)([A-Z_]+)=([^\s"']+)/g)].map((match) => match.slice(1));
   const commands = commandsIn(plain);
+  const installing = targets.filter(({ name }) => SETS_UP.test(name)).flatMap(({ body }) => commandsIn(body));
   return recipeOf({
-    hints: installedBy(commands, source, project),
+    hints: installedBy([...installing, ...commands], source, project),
     env: variablesOf(assigned),
     commands,
-    definition: 'make test',
+    definition,
   });
 }
 
@@ -104,19 +134,32 @@ async function ciRecipe(source: Source, project: Project): Promise<Recipe> {
   return recipeOf({});
 }
 
-/** The extras that the guide for contributors says to install, and Django's static files if it says to collect them. */
-async function guideRecipe(source: Source, { folder }: Project): Promise<Recipe> {
-  const guides = ['CONTRIBUTING.md', 'CONTRIBUTING.rst', '.github/CONTRIBUTING.md', 'README.md', 'README.rst'];
-  const texts = await Promise.all(guides.map((name) => readText(source, posix.join(folder, name))));
+/** What the project's install script, and the settings of CI services that are not read whole, install. */
+async function scriptRecipe(source: Source, project: Project): Promise<Recipe> {
+  const names = ['scripts/install', 'scripts/install.sh', 'script/setup', '.travis.yml', '.circleci/config.yml'];
+  return recipeOf({ hints: installedBy(installsIn(await textsOf(source, project, names)), source, project) });
+}
+
+/** Of what a guide installs, only the project's own extras, groups and files count. The rest is often for its users. */
+async function guideRecipe(source: Source, project: Project): Promise<Recipe> {
+  const guide = await guideOf(source, project.folder);
+  const usesPytest = /pytest|py\.test/.test(guide + JSON.stringify(project.pyproject));
+  const testing = (usesPytest ? PYTEST_IN_GUIDE : UNITTEST_IN_GUIDE).exec(guide)?.[1];
   return recipeOf({
-    commands: texts.some((text) => text.includes('manage.py collectstatic'))
-      ? [['python', 'manage.py', 'collectstatic', '--noinput']]
-      : [],
-    hints: [...texts.join('\n').matchAll(/pip3? install (?:-e|--editable) ["']?(\.\[[\w, -]+\])/g)].flatMap(
-      ([, extras]) => extras ?? [],
-    ),
+    commands: [
+      ...settingsCopiedBy(guide, source, project.folder),
+      ...(guide.includes('manage.py collectstatic') ? [['python', 'manage.py', 'collectstatic', '--noinput']] : []),
+      ...commandsIn(testing ?? ''),
+    ],
+    hints: installedBy(installsIn(guide), source, project).filter((line) => /^(\.\/?\[|-)/.test(line)),
   });
 }
 
-const installedBy = (commands: readonly string[][], { files }: Source, project: Project): string[] =>
-  commands.flatMap((words) => namesInstalledBy(words, project, (path) => files.has(path)));
+/** The commands that install, in text that is not all shell. */
+const installsIn = (text: string): string[][] =>
+  [...text.matchAll(/\b(?:pip3? install|uv sync|(?:poetry|pdm) install) [^`\r\n]*/g)].flatMap(([line]) =>
+    commandsIn(line),
+  );
+
+const textsOf = async (source: Source, { folder }: Project, names: readonly string[]): Promise<string> =>
+  (await Promise.all(names.map((name) => readText(source, posix.join(folder, name))))).join('\n');

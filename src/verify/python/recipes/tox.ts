@@ -2,11 +2,12 @@ import { posix } from 'node:path';
 import type { Source } from '../../source.ts';
 import { at, entriesOf, listOf, parseIni, readText, readToml, stringsOf } from '../manifests.ts';
 import { normal, type Project } from '../project.ts';
-import { commandsIn, type Recipe, recipeOf, variablesOf } from './recipe.ts';
+import { commandsIn, installedBy, type Recipe, recipeOf, variablesOf } from './recipe.ts';
 
 const CONDITION = /^([\w!,.{}-]+):\s+(.*)/;
 
-export async function toxRecipe(source: Source, { folder, pyproject }: Project): Promise<Recipe> {
+export async function toxRecipe(source: Source, project: Project): Promise<Recipe> {
+  const { folder, pyproject } = project;
   const text = [
     await readText(source, posix.join(folder, 'tox.ini')),
     ...stringsOf(at(pyproject, 'tool', 'tox', 'legacy_tox_ini')),
@@ -37,18 +38,23 @@ export async function toxRecipe(source: Source, { folder, pyproject }: Project):
   const words = (command: unknown[]): string[] =>
     command.flatMap((word) => stringsOf(at(word, 'default') ?? word)).map(filledIn);
 
+  const commands = ['commands_pre', 'commands'].flatMap((key) => [
+    ...usual(key).flatMap(commandsIn),
+    ...setting(key).filter(Array.isArray).map(words),
+  ]);
+
   return recipeOf({
     needs: [
       ...written('deps'),
       ...written('extras').map((names) => `.[${names}]`),
       ...written('dependency_groups').flatMap((names) => names.split(/[\s,]+/).map((name) => `--group ${name}`)),
     ],
-    hints: axesOf(linesOf('deps')),
+    hints: [...axesOf(linesOf('deps')), ...installedBy(commands, source, project)],
     env: variablesOf([
       ...[...written('setenv'), ...written('set_env')].map((line) => line.split(/\s*=\s*(.*)/s, 2)),
       ...setting('set_env').flatMap(entriesOf),
     ]),
-    commands: [...usual('commands').flatMap(commandsIn), ...setting('commands').filter(Array.isArray).map(words)],
+    commands,
   });
 }
 
