@@ -11,17 +11,22 @@ export interface Tried extends Survey {
   runAgain(isWanted: (check: Check) => boolean, label: string): Promise<Trial>;
 }
 
-export type TryOnce = (tree: string, run: typeof runTrial, label: string) => Promise<Tried>;
+export type TryOnce = (
+  tree: string,
+  run: typeof runTrial,
+  label: string,
+  needs?: (check: Check) => boolean,
+) => Promise<Tried>;
 
 /** Tries each tree once, without the checks of the `skipped` packages. The first is the base, whose times limit the others. */
 export function trialsFor(verifier: Verifier, skipped: ReadonlySet<string>): TryOnce {
   const known = new Map<string, Tried>();
   let options: TrialOptions | undefined;
-  return async (tree, run, label) => {
+  return async (tree, run, label, needs = () => true) => {
     const earlier = known.get(tree);
     if (earlier) return earlier;
     const whole = await survey(verifier, tree);
-    const scoped = { ...whole, checks: whole.checks.filter((check) => !isLeftOut(check, skipped)) };
+    const scoped = { ...whole, checks: whole.checks.filter((check) => needs(check) && !isLeftOut(check, skipped)) };
     const trial = await run(verifier, scoped, label, options);
     options ??= timeLimitsFrom(verifier, trial);
 

@@ -44,7 +44,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
 
   const withNewTests = await graft(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate));
   const tryWithoutChange = async (): Promise<Trial> =>
-    (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests')).trial;
+    (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
   const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
   const sources = [base.source, candidate.source] as const;
   const changed = await changedSource(verifier.trees, sources, (path) => !touchedTests.has(path) && isProgram(path));
@@ -72,7 +72,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   const withTests = new Set(testFilesOf(candidate));
   const touched = restored.changes.map(({ path }) => path);
   markEmptied(tests, await emptiedTestsOf(verifier.trees, [approved.source, candidate.source], touched, withTests));
-  const suspicions = await suspicionsOf(changed.files, candidate.source, withTests);
+  const suspicions = await suspicionsOf(changed, candidate.source, withTests);
   checks.push(...(await syntaxErrors(verifier, candidate, changed.files)));
   const isEmpty = isIdle(candidate.trial) && ![...checks, ...tests].some(({ flaw }) => flaw);
   const advice = await advise(verifier, candidate.source, candidate.trial);

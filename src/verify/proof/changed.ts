@@ -25,6 +25,8 @@ export interface SkippedFile {
 export interface ChangedSource {
   files: ChangedFile[];
   skipped: SkippedFile[];
+  /** Deleted files, whose code may have moved into the others. */
+  removed: ParsedFile[];
 }
 
 export const SKIPPED = {
@@ -54,10 +56,11 @@ const isVendored = picomatch('**/{vendor,vendored,_vendor,third_party,third-part
 
 /** Below `src`, a folder of these names is a package. */
 const FOR_READERS = /^(?!(.*\/)?src\/)(.*\/)?(docs?|examples?|samples?|demos?|bench|benches|benchmarks?)\//is;
-const SETTINGS = /(^|\/)([^/]*\.config\.\w+|\.[^/]*rc\.\w+|setup\.py|[^/]*\.d\.[cm]?ts)$/is;
+const FOR_TOOLS =
+  /(^|\/)([^/]*\.config\.\w+|\.[^/]*rc\.\w+|[^/]*\.(bench|benchmark|stories)\.\w+|setup\.py|[^/]*\.d\.[cm]?ts)$/is;
 
 /** Whether a file that is no test belongs to the program, rather than to its docs or the settings of its tools. */
-export const isProgram = (path: string): boolean => !FOR_READERS.test(path) && !SETTINGS.test(path);
+export const isProgram = (path: string): boolean => !FOR_READERS.test(path) && !FOR_TOOLS.test(path);
 
 /** `isWanted` picks among the changed paths, for example those that are no tests. */
 export async function changedSource(
@@ -65,11 +68,13 @@ export async function changedSource(
   [base, candidate]: readonly [Source, Source],
   isWanted: (path: string) => boolean,
 ): Promise<ChangedSource> {
-  if (base.tree === candidate.tree) return { files: [], skipped: [] };
+  if (base.tree === candidate.tree) return { files: [], skipped: [], removed: [] };
   const isFile = (path: string): boolean => (candidate.files.get(path)?.mode ?? SYMLINK) !== SYMLINK;
-  const changes = (await diffstat(trees, base.tree, candidate.tree)).filter(
-    ({ path, added, removed }) => (added !== 0 || removed !== 0) && isFile(path) && isWanted(path),
+  const all = (await diffstat(trees, base.tree, candidate.tree)).filter(
+    ({ path, added, removed }) => (added !== 0 || removed !== 0) && isWanted(path),
   );
+  const changes = all.filter(({ path }) => isFile(path));
+  const deleted = all.map(({ path }) => path).filter((path) => !candidate.files.has(path) && dialectOf(path));
   const parsable = changes.filter(({ path }) => dialectOf(path));
   const [oldContents, newContents] = await Promise.all([
     base.read(parsable.map(({ path, renamedFrom }) => renamedFrom ?? path)),
@@ -96,7 +101,14 @@ export async function changedSource(
     const { added } = differences(linesOf(oldText ?? ''), linesOf(text));
     files.push({ path, before, after, addedLines: new Set(added.map((index) => index + 1)) });
   }
-  return { files, skipped };
+
+  const removed: ParsedFile[] = [];
+  for (const [path, content] of files.length > 0 ? await base.read(deleted) : []) {
+    room -= content.length;
+    const file = room < 0 ? undefined : await parse(path, textOf(content));
+    if (file) removed.push(file);
+  }
+  return { files, skipped, removed };
 }
 
 const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim());

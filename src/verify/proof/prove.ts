@@ -22,7 +22,7 @@ export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
   const started = performance.now();
   const skipped = changed.skipped.length > 0 ? { skipped: changed.skipped } : {};
   const unknown = (reason: string): Proof => ({ level: 'unknown', reason, units: [], gaps: [], ...skipped });
-  const units = unitsOf(changed.files);
+  const units = unitsOf(changed.files, changed.removed);
   if (units.length === 0) {
     const isUnread = changed.skipped.some(({ reason }) => reason === SKIPPED.noParser || reason === SKIPPED.tooMany);
     return isUnread

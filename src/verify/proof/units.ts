@@ -1,6 +1,6 @@
 // Finds what a change does to each function, and to each file's top-level statements.
-import type { ChangedFile } from './changed.ts';
-import { differences } from './changed.ts';
+import type { ParsedFile } from '../syntax/node.ts';
+import { type ChangedFile, differences } from './changed.ts';
 import { type Code, codeOf, gistOf, type Token } from './code.ts';
 import type { Grammar } from './grammar.ts';
 import { GRAMMARS } from './grammars.ts';
@@ -17,13 +17,14 @@ export interface ChangedUnit {
   changedLines: ReadonlySet<number>;
 }
 
-export function unitsOf(files: readonly ChangedFile[]): ChangedUnit[] {
+export function unitsOf(files: readonly ChangedFile[], removed: readonly ParsedFile[] = []): ChangedUnit[] {
   const read = files.map((file) => ({
     file,
     before: file.before ? codeOf(file.before) : [],
     after: codeOf(file.after),
   }));
-  const unchanged = new Set(read.flatMap(({ before }) => before.filter(({ fn }) => fn).map(identityOf)));
+  const old = [...read.flatMap(({ before }) => before), ...removed.flatMap(codeOf)];
+  const unchanged = new Set(old.filter(({ fn }) => fn).map(identityOf));
 
   return read.flatMap(({ file, before, after }) => {
     const [had, has] = [new Set(before.map(identityOf)), new Set(after.map(identityOf))];

@@ -2,6 +2,7 @@
 import type { ChangedFile } from '../proof/changed.ts';
 import type { Suspicion } from '../receipt.ts';
 import { dialectOf } from '../syntax/languages.ts';
+import type { ParsedFile } from '../syntax/node.ts';
 import { cannedResults, fittedResults } from './canned.ts';
 import { specialCasesIn } from './cases.ts';
 import { append, callersIn, resolverOf, type SourceChange, sourceFile } from './change.ts';
@@ -25,8 +26,13 @@ const MAX_TEST_FILES = 30;
 /** Of tests and fixtures together. Reading this much as examples takes a few seconds. */
 const MAX_TEST_CHARACTERS = 1_500_000;
 
-export async function findSuspicions(changed: readonly ChangedFile[], tests: TestFiles): Promise<Suspicion[]> {
+export async function findSuspicions(
+  changed: readonly ChangedFile[],
+  tests: TestFiles,
+  removed: readonly ParsedFile[] = [],
+): Promise<Suspicion[]> {
   const change: SourceChange = { files: [], before: [] };
+  for (const file of removed) change.before.push(sourceFile(await withMacros(file)));
   for (const { path, before, after, addedLines } of changed) {
     change.files.push(sourceFile(await withMacros(after), addedLines));
     if (before) change.before.push(sourceFile({ ...(await withMacros(before)), path }));

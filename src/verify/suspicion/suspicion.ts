@@ -1,7 +1,7 @@
 // What a receipt learns by reading a change, without running it. Light to import: the parser loads only if code changed.
 import picomatch from 'picomatch';
 import { SYMLINK, type Trees } from '../../git/trees.ts';
-import { type ChangedFile, changedSource } from '../proof/changed.ts';
+import { type ChangedSource, changedSource } from '../proof/changed.ts';
 import { looksLikeTest } from '../protected.ts';
 import type { Suspicion, TestResult } from '../receipt.ts';
 import { type Source, textOf } from '../source.ts';
@@ -25,14 +25,13 @@ const testMatcher =
   (path: string): boolean =>
     withTests.has(path) || looksLikeTest(path) || hasTestName(path);
 
-/** `changed` is the source that the candidate adds or edits. */
 export async function suspicionsOf(
-  changed: readonly ChangedFile[],
+  changed: ChangedSource,
   candidate: Source,
   withTests: ReadonlySet<string>,
 ): Promise<Suspicion[]> {
   const isTest = testMatcher(withTests);
-  const files = changed.filter(({ path }) => !isTest(path) && !isTooling(path));
+  const files = changed.files.filter(({ path }) => !isTest(path) && !isTooling(path));
   if (files.length === 0) return [];
   const { findSuspicions } = await import('./search.ts');
 
@@ -46,7 +45,7 @@ export async function suspicionsOf(
     const texts = [...contents].map(([path, content]) => [path, textOf(content)] as const);
     return new Map(texts.filter(([path, text]) => isTest(path) || /#\[(\w+::)*(rs)?test\b/.test(text)));
   }
-  return findSuspicions(files, { paths, read });
+  return findSuspicions(files, { paths, read }, changed.removed);
 }
 
 /** By how many of the words in a path also stand in a changed one. */

@@ -56,6 +56,13 @@ describe('in a project with a test runner', async () => {
     expect((await shop.receipt({ 'sum.rb': 'def sum; end' })).proof.level).toBe('unknown');
   });
 
+  it('makes no unit of a benchmark, or of a function that moves out of a deleted file', async () => {
+    const moved = await project({ ...SHOP, 'old.js': HALF }, PROOF);
+    const notes = '// Enough new text that git sees no rename.\n'.repeat(5);
+    const { proof } = await moved.receipt({ 'old.js': undefined, 'new.js': notes + HALF, 'add.bench.js': 'run(1);' });
+    expect(proof.level).toBe('no-code');
+  });
+
   it('is red for a new file that does not parse, though no check loads it', async () => {
     const receipt = await shop.receipt({ 'half.js': 'export function half(n {\n' });
     expect([receipt.verdict, receipt.proof.level]).toEqual(['red', 'unknown']);
