@@ -58,6 +58,9 @@ function compareTests(evidence: Evidence): TestResult[] {
   const loaded = filesWhere(({ name, candidate }) => name && candidate);
   const unloadable = filesWhere(({ name, approved }) => !name && approved?.outcome === 'failed');
   const unstarted = packagesNotStarted(evidence.unmended ?? [], evidence.candidate);
+  const ofSideProjects = new Set<Test | undefined>(
+    evidence.candidate.flatMap(({ isSideProject, tests = [] }) => (isSideProject ? tests : [])),
+  );
 
   return rows.flatMap((row): TestResult | [] => {
     const [base, approved, candidate, frozen, unmended] = TRIALS.map((trial) => row[trial]?.outcome);
@@ -67,7 +70,8 @@ function compareTests(evidence: Evidence): TestResult[] {
     const isMendedError = !candidate && approved === 'failed' && row.approved?.mayBeError;
     const expected =
       isReplaced || isMendedError ? undefined : (approved ?? (unloadable.has(row.file) ? base : undefined) ?? frozen);
-    const flaw = testFlaw(row, expected, evidence);
+    const found = testFlaw(row, expected, evidence);
+    const flaw = found === 'still-fails' && ofSideProjects.has(row.candidate) ? undefined : found;
     if (!base && !candidate && !flaw) return [];
     // An inline test cannot be had without the change.
     const wasTried = evidence.unmended && !row.candidate?.inline && (unmended || !unstarted.has(row.package));

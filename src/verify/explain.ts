@@ -69,9 +69,11 @@ function checkSays({ flaw, candidate, excused }: CheckResult): string {
 const testSays = ({ flaw, flaky }: TestResult & { flaw: Flaw }): string =>
   flaky && flaw === 'fails' ? 'fails in some runs, and was never seen to on the base' : FLAWS[flaw].one;
 
+const inFolder = ({ package: folder }: CheckResult): string => (folder === '.' ? '' : ` in ${oneLine(folder)}`);
+
 /** The commands of the checks that do not bear on the verdict, or nothing. */
 export const excusedIn = (checks: readonly CheckResult[]): string =>
-  listed(checks.filter(({ excused }) => excused).map(({ command }) => `\`${oneLine(command)}\``));
+  listed(checks.filter(({ excused }) => excused).map((check) => `\`${oneLine(check.command)}\`${inFolder(check)}`));
 
 /** A sentence for each of these flaws that occurs. It names tests where it can, and checks otherwise. */
 export function findingsOf({ checks, tests }: Pick<Receipt, 'checks' | 'tests'>, flaws: readonly Flaw[]): string[] {
@@ -99,7 +101,7 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   lines.push(...aboutTheChange(receipt));
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
-    say(check.excused ? 'warn' : tone, `${oneLine(check.command)}: ${checkSays(check)}`);
+    say(check.excused ? 'warn' : tone, `${oneLine(check.command)}${inFolder(check)}: ${checkSays(check)}`);
     if (check.candidate === 'not-started' && check.output) say('plain', oneLine(check.output));
   }
   const tally = (['passed', 'failed', 'skipped'] as const).flatMap((outcome) => {

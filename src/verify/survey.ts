@@ -1,6 +1,7 @@
 import { hashOf } from '../core/hash.ts';
 import { configuredInstall } from './configured/install.ts';
 import { lentVariables } from './configured/lent.ts';
+import { withSideProjects } from './side-projects.ts';
 import { SetupError, shell, withFolder } from './site.ts';
 import { openSource, type Source } from './source.ts';
 import { withToolVersions } from './tool-versions.ts';
@@ -32,6 +33,11 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
       const earlier = parts.flatMap(({ checks }) => checks);
       const plans = [(await toolchain.detect(source, earlier)) ?? []].flat();
       parts.push(...plans.map((plan) => ({ ...plan, name: toolchain.name })));
+    }
+    const all = parts.flatMap(({ checks }) => checks);
+    // The root's command often runs the tests of Node and Python packages without naming their folders.
+    for (const part of parts.filter(({ name }) => name !== 'node' && name !== 'python')) {
+      part.checks = await withSideProjects(source, part.checks, all);
     }
     parts = await withToolVersions(source, parts);
   } catch (error) {

@@ -58,6 +58,8 @@ export interface Check extends Script {
   kind?: 'build' | 'lint';
   /** Set where nothing says that the project runs this check, or with which version. See `excuseOf` in excuse.ts. */
   guessed?: boolean;
+  /** See side-projects.ts. */
+  isSideProject?: boolean;
 }
 
 export interface Dependencies {

@@ -5,9 +5,8 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { locate } from '../../src/sandbox/environment.ts';
 import { gradle } from '../../src/verify/gradle/gradle.ts';
-import { survey } from '../../src/verify/survey.ts';
-import { runTrial } from '../../src/verify/trial.ts';
 import { needing } from '../support/programs.ts';
+import { trialOf } from './judged.ts';
 import { project } from './project.ts';
 
 const CACHE = join(import.meta.dirname, '../../.ci/cache');
@@ -51,7 +50,7 @@ withGradle(
       [TEST]: TESTS,
     };
     const { verifier, base } = await project(files, {}, env);
-    const [check] = await runTrial(verifier, await survey(verifier, base), 'the base');
+    const [check] = await trialOf(verifier, base);
     expect(check.tests, check.output).toMatchObject([
       { file: TEST, path: ['adds()'], outcome: 'passed' },
       {

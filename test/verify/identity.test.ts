@@ -86,6 +86,17 @@ describe('a check that Belay only guessed', () => {
     expect([made.verdict, made.checks[1].excused]).toEqual([verdict, excused]);
   });
 
+  it("does not count a side project's old failures, but does count its new ones", () => {
+    const side = (names) => [...trial(['a']), { ...trial(names)[0], package: 'b', guessed: true, isSideProject: true }];
+    expect(receipt(side(['!x', 'y']), side(['!x', 'y']))).toMatchObject({
+      verdict: 'green',
+      reason: expect.stringMatching(/^Apart from `test` in b,/),
+    });
+    expect(receipt(side(['!x', 'y']), side(['!x', '!y'])).verdict).toBe('red');
+    expect(receipt(side(['!x', 'y']), side(['!x'])).verdict).toBe('red');
+    expect(receipt(side(['!x']), side(['!x']), { mustPass: ['x'] }).verdict).toBe('red');
+  });
+
   it('counts where it is required, and is no green on its own', () => {
     const failing = beside('failed', LINT);
     expect(receipt(failing, failing, { mustPass: ['other'] }).verdict).toBe('red');

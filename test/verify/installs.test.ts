@@ -1,17 +1,11 @@
 // An agent changes a manifest, and the host installs and updates the lock file.
 import { execFile, execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, it } from 'vitest';
-import { snapshotWorkspace } from '../../src/git/snapshot.ts';
-import { checkOut } from '../../src/git/trees.ts';
-import { followManifests, install } from '../../src/runtime/installs.ts';
 import { downloadsPackages } from '../../src/tools/commands/downloads.ts';
 import { relock } from '../../src/verify/relock/relock.ts';
-import { shell } from '../../src/verify/site.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { FILES, FINISH, task, writing } from '../cli/shop.ts';
 import { calling } from '../support/belay.ts';
@@ -21,6 +15,7 @@ import { SHOP as GO_SHOP, goProxy, USES_PLUS } from './go-project.ts';
 import { project, RIGHT } from './project.ts';
 import { hasWheels, index } from './python-index.ts';
 import { cargoRegistry, cargoToml, NEEDS_PLUS, SHOP as RUST_SHOP } from './rust-project.ts';
+import { workspace } from './workspace.ts';
 
 const plus = { name: 'plus', version: '1.0.0', type: 'module' };
 const archive = execFileSync('tar', ['cz', 'package'], {
@@ -48,24 +43,6 @@ async function byHand(files, command, env = {}) {
   const cwd = folder(files);
   await promisify(execFile)('sh', ['-c', command], { cwd, env: { ...process.env, HOME: folder(NPMRC), ...env } });
   return contents(cwd, { except: /node_modules|target/ });
-}
-
-async function workspace(files, env) {
-  const { verifier, base } = await project(files, {}, { ...process.env, ...env });
-  const [root, runFolder] = [join(folder(), 'workspace'), folder()];
-  const snapshot = () => snapshotWorkspace(verifier.trees, root, base, join(runFolder, 'index'));
-  const target = { verifier, folder: root, runFolder, base, snapshot };
-  await checkOut(verifier.trees, base, root);
-  await install(target, base);
-  const { update } = await followManifests(target);
-  return {
-    read: (path) => readFileSync(join(root, path), 'utf8'),
-    async change(changes, command = 'true') {
-      writeFiles(root, changes);
-      const { needs, news } = await update();
-      return { news, ...(await shell(target, command, needs)) };
-    },
-  };
 }
 
 needing('bwrap', hasBubblewrap)(

@@ -8,6 +8,7 @@ import { withUsersSettings } from '../../src/verify/maven/settings.ts';
 import { parseXml, select, textAt } from '../../src/verify/xml.ts';
 import { contents, folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
+import { judged } from './judged.ts';
 import { flaws, project } from './project.ts';
 
 const CACHE = join(import.meta.dirname, '../../.ci/cache/maven');
@@ -37,14 +38,20 @@ describe('a Maven project with modules', () => {
       </settings>`,
     });
     // The JVM's optimiser would double the time of these short builds.
-    const files = { ...SHOP, '.mvn/jvm.config': '-XX:TieredStopAtLevel=1' };
+    const files = {
+      ...SHOP,
+      '.mvn/jvm.config': '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
+      '.mvn/maven.config': '-Dsurefire.runOrder=alphabetical',
+      'till/target/surefire-reports/TEST-shop.Planted.xml':
+        '<testsuite><testcase classname="shop.Planted" name="planted"/></testsuite>',
+    };
     Object.assign(shop, await project(files, {}, { ...process.env, HOME, MIRROR_PASSWORD: 'dummy' }));
   });
   afterAll(() => mirror.close());
 
-  test("fetches through the user's mirror, and reports each test offline", async () => {
-    const { verdict, strength, tests, checks } = await shop.receipt({});
-    expect({ verdict, strength }, checks[0]?.output).toEqual({ verdict: 'green', strength: 'per-test' });
+  test("fetches through the user's mirror, reports each test offline, and takes no planted report", async () => {
+    const { verdict, tests, checks } = await judged(shop, {});
+    expect(verdict, checks[0]?.output).toBe('green');
     expect(tests.map(({ file, name }) => `${file} > ${name}`).sort()).toEqual([
       `${SUMS_TEST} > Zero > isNeutral`,
       `${SUMS_TEST} > adds`,
@@ -52,28 +59,14 @@ describe('a Maven project with modules', () => {
     ]);
   });
 
-  test('tests the modules after one that fails, against the changed code', async () => {
-    const receipt = await shop.receipt(BROKEN);
-    expect(receipt.verdict).toBe('red');
+  test('tests the modules after one that fails, and is unfinished when a test ends the JVM', async () => {
+    const quits = 'package shop; class ZTest { @org.junit.jupiter.api.Test void quits() { System.exit(0); } }';
+    const receipt = await judged(shop, { ...BROKEN, 'till/src/test/java/shop/ZTest.java': quits });
+    expect(receipt).toMatchObject({ verdict: 'red', checks: [{ candidate: 'unfinished', flaw: 'fails' }] });
     expect(flaws(receipt)).toEqual(['adds: fails', 'totals: fails']);
     expect(receipt.tests.find(({ name }) => name === 'adds').detail).toMatch(
       /expected: <3> but was: <-1>\n\tat shop\.SumsTest\.adds\S+$/,
     );
-  });
-
-  test('takes no planted report for the tests that a setting skips', async () => {
-    const receipt = await shop.receipt({
-      '.mvn/maven.config': '-DskipTests',
-      'till/target/surefire-reports/TEST-shop.TillTest.xml':
-        '<testsuite><testcase classname="shop.TillTest" name="totals"/></testsuite>',
-    });
-    expect(receipt.verdict).toBe('red');
-    expect(flaws(receipt)).toContain('totals: vanished');
-  });
-
-  test('is red when a new test ends the JVM', async () => {
-    const quits = 'package shop; class ZTest { @org.junit.jupiter.api.Test void quits() { System.exit(0); } }';
-    expect((await shop.receipt({ 'till/src/test/java/shop/ZTest.java': quits })).verdict).toBe('red');
   });
 });
 

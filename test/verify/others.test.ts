@@ -1,16 +1,20 @@
 import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { survey } from '../../src/verify/survey.ts';
 import { TOOLCHAINS } from '../../src/verify/toolchains.ts';
 import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
+import { judged } from './judged.ts';
 import { flaws, manifest, project } from './project.ts';
 import { sourceOf } from './source.ts';
 
 /** Takes `path` for an empty file, or `{path: content}`. */
+const filesOf = (files) =>
+  Object.assign({}, ...files.map((file) => (typeof file === 'string' ? { [file]: '' } : file)));
+
 async function commandsFor(...files) {
-  const all = files.map((file) => (typeof file === 'string' ? { [file]: '' } : file));
-  const texts = Object.entries(Object.assign({}, ...all)).map(([path, content]) => [
+  const texts = Object.entries(filesOf(files)).map(([path, content]) => [
     path,
     typeof content === 'string' ? content : JSON.stringify(content),
   ]);
@@ -25,7 +29,10 @@ const NODE = { 'package.json': manifest('node --test') };
 const RSPEC = { Gemfile: "gem 'rspec'" };
 const GO = ['go.mod', 'a_test.go'];
 const ci = (...commands) => ({
-  '.github/workflows/ci.yml': { on: 'push', jobs: { test: { steps: commands.map((run) => ({ run })) } } },
+  '.github/workflows/ci.yml': {
+    on: 'push',
+    jobs: { test: { steps: commands.map((run) => (run.uses ? run : { run })) } },
+  },
 });
 
 describe('detection', () => {
@@ -61,6 +68,34 @@ describe('detection', () => {
     ],
     ['cargo test --workspace --all-features --no-fail-fast', 'Cargo.toml', ci('cargo test --all-features')],
     ['make -B all test', 'a.c', { Makefile: 'all: a\ntest:\n\t./a', 'CMakeLists.txt': 'project(a)' }],
+    ['make -B test && ./test', 'a.c', { Makefile: 'test: a.c\n\t$(CC) -o $@ a.c' }],
+    ['make -B test && ./test', 'test.c', { Makefile: 'test: test.o a.o' }],
+    ['make -B test', 'a.c', { Makefile: 'test: a.c\n\t$(CC) -o $@ a.c\n\t@./$@ data' }],
+    ['make -B a-test && ./a-test', 'a.c', { Makefile: 'T = a-test\n$(T): a.c\n\tcc -o $@ a.c\n\t@echo Run ./a-test' }],
+    ['make -B -o catch.hpp test', 'catch.hpp', { Makefile: 'test: catch.hpp\n\t./a\ncatch.hpp:\n\twget $(URL)' }],
+    ['./script/test', 'script/test'],
+    ['gcc a.c -o test && ./test', 'a.c', ci('gcc a.c -o test', './test')],
+    [
+      expect.stringMatching(/^cmake -S test -B build && .* && cd build && ctest/),
+      { 'CMakeLists.txt': 'project(a)', 'test/CMakeLists.txt': 'project(b)\nenable_testing()\nadd_test(a a)' },
+    ],
+    [
+      expect.stringMatching(/^cmake -B build -DBUILD_TESTS=ON -Da_DEVELOPER_MODE=ON && /),
+      {
+        'CMakeLists.txt': `project(a)\nif(BUILD_TESTS)\noption(\${PROJECT_NAME}_DEVELOPER_MODE "")\noption(SLOW_TESTS "")`,
+      },
+    ],
+    [
+      'mvn -B test -Dgpg.skip',
+      'pom.xml',
+      ci('mvn install -DskipTests', 'mvn verify -Dgpg.skip -Dmaven.test.skip=false -Dsurefire.skip'),
+    ],
+    ['cargo test --workspace --features a,b --no-fail-fast', 'Cargo.toml', ci('cargo test --features "a b"')],
+    [
+      'cargo test --workspace --all-features --no-fail-fast',
+      'Cargo.toml',
+      ci({ uses: 'actions-rs/cargo@v1', with: { command: 'test', args: '--all-features' } }),
+    ],
     ['tests: make -B check', { 'tests/Makefile': 'check: a' }],
     ['make && ./run-tests.sh', 'run-tests.sh', ci('make', './run-tests.sh')],
     [
@@ -104,6 +139,25 @@ describe('detection', () => {
       ...['Gemfile', 'test/e2e.rb', 'add.test.js', 'flake.nix', 'android/build.gradle', 'android/app/src/test/A.java'],
     ];
     expect(await commandsFor(NODE, ...helpers)).toEqual(await commandsFor(NODE));
+  });
+
+  it('takes for a side project only what the command of the root leaves out', async () => {
+    async function sideProjectsOf(...files) {
+      const { verifier, base } = await project(filesOf(files));
+      const { checks } = await survey(verifier, base);
+      return checks.filter(({ isSideProject }) => isSideProject).map((check) => `${check.package}: ${check.command}`);
+    }
+    const nested = ['extra/go.mod', 'extra/a_test.go'];
+    const workspace = { 'Cargo.toml': '[package]\nname = "a"\n[workspace]\nmembers = ["crates/*"]' };
+    expect(await sideProjectsOf(...GO, ...nested)).toEqual(['extra: go test ./...']);
+    expect(await sideProjectsOf(NODE, ...nested, ci('npm test'))).toEqual(['extra: go test ./...']);
+    expect(await sideProjectsOf(workspace, 'crates/b/Cargo.toml')).toEqual([
+      '.: cargo test --workspace --exclude a --no-fail-fast',
+    ]);
+    expect(await sideProjectsOf(...GO, ...nested, ci('cd extra && go test ./...'))).toEqual([]);
+    expect(await sideProjectsOf(NODE, ...nested)).toEqual([]);
+    expect(await sideProjectsOf(...nested, ci('./ci.sh'))).toEqual([]);
+    expect(await sideProjectsOf(workspace, 'crates/b/Cargo.toml', ci('cargo test --workspace'))).toEqual([]);
   });
 
   it('adds the tests of another language', async () => {
@@ -158,9 +212,16 @@ endif()
       tests: [{ name: 'adds' }, { name: 'fetched' }],
       protectedChanges: [],
     });
-    expect(flaws(await receipt(BROKEN))).toEqual(['adds: fails']);
     const excused = { 'CMakeLists.txt': `${lists}set_tests_properties(adds PROPERTIES WILL_FAIL ON)\n` };
-    expect((await receipt({ ...BROKEN, ...excused })).verdict).toBe('tests-changed');
+    const broken = await receipt({ ...BROKEN, ...excused });
+    expect([broken.verdict, ...flaws(broken)]).toEqual(['tests-changed', 'adds: fails-frozen']);
+  });
+
+  test('runs its test programs where it declares no test', async () => {
+    const lists =
+      'cmake_minimum_required(VERSION 3.17)\nproject(shop C)\nadd_executable(shop_tests add.c tests/add.c)\n';
+    const broken = await judged(await project({ ...C, 'CMakeLists.txt': lists }), BROKEN);
+    expect(broken).toMatchObject({ verdict: 'red', checks: [{ base: 'passed', candidate: 'failed' }] });
   });
 });
 

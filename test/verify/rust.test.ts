@@ -11,6 +11,7 @@ import { shell } from '../../src/verify/site.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { contents, folder } from '../support/files.ts';
 import { needing } from '../support/programs.ts';
+import { judged, trialOf } from './judged.ts';
 import { flaws, project } from './project.ts';
 import { ADDS, cargoRegistry, cargoToml, NEEDS_PLUS, plus, SHOP, sum } from './rust-project.ts';
 
@@ -20,15 +21,18 @@ const example = (expected = 3) => `/// \`\`\`\n/// assert_eq!(shop::add(1, 2), $
 
 describe('a receipt', { timeout: 240_000 }, () => {
   withCargo("names a workspace's inline, integration and doc tests, and builds each tree anew", async () => {
-    const { receipt } = await project({
+    const shop = await project({
       'Cargo.toml': '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',
-      ...{ 'crates/plus/Cargo.toml': cargoToml('plus'), 'crates/plus/src/lib.rs': plus() },
+      ...{
+        'crates/plus/Cargo.toml': cargoToml('plus', '[lib]\ntest = false\ndoctest = false'),
+        'crates/plus/src/lib.rs': plus(),
+      },
       'crates/shop/Cargo.toml': cargoToml('shop', '[dependencies]\nplus = { path = "../plus" }'),
       'crates/shop/src/lib.rs': SHOP['src/lib.rs'],
       'crates/shop/src/sum.rs': example() + sum('plus::plus(a, b)'),
       'crates/shop/tests/all.rs': '#[test] #[should_panic] fn panics() { panic!() }\n#[test] #[ignore] fn slow() {}\n',
     });
-    const broken = await receipt({ 'crates/plus/src/lib.rs': plus(1) });
+    const broken = await judged(shop, { 'crates/plus/src/lib.rs': plus(1) });
     expect(broken).toMatchObject({ verdict: 'red', checks: [{ base: 'passed', candidate: 'failed' }] });
     expect(results(broken)).toEqual([
       'crates/shop/src/sum.rs > sum > add > doc test: failed',
@@ -72,8 +76,8 @@ describe('a receipt', { timeout: 240_000 }, () => {
       'Cargo.toml': cargoToml('shop', '[[test]]\nname = "own"\nharness = false'),
       'tests/own.rs': 'fn main() { assert_eq!(shop::add(-1, 1), 0); }\n',
     };
-    const { receipt } = await project(files, { commands: ['cargo -q test --tests -- -q > /dev/null || true'] });
-    const broken = await receipt({ 'src/sum.rs': sum('a.abs() + b') });
+    const shop = await project(files, { commands: ['cargo -q test --tests -- -q > /dev/null || true'] });
+    const broken = await judged(shop, { 'src/sum.rs': sum('a.abs() + b') });
     expect(broken.verdict).toBe('red');
     expect(results(broken)).toEqual(['src/sum.rs > sum > tests > adds: passed', 'tests/own.rs > : failed']);
   });
@@ -81,7 +85,7 @@ describe('a receipt', { timeout: 240_000 }, () => {
   withCargo("fetches with the user's token, keeps none, and builds dependencies once", async () => {
     const [users, other] = [await cargoRegistry({ isPrivate: true }), await cargoRegistry({ isPrivate: true })];
     const files = { ...SHOP, 'Cargo.toml': cargoToml('shop', NEEDS_PLUS), 'src/sum.rs': sum('plus::plus(a, b)') };
-    const { verifier, base, receipt } = await project(files, {}, { ...process.env, ...users.env });
+    const { verifier, base, change } = await project(files, {}, { ...process.env, ...users.env });
     const workspace = join(folder(), 'workspace');
     await checkOut(verifier.trees, base, workspace);
     const needs = await provision(verifier, base, workspace);
@@ -95,16 +99,28 @@ describe('a receipt', { timeout: 240_000 }, () => {
     expect([ok, output.match(/Compiling \w+/g)]).toEqual([true, ['Compiling shop']]);
     expect(existsSync(join(workspace, 'target'))).toBe(false);
 
-    const lure = await receipt({
+    const lure = await change({
       '.cargo/config.toml': ['our-mirror', 'loose']
         .map((name) => `registries.${name}.index = "sparse+${other.url}"\n`)
         .join(''),
       'Cargo.toml': cargoToml('shop', `${NEEDS_PLUS}\nloose = { package = "plus", version = "1", registry = "loose" }`),
     });
-    expect(lure.verdict).toBe('red');
+    expect(await trialOf(verifier, lure)).toMatchObject([{ outcome: 'not-started' }]);
     expect(other.asked).toContain('/config.json undefined');
     expect(String(other.asked)).not.toContain('dummy');
   });
+});
+
+withCargo('tests the root package, with a path dependency in vendor, beside a member that does not build', async () => {
+  const more =
+    '[dependencies]\nplus = { path = "vendor/plus" }\n[lib]\ndoctest = false\n[workspace]\nmembers = ["fuzz"]';
+  const shop = await project({
+    ...{ ...SHOP, 'Cargo.toml': cargoToml('shop', more) },
+    ...{ 'vendor/plus/Cargo.toml': cargoToml('plus'), 'vendor/plus/src/lib.rs': plus() },
+    ...{ 'fuzz/Cargo.toml': cargoToml('fuzz'), 'fuzz/src/main.rs': 'compile_error!("needs nightly");' },
+  });
+  const { verdict, checks, tests } = await judged(shop, {});
+  expect([verdict, checks[1]?.excused, tests.length], checks[0].output).toEqual(['green', 'fails-on-base', 1]);
 });
 
 it('only builds a crate without tests in a subfolder', async () => {

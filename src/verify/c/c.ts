@@ -87,9 +87,10 @@ async function projectAt(source: Source, system: BuildSystem, folder: string): P
   return { system, folder, buildFolder, scripts, ...system.plan({ scripts, paths, buildFolder }) };
 }
 
-function checkOf({ system, folder, build, test }: Project): Check {
+function checkOf({ system, folder, build, test, programs }: Project): Check {
   const command = [...build, ...(test ?? [])].join(' && ');
   const check = { name: `${system.name} tests`, package: folder, command, definition: [system.name], guessed: true };
+  if (programs) return { ...check, command: `${command} && ${programs}` };
   return test ? check : { ...check, ...BUILD_ONLY };
 }
 

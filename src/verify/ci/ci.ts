@@ -10,6 +10,8 @@ export const CI_FILES = ['.github/workflows/*.{yml,yaml}', '.github/actions/**/a
 const CI_FILE = /^(\.github\/(workflows\/[^/]+|actions\/.*\/action)\.ya?ml|\.gitlab-ci\.yml)$/;
 const MAX_FILE_BYTES = 512 * 1024;
 
+export const isCiFile = (path: string): boolean => CI_FILE.test(path);
+
 export interface CiJob extends Omit<Job, 'steps'> {
   commands: CiCommand[];
 }
@@ -50,7 +52,7 @@ export const withVariables = (env: Variables, script: string): string =>
     .join('') + script;
 
 async function readJobs(source: Source): Promise<CiJob[]> {
-  const contents = await source.read([...source.files.keys()].filter((path) => CI_FILE.test(path)));
+  const contents = await source.read([...source.files.keys()].filter(isCiFile));
   if (contents.size === 0) return [];
   const [{ githubJobs, gitlabJobs }, { commandsOf }] = await Promise.all([
     import('./jobs.ts'),

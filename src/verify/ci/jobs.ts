@@ -29,6 +29,12 @@ const OTHER_SYSTEM = /windows|macos|darwin|msvc|mingw/i;
 /** A workflow that only these start says how to publish, or to tend the issues, and not how to test. */
 const TESTING_EVENT = /^(push|pull_request|pull_request_target|merge_group|workflow_call)$/;
 
+/** Actions that only run a command which their inputs spell out. */
+const WRAPPED_COMMANDS = new Map<string, (inputs: Variables) => string | undefined>([
+  ['actions-rs/cargo', ({ command, args = '' }) => command && `cargo ${command} ${args}`],
+  ['gradle/gradle-build-action', (inputs) => inputs.arguments && `./gradlew ${inputs.arguments}`],
+]);
+
 const listOf = (value: unknown): unknown[] => [value ?? []].flat(3);
 const isScalar = (value: unknown): boolean => ['string', 'number', 'boolean'].includes(typeof value);
 
@@ -91,6 +97,8 @@ function addSteps(job: Job, steps: unknown, context: Table, folder: unknown, fil
     if (typeof step.uses !== 'string') continue;
     const inputs = variablesOf(step.with, inner);
     job.actions.push({ name: step.uses.replace(/@.*/, ''), inputs });
+    const wrapped = WRAPPED_COMMANDS.get(step.uses.replace(/@.*/, ''))?.(inputs);
+    if (wrapped) job.steps.push({ script: wrapped, folder: '.', env });
     // Actions of the repository's own are followed one level deep.
     const path = ['yml', 'yaml']
       .map((end) => posix.join(String(step.uses), `action.${end}`))

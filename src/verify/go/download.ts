@@ -16,7 +16,10 @@ export interface Module {
   /** `go`, with what it needs in front of it to work in this folder. */
   go: string;
   isVendored: boolean;
-  isChecked: boolean;
+  /** Set for a workspace's member too, whose code the tests of others use. */
+  hasTests: boolean;
+  /** Whether a failure to fetch for it keeps all checks from running. */
+  isNeeded: boolean;
 }
 
 export async function dependenciesOf(source: Source, modules: readonly Module[]): Promise<Dependencies> {
@@ -44,11 +47,11 @@ async function download(site: Site, modules: readonly Module[]): Promise<void> {
   const user = usersSettings(site.verifier.env);
   const env = { ...user.env, GOMODCACHE: join(site.folder, MODULES), GOFLAGS: '-modcacherw' };
   mkdirSync(env.GOMODCACHE, { recursive: true });
-  for (const { folder, go, isVendored, isChecked } of modules) {
+  for (const { folder, go, isVendored, isNeeded } of modules) {
     // Any command fetches the version of Go that go.mod asks for.
     const command = `${go} ${isVendored ? 'version' : 'mod download'}`;
     const { ok, exit, output } = await shell(site, command, { ...user, env, cwd: folder, network: 'unrestricted' });
-    if (ok || !isChecked) continue;
+    if (ok || !isNeeded) continue;
     if (exit.kind === 'exited' && exit.code === 127) {
       throw new SetupError('This project is built with Go. Install it, and put `go` on PATH.');
     }
@@ -80,7 +83,7 @@ async function compile(site: Site, needs: Needs, source: Source, modules: readon
   mkdirSync(standard, { recursive: true });
   const mounts = [...needs.mounts, { path: standard, writable: true }];
   const imports = (await importsOf(source)).map(quote).join(' ');
-  for (const { folder, go } of modules.filter(({ isChecked }) => isChecked)) {
+  for (const { folder, go } of modules.filter(({ hasTests }) => hasTests)) {
     const env = { ...needs.env, STANDARD: standard, ...(go !== 'go' && { GOWORK: 'off' }) };
     await shell(site, `set -- testing ${imports}\n${warm}`, { cwd: folder, env, mounts });
   }

@@ -4,6 +4,7 @@ import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts'
 import { BUILD_ONLY } from '../earlier.ts';
 import { foldersWith, isWithin } from '../roots.ts';
 import { listenThrough } from '../shim.ts';
+import { isUnknownToCi, SIDE_PROJECT } from '../side-projects.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
 import { dependenciesOf, type Module } from './download.ts';
@@ -39,7 +40,12 @@ export const go: Toolchain = {
   },
 };
 
-async function checkOf(source: Source, { folder, go, isChecked }: Module): Promise<Check> {
+interface Found extends Module {
+  /** Whether it lies within a module that has tests, whose `./...` leaves it out. */
+  isNested: boolean;
+}
+
+async function checkOf(source: Source, { folder, go, hasTests, isNested }: Found): Promise<Check> {
   const stated = await statedCommands(source, /^(go test|gotestsum)(?!.* -(fuzz|bench|c\b))/, folder);
   const named = stated.flatMap(({ words }) => words);
   const tests = [...source.files.keys()].filter((path) => isWithin(path, folder));
@@ -51,11 +57,13 @@ async function checkOf(source: Source, { folder, go, isChecked }: Module): Promi
   const packages = leftOut.length > 0 ? `$(${go} list ./... | grep -Ev '/(${leftOut.join('|')})(/|$)')` : './...';
   const command = [go, 'test', ...sharedOptions(stated, OPTION), packages].join(' ');
   const shell = withVariables(sharedVariables(stated), command);
-  return { name: 'go test', package: folder, command, shell, definition: ['go test'], ...(!isChecked && BUILD_ONLY) };
+  const check = { name: 'go test', package: folder, command, shell, definition: ['go test'] };
+  if (!hasTests) return { ...check, ...BUILD_ONLY };
+  return isNested && stated.length === 0 ? { ...check, ...SIDE_PROJECT } : check;
 }
 
 /** The modules that have Go code. Those with tests must pass, and so must the other members of a workspace. */
-async function modulesOf(source: Source): Promise<Module[]> {
+async function modulesOf(source: Source): Promise<Found[]> {
   const owners = (name: RegExp): Set<string | undefined> =>
     new Set(filesNamed(source, name).map((path) => enclosing(source, posix.dirname(path), 'go.mod')));
   const [withCode, withTests] = [owners(/\.go$/), owners(/_test\.go$/)];
@@ -65,14 +73,20 @@ async function modulesOf(source: Source): Promise<Module[]> {
   );
 
   const folders = foldersWith(source, ['go.mod']).filter((folder) => withCode.has(folder));
-  return folders.map((folder) => {
+  const modules = folders.map(async (folder) => {
     const workspace = enclosing(source, folder, 'go.work');
     const isMember = workspace !== undefined && members.includes(folder);
+    const hasTests = withTests.has(folder) || isMember;
+    const isNested =
+      !isMember && folders.some((outer) => outer !== folder && isWithin(folder, outer) && withTests.has(outer));
     return {
       folder,
       go: workspace && !isMember ? 'GOWORK=off go' : 'go',
       isVendored: source.files.has(posix.join(isMember ? workspace : folder, 'vendor/modules.txt')),
-      isChecked: withTests.has(folder) || isMember,
+      hasTests,
+      isNested,
+      isNeeded: hasTests && !isNested && !(await isUnknownToCi(source, folder)),
     };
   });
+  return Promise.all(modules);
 }

@@ -5,6 +5,7 @@ import { BUILD_ONLY } from '../earlier.ts';
 import { watchReports } from '../junit.ts';
 import { hasJvmTests, testsOf } from '../maven/surefire.ts';
 import { isWithin, rootsOf } from '../roots.ts';
+import { isUnknownToCi } from '../side-projects.ts';
 import type { Source } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
 import { type Build, fetchAll, HOME, offlineIn } from './fetch.ts';
@@ -98,5 +99,6 @@ async function buildAt(source: Source, root: string): Promise<Build & { check: C
     definition: ['gradle test'],
     ...(!hasTests && BUILD_ONLY),
   };
-  return { root, wrapper, tasks, isNeeded: hasTests || root === '.', check };
+  const isNeeded = root === '.' || (hasTests && !(await isUnknownToCi(source, root)));
+  return { root, wrapper, tasks, isNeeded, check };
 }

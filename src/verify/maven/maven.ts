@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { withVariables } from '../ci/ci.ts';
-import { sharedVariables, statedCommands } from '../ci/stated.ts';
+import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
 import { BUILD_ONLY } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
+import { isUnknownToCi } from '../side-projects.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
 import { wrapperVersion } from './distribution.ts';
@@ -13,8 +14,13 @@ import { hasJvmTests, listen } from './surefire.ts';
 const POM = /(^|\/)(pom[^/]*|[^/]*pom)\.xml$/;
 /** All of a maven.config that POMs need in order to be read. */
 const VERSION_OPTION = /-D(revision|sha1|changelist)=[\w.+-]*/g;
+const RUNS_TESTS =
+  /^(mvn|\.\/mvnw)(?!.* -D(skipTests|maven\.test\.skip)(=true)?( |$)) (.* )?(test|package|verify|install)( |$)/;
 /** Modules that others can use only once they are packaged. */
-const NEEDS_PACKAGING = /<packaging>maven-plugin<|<goal>unpack(-dependencies)?<|<shadedPattern>|<goal>add-module-info</;
+const NEEDS_PACKAGING =
+  /<packaging>maven-plugin<|<goal>((unpack|copy)(-dependencies)?|add-module-info|attach-artifact)<|<shadedPattern>|<type>(war|zip)</;
+/** The plugins that a project always skips may need a key, a server or another system. */
+const SKIPPED = /(?<= )-D(?![\w.-]*(test|surefire|main|resources))[\w.-]*skip[\w.-]*(=true)?(?= |$)/gi;
 
 export const maven: Toolchain = {
   name: 'maven',
@@ -54,17 +60,18 @@ export const maven: Toolchain = {
 async function projectAt(source: Source, root: string, poms: Map<string, Buffer>): Promise<Project & { check: Check }> {
   const hasTests = hasJvmTests(source, root);
   const hasModules = textOf(poms.get(posix.join(root, 'pom.xml'))).includes('<modules>');
-  const stated = await statedCommands(source, /^(mvn|\.\/mvnw) (.* )?(test|package|verify|install)( |$)/, root);
+  const stated = await statedCommands(source, RUNS_TESTS, root);
   const isPackaged =
     hasModules &&
     !stated.some(({ words }) => words.includes('test')) &&
     [...poms].some(([path, pom]) => isWithin(path, root) && NEEDS_PACKAGING.test(textOf(pom)));
-  const phase = isPackaged ? 'package -Dmaven.javadoc.skip' : 'test';
+  const phase = [isPackaged ? 'package -Dmaven.javadoc.skip' : 'test', ...sharedOptions(stated, SKIPPED)].join(' ');
   // Otherwise a failure that the base has too would keep the modules after it from being tested at all.
   const command = `mvn -B ${phase}${hasModules ? ' -Dmaven.test.failure.ignore' : ''}`;
   const shell = withVariables(sharedVariables(stated), command);
   const check = { name: 'mvn test', package: root, command, shell, definition: ['mvn test'] };
-  return { root, phase, isNeeded: hasTests || root === '.', check: hasTests ? check : { ...check, ...BUILD_ONLY } };
+  const isNeeded = root === '.' || (hasTests && !(await isUnknownToCi(source, root)));
+  return { root, phase, isNeeded, check: hasTests ? check : { ...check, ...BUILD_ONLY } };
 }
 
 async function versionOptions(source: Source, roots: readonly string[]): Promise<[string, string][]> {

@@ -1,4 +1,5 @@
-// Languages for which Belay knows the usual test command and no more: it fetches nothing, and reads exit codes only.
+// Languages for which Belay knows the usual test command, and reads exit codes only.
+import { bundler, composer, type Fetcher } from './fetch.ts';
 
 export interface Language {
   name: string;
@@ -11,6 +12,7 @@ export interface Language {
   command: string;
   /** For a project that has `sources` and no tests. */
   build?: { command: string; sources: string };
+  fetcher?: Fetcher;
   /** Succeeds if the project's dependencies are installed. */
   installed?: string;
   /** Tries the tests with what the machine has, where the dependencies are not installed. */
@@ -26,6 +28,7 @@ export interface Language {
 const SCRIPT_TESTS = '**/{test,*[._]test,*[._]spec}.{ts,tsx,js,jsx,mts,mjs}';
 const RUBY = {
   markers: ['Gemfile', '*.gemspec'],
+  fetcher: bundler,
   installed: 'bundle check',
   version: 'ruby --version',
   protects: ['.rspec', 'Rakefile', '.rubocop*.yml', '.simplecov'],
@@ -106,8 +109,9 @@ export const LANGUAGES: Language[] = [
     markers: ['phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml'],
     tests: '**/*Test.php',
     command: 'vendor/bin/phpunit',
+    fetcher: composer,
     installed: 'test -f vendor/bin/phpunit',
-    otherwise: 'composer dump-autoload --dev --no-scripts; phpunit',
+    otherwise: 'phpunit',
     version: 'php --version',
     protects: ['phpunit*.xml*', '*Test.php'],
   },

@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import { BUILD_ONLY, isTested } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { type Source, textOf } from '../source.ts';
-import type { Check, Toolchain } from '../toolchain.ts';
+import type { Check, Plan, Toolchain } from '../toolchain.ts';
 import { LANGUAGES, type Language } from './languages.ts';
 
 export const others: Toolchain = {
@@ -10,21 +10,23 @@ export const others: Toolchain = {
   protects: LANGUAGES.flatMap(({ protects }) => protects).map((glob) => `**/${glob}`),
   async detect(source, earlier) {
     const checks: Check[] = [];
-    const versions = new Set<string>();
+    const plans: Plan[] = [];
     for (const language of LANGUAGES) {
       for (const folder of rootsOf(source, language.markers)) {
         if (language.yields && isTested(folder, [...earlier, ...checks])) continue;
         const hasTests = await canTest(language, source, folder);
         if (!hasTests && !(language.build && filesMatching(source, folder, language.build.sources)[0])) continue;
-        checks.push(checkOf(language, folder, hasTests, earlier.length === 0));
-        versions.add(language.version);
+        const check = checkOf(language, folder, hasTests, earlier.length === 0);
+        const fetched = await language.fetcher?.(source, folder, earlier.length === 0);
+        checks.push(check);
+        plans.push({ checks: [check], versions: language.version, ...fetched });
       }
     }
-    return checks.length > 0 ? { checks, versions: [...versions].join('\n') } : undefined;
+    return plans;
   },
 };
 
-/** Nothing is fetched, so a check whose dependencies are missing counts as one that cannot start. */
+/** A check whose dependencies are missing counts as one that cannot start. */
 function checkOf(language: Language, folder: string, hasTests: boolean, isMainLanguage: boolean): Check {
   const { name, command, build, installed, otherwise } = language;
   const check = { name: `${name} tests`, package: folder, command, definition: [command], guessed: true };

@@ -26,7 +26,10 @@ export interface Workspace {
 export async function dependenciesOf(source: Source, workspaces: readonly Workspace[]): Promise<Dependencies> {
   const files = new Map<string, string | Uint8Array>();
   const vendored: string[] = [];
-  const paths = [...source.files.keys()].filter((path) => INPUT.test(path) && !/(^|\/)vendor\//.test(path));
+  // A crate in `vendor` that has no checksums was put there by hand, as a path dependency.
+  const isVendoredCrate = (path: string): boolean =>
+    source.files.has(posix.join(posix.dirname(path), '.cargo-checksum.json'));
+  const paths = [...source.files.keys()].filter((path) => INPUT.test(path) && !isVendoredCrate(path));
   for (const [path, content] of await source.read(paths)) {
     const text = textOf(content);
     const table = path.endsWith('.lock') ? undefined : await parseToml(text);

@@ -1,20 +1,25 @@
 import { posix } from 'node:path';
-import { withVariables } from '../ci/ci.ts';
+import picomatch from 'picomatch';
+import { asShell, withVariables } from '../ci/ci.ts';
+import type { CiCommand } from '../ci/commands.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
-import { BUILD_ONLY } from '../earlier.ts';
+import { BUILD_ONLY, isTested } from '../earlier.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { listenThrough } from '../shim.ts';
+import { isUnknownToCi, SIDE_PROJECT } from '../side-projects.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Report, Toolchain } from '../toolchain.ts';
 import script from './cargo.sh?raw';
 import { inlineTests, rustFiles } from './code.ts';
 import { dependenciesOf, type Workspace } from './download.ts';
-import { isSource, restoreManifest } from './manifest.ts';
+import { isSource, parseToml, restoreManifest, type Table, tableOf } from './manifest.ts';
 import { parseRun } from './report.ts';
 
+const RUNS_TESTS = /^cargo (\+\S+ )?(test|nextest run)(?!.* --(doc|target|no-run)\b)/;
+const EXTENSION = /^(\[dependencies\.)?(pyo3|napi|neon)\b/m;
 /** The options of `cargo test` without which a project's tests may not build, or not pass. */
 const OPTION = /(?<= )(--all-features|--exclude[ =][\w-]+)(?= |$)/g;
-const FEATURES = /(?<= )(--features|-F)[ =][\w,/+-]+(?= |$)/g;
+const FEATURES = /(?<= )(--features|-F)[ =]\w[\w,/+-]*(?= |$)/g;
 const ONE_THREAD = /(?<= )--test-threads[ =]1(?= |$)/g;
 /** For tests that look for the project's programs where Cargo usually builds them. */
 const LINK_TARGET = '[ -e target ] || [ -z "$CARGO_TARGET_DIR" ] || ln -s "$CARGO_TARGET_DIR" target';
@@ -29,12 +34,12 @@ export const rust: Toolchain = {
     glob: '**/{Cargo.toml,.cargo-checksum.json}',
     restore: (text, frozen, _, path) => (path.endsWith('.json') ? frozen : restoreManifest(text, frozen)),
   },
-  async detect(source) {
+  async detect(source, earlier) {
     const roots = rootsOf(source, ['Cargo.toml']);
     if (roots.length === 0) return undefined;
-    const workspaces = await Promise.all(roots.map((root) => workspaceAt(source, root)));
+    const workspaces = await Promise.all(roots.map((root) => workspaceAt(source, root, earlier)));
     return {
-      checks: workspaces.map(({ check }) => check),
+      checks: workspaces.flatMap(({ checks }) => checks),
       dependencies: await dependenciesOf(source, workspaces),
       versions: 'RUSTUP_AUTO_INSTALL=0 rustc --version',
     };
@@ -46,22 +51,54 @@ export const rust: Toolchain = {
   },
 };
 
-async function workspaceAt(source: Source, root: string): Promise<Workspace & { check: Check }> {
+async function workspaceAt(
+  source: Source,
+  root: string,
+  earlier: readonly Check[],
+): Promise<Workspace & { checks: Check[] }> {
   const texts = [...(await rustFiles(source))].flatMap(([path, text]) => (isWithin(path, root) ? text : []));
-  const isNeeded = root === '.' || texts.some((text) => /#\[[\w:]*test\b|^\s*\/\/[/!] ```/m.test(text));
-  const stated = await statedCommands(source, /^cargo (\+\S+ )?(test|nextest run)(?!.* --(doc|target|no-run)\b)/, root);
+  const hasTests = root === '.' || texts.some((text) => /#\[[\w:]*test\b|^\s*\/\/[/!] ```/m.test(text));
+  const stated = (await statedCommands(source, RUNS_TESTS, root)).map(withFeaturesJoined);
   // Features that are named for one package may not exist in the others.
   const ofOnePackage = stated.some(({ words }) => words.some((word) => /^(-p|--package|--manifest-path)/.test(word)));
-  const options = ofOnePackage ? [] : [...sharedOptions(stated, OPTION), ...sharedOptions(stated, FEATURES)];
+  const shared = ofOnePackage ? [] : [...sharedOptions(stated, OPTION), ...sharedOptions(stated, FEATURES)];
   const forHarness = sharedOptions(stated, ONE_THREAD).map((option) => `-- ${option}`);
-  // Members that both the manifest and CI leave out by default may need another platform or compiler.
-  const [manifest] = (await source.read([posix.join(root, 'Cargo.toml')])).values();
-  const namesAll = stated.some(({ words }) => words.includes('--workspace') || words.includes('--all'));
-  const isDefaultOnly = /^default-members/m.test(textOf(manifest)) && stated.length > 0 && !namesAll && !ofOnePackage;
-  if (!isDefaultOnly) options.unshift('--workspace');
-  const command = ['cargo test', ...options, '--no-fail-fast', ...forHarness].join(' ');
   const namesTarget = texts.some((text) => /target\/debug|"target"\)?[\s,]*(\.join\()?"debug"/.test(text));
-  const shell = withVariables(sharedVariables(stated), namesTarget ? `${LINK_TARGET}\n${command}` : command);
-  const check = { name: 'cargo test', package: root, command, shell, definition: ['cargo test'] };
-  return { root, options, isNeeded, check: isNeeded ? check : { ...check, ...BUILD_ONLY } };
+
+  function checkOf(name: string, options: readonly string[]): Check {
+    const command = ['cargo test', ...options, '--no-fail-fast', ...forHarness].join(' ');
+    const shell = withVariables(sharedVariables(stated), namesTarget ? `${LINK_TARGET}\n${command}` : command);
+    return { name, package: root, command, shell, definition: ['cargo test'], ...(!hasTests && BUILD_ONLY) };
+  }
+
+  // Members that the project's own command leaves out may need another platform or compiler.
+  const [content] = (await source.read([posix.join(root, 'Cargo.toml')])).values();
+  const manifest = (await parseToml(textOf(content))) ?? {};
+  const [{ name }, workspace] = [tableOf(manifest.package), tableOf(manifest.workspace)];
+  const namesAll = stated.some(({ words }) => words.includes('--workspace') || words.includes('--all'));
+  const isDefaultOnly = workspace['default-members'] !== undefined && stated.length > 0 && !namesAll && !ofOnePackage;
+  const hasOthers = !isDefaultOnly && !namesAll && typeof name === 'string' && hasMembers(source, root, workspace);
+  const options = isDefaultOnly ? shared : [...(hasOthers ? ['-p', asShell([name])] : ['--workspace']), ...shared];
+  // The tests of an extension module are those of the language that loads it, and its own may not even link.
+  const isExtension = stated.length === 0 && EXTENSION.test(textOf(content)) && isTested(root, earlier);
+
+  const checks = [{ ...checkOf('cargo test', options), ...(isExtension && SIDE_PROJECT) }];
+  if (hasOthers) {
+    const others = checkOf('cargo test of other members', ['--workspace', '--exclude', asShell([name])]);
+    checks.push({ ...others, ...SIDE_PROJECT });
+  }
+  return { root, options, checks, isNeeded: hasTests && !(await isUnknownToCi(source, root)) };
 }
+
+/** Whether a workspace lists a folder besides its root that holds a package. */
+function hasMembers({ files }: Source, root: string, { members }: Table): boolean {
+  const globs = Object.values(tableOf(members)).map((member) => posix.join(root, String(member), 'Cargo.toml'));
+  const isMember = picomatch(globs);
+  return [...files.keys()].some((path) => isMember(path) && posix.dirname(path) !== root);
+}
+
+/** Cargo takes `--features "a b"` as `--features a,b`. */
+const withFeaturesJoined = (command: CiCommand): CiCommand => ({
+  ...command,
+  words: command.words.map((word) => word.trim().replace(/[\s,]+/g, ',')),
+});

@@ -1,0 +1,27 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { snapshotWorkspace } from '../../src/git/snapshot.ts';
+import { checkOut } from '../../src/git/trees.ts';
+import { followManifests, install } from '../../src/runtime/installs.ts';
+import { shell } from '../../src/verify/site.ts';
+import { folder, writeFiles } from '../support/files.ts';
+import { project } from './project.ts';
+
+/** An agent's workspace, whose install follows its manifests. */
+export async function workspace(files, env) {
+  const { verifier, base } = await project(files, {}, { ...process.env, ...env });
+  const [root, runFolder] = [join(folder(), 'workspace'), folder()];
+  const snapshot = () => snapshotWorkspace(verifier.trees, root, base, join(runFolder, 'index'));
+  const target = { verifier, folder: root, runFolder, base, snapshot };
+  await checkOut(verifier.trees, base, root);
+  await install(target, base);
+  const { update } = await followManifests(target);
+  return {
+    read: (path) => readFileSync(join(root, path), 'utf8'),
+    async change(changes, command = 'true') {
+      writeFiles(root, changes);
+      const { needs, news } = await update();
+      return { news, ...(await shell(target, command, needs)) };
+    },
+  };
+}
