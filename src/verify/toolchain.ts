@@ -67,6 +67,8 @@ export interface Dependencies {
   files: ReadonlyMap<string, string | Uint8Array>;
   /** Installs into a folder that holds `files`. Throws `SetupError`. */
   fetch(site: Site): Promise<void>;
+  /** Updates the lock files in such a folder, for a tool whose fetch does not. */
+  relock?(site: Site): Promise<void>;
   /** The folders of a fetch that are cached, and copied to the same place in each checkout. */
   folders: string[];
   /** What commands in a checkout need in order to find them. */

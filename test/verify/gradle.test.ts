@@ -1,29 +1,9 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
-import { locate } from '../../src/sandbox/environment.ts';
+import { expect, it } from 'vitest';
 import { gradle } from '../../src/verify/gradle/gradle.ts';
-import { needing } from '../support/programs.ts';
+import { env, mirror, PROPERTIES, script, withGradle } from './gradle-project.ts';
 import { trialOf } from './judged.ts';
 import { project } from './project.ts';
 
-const CACHE = join(import.meta.dirname, '../../.ci/cache');
-const env = { ...process.env, PATH: `${process.env.PATH}:${CACHE}/gradle/bin` };
-const withGradle = needing(
-  'Gradle and .ci/install/maven',
-  locate('gradle', env) && existsSync(`${CACHE}/maven/complete`),
-);
-
-const script = (repository) => `plugins { id 'java' }
-repositories { maven { url = '${repository}'; allowInsecureProtocol = true } }
-dependencies {
-  testImplementation 'org.junit.jupiter:junit-jupiter-engine:5.10.2'
-  testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'
-}
-test { useJUnitPlatform() }
-`;
 const TEST = 'sums/src/test/java/shop/SumsTest.java';
 const TESTS = `package shop;
 import org.junit.jupiter.api.*;
@@ -36,17 +16,10 @@ withGradle(
   'fetches for a Gradle build with a subproject, and reports each test offline',
   { timeout: 300_000 },
   async () => {
-    const mirror = createServer(async ({ url }, response) => {
-      const content = await readFile(join(CACHE, 'maven', url)).catch(() => undefined);
-      response.writeHead(content ? 200 : 404, { 'content-length': content?.length ?? 0 }).end(content);
-    });
-    await new Promise((resolve) => mirror.listen(0, '127.0.0.1', resolve));
-    onTestFinished(() => mirror.close());
     const files = {
+      ...PROPERTIES,
       'settings.gradle': "include 'sums'",
-      // The JVM's optimiser would double the time of these short builds.
-      'gradle.properties': 'org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
-      'sums/build.gradle': script(`http://127.0.0.1:${mirror.address().port}`),
+      'sums/build.gradle': script(await mirror()),
       [TEST]: TESTS,
     };
     const { verifier, base } = await project(files, {}, env);

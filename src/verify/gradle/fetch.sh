@@ -13,6 +13,10 @@ $gradle --init-script "$home/fetch.gradle" --continue --quiet :belayFetch $TASKS
 status=$?
 [ -e "$home/resolved" ] || exit $((status ? status : 1))
 
+if [ -n "$LOCKS_TO" ]; then
+  find . -name gradle.lockfile | while IFS= read -r lock; do [ ! -e "$LOCKS_TO/$lock" ] || cp "$lock" "$LOCKS_TO/$lock"; done
+fi
+
 # The installed Gradle takes the place of each download that failed, so that the wrapper works in a checkout.
 for lock in "$home"/wrapper/dists/*/*/*.lck; do
   [ -e "$lock" ] && [ ! -e "${lock%.lck}.ok" ] || continue

@@ -36,7 +36,13 @@ export interface Build {
 
 export const offlineIn = (folder: string): Needs => ({ env: { GRADLE_USER_HOME: join(folder, HOME) }, mounts: [] });
 
-export async function fetchAll({ verifier, folder }: Site, tree: string, builds: readonly Build[]): Promise<void> {
+/** With `writesLocks`, Gradle updates the lock files, and they are copied into the site. */
+export async function fetchAll(
+  { verifier, folder }: Site,
+  tree: string,
+  builds: readonly Build[],
+  { writesLocks = false } = {},
+): Promise<void> {
   const home = join(folder, HOME);
   const { GRADLE_USER_HOME = join(verifier.env.HOME ?? '/', '.gradle') } = verifier.env;
   const proxy = readText(join(GRADLE_USER_HOME, 'gradle.properties'))?.match(CONNECTION_PROPERTY) ?? [];
@@ -50,8 +56,15 @@ export async function fetchAll({ verifier, folder }: Site, tree: string, builds:
 
   await withWholeTree(verifier, tree, async (site, git) => {
     for (const { root, wrapper = '', tasks, isNeeded } of builds) {
-      const env = { ...offlineIn(folder).env, BELAY_FETCH: 'true', WRAPPER: wrapper, TASKS: tasks, WRAPPER_FAILED };
-      const mounts = [git, { path: home, writable: true }];
+      const env = {
+        ...offlineIn(folder).env,
+        BELAY_FETCH: 'true',
+        WRAPPER: wrapper,
+        TASKS: writesLocks ? '--write-locks' : tasks,
+        LOCKS_TO: writesLocks ? join(folder, root) : '',
+        WRAPPER_FAILED,
+      };
+      const mounts = [git, { path: folder, writable: true }];
       const { ok, exit, output } = await shell(site, steps, { cwd: root, env, mounts, network: 'unrestricted' });
       if (output.includes(WRAPPER_FAILED)) verifier.onProgress(WRAPPER_FAILED);
       if (ok || !isNeeded) continue;

@@ -47,6 +47,7 @@ export const gradle: Toolchain = {
         files: await source.read([...source.files.keys()].filter((path) => INPUT.test(path))),
         folders: [HOME],
         fetch: (site) => fetchAll(site, source.tree, builds),
+        relock: (site) => fetchAll(site, source.tree, builds, { writesLocks: true }),
         needs: offlineIn,
       },
       // Asking Gradle for its version would take seconds.

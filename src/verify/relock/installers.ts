@@ -7,7 +7,7 @@ import type { Dependencies } from '../toolchain.ts';
 import { type Files, type Locker, readBack, withFiles } from './locker.ts';
 
 const NODE_LOCKS = ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'];
-const LOCKS = [...NODE_LOCKS, 'Cargo.lock', 'Gemfile.lock', 'composer.lock', 'mix.lock', 'packages.lock.json'];
+const LOCKS = [...NODE_LOCKS, 'Cargo.lock', 'Gemfile.lock', 'composer.lock', 'gradle.lockfile'];
 
 /** What a lock file repeats of a package.json, though an install does not need it. */
 const REPEATED_KEYS = ['license', 'engines', 'os', 'cpu', 'funding', 'deprecated', 'dependenciesMeta'];
@@ -24,7 +24,7 @@ export const installers: Locker = async ({ before, now }) => {
     return async (verifier) => {
       const files = name === 'node' ? await forNodeLock(dependencies, now.source) : dependencies.files;
       return withFiles(verifier, files, async (site) => {
-        await dependencies.fetch(site);
+        await (dependencies.relock ?? dependencies.fetch)(site);
         return readBack(site, locks);
       });
     };
