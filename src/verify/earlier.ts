@@ -7,9 +7,11 @@ import type { Check } from './toolchain.ts';
 export const isTested = (folder: string, checks: readonly Check[]): boolean =>
   checks.some((check) => !check.kind && check.name.includes('test') && isWithin(folder, check.package));
 
+export const C_FILE = /\.(c|cc|cpp|cxx)$/;
+
 /** Whether the tree has C or C++ code, outside these folders. */
 export const hasCCode = ({ files }: Source, except: readonly string[] = []): boolean =>
-  [...files.keys()].some((path) => /\.(c|cc|cpp|cxx)$/.test(path) && !except.some((folder) => isWithin(path, folder)));
+  [...files.keys()].some((path) => C_FILE.test(path) && !except.some((folder) => isWithin(path, folder)));
 
 /** The checks, without those of a C project's bindings and Python scripts, which do not stand for its own tests. */
 export function withoutHelpers(source: Source, checks: readonly Check[]): readonly Check[] {

@@ -57,6 +57,7 @@ describe('detection', () => {
     [
       'mvn -B package -Dmaven.javadoc.skip -Dmaven.test.failure.ignore',
       { 'pom.xml': '<modules>', 'a/pom.xml': '<shadedPattern>' },
+      ci('mvn verify', 'mvn test --projects a'),
     ],
     ['go test -tags sqlite ./...', ...GO, ci('go test -race -tags sqlite ./...', 'go test -tags sqlite -short ./...')],
     ['go test ./...', ...GO, ci('go test -tags integration ./...', 'go test ./...')],
@@ -73,6 +74,7 @@ describe('detection', () => {
     ['make -B test', 'a.c', { Makefile: 'test: a.c\n\t$(CC) -o $@ a.c\n\t@./$@ data' }],
     ['make -B a-test && ./a-test', 'a.c', { Makefile: 'T = a-test\n$(T): a.c\n\tcc -o $@ a.c\n\t@echo Run ./a-test' }],
     ['make -B -o catch.hpp test', 'catch.hpp', { Makefile: 'test: catch.hpp\n\t./a\ncatch.hpp:\n\twget $(URL)' }],
+    ['make -B test', 'a.c', { Makefile: 'test: a', 'build/meson/meson.build': "test('a', a)" }],
     ['./script/test', 'script/test'],
     ['gcc a.c -o test && ./test', 'a.c', ci('gcc a.c -o test', './test')],
     [

@@ -1,7 +1,7 @@
 // C and C++, with CMake, Meson or Autotools. A project that offers several is checked with the first that has tests.
 import { posix } from 'node:path';
 import { ciCommands } from '../ci/ci.ts';
-import { BUILD_ONLY, isTested, withoutHelpers } from '../earlier.ts';
+import { BUILD_ONLY, C_FILE, isTested, withoutHelpers } from '../earlier.ts';
 import { lastResortChecks } from '../others/last-resort.ts';
 import { isWithin, rootsOf } from '../roots.ts';
 import { type Source, textOf } from '../source.ts';
@@ -60,7 +60,12 @@ async function projectsOf(source: Source, earlier: readonly Check[]): Promise<Pr
   // A Makefile or CI may know of tests where the build system has none, or where CI does not use that system.
   const hasOtherTests = (await lastResortChecks(source, earlier)).some(({ kind }) => !kind);
   const prefersMake = hasOtherTests && (await testsOnlyWithMake(source));
-  const tested = prefersMake ? [] : found.filter(({ test }) => test);
+  // A folder with build scripts and no code, such as `build/meson`, is only another way to build the root.
+  const isSecondWay = ({ folder }: Project): boolean =>
+    hasOtherTests &&
+    folder !== '.' &&
+    ![...source.files.keys()].some((path) => isWithin(path, folder) && C_FILE.test(path));
+  const tested = prefersMake ? [] : found.filter((project) => project.test && !isSecondWay(project));
   const usable = tested.length > 0 || hasOtherTests || earlier.length > 0 ? tested : found;
   const isCovered = (project: Project, at: number): boolean =>
     usable.some(({ folder }, other) => isWithin(project.folder, folder) && (folder !== project.folder || other < at));

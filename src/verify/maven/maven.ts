@@ -63,7 +63,9 @@ async function projectAt(source: Source, root: string, poms: Map<string, Buffer>
   const stated = await statedCommands(source, RUNS_TESTS, root);
   const isPackaged =
     hasModules &&
-    !stated.some(({ words }) => words.includes('test')) &&
+    !stated.some(
+      ({ words }) => words.includes('test') && !words.some((word) => /^(-pl|--projects|-f|--file)(=|$)/.test(word)),
+    ) &&
     [...poms].some(([path, pom]) => isWithin(path, root) && NEEDS_PACKAGING.test(textOf(pom)));
   const phase = [isPackaged ? 'package -Dmaven.javadoc.skip' : 'test', ...sharedOptions(stated, SKIPPED)].join(' ');
   // Otherwise a failure that the base has too would keep the modules after it from being tested at all.
