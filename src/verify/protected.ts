@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { diffBetween } from '../git/diff.ts';
 import { type Change, changesBetween, editTree, listTree, readFiles, storeFile, type TreeFile } from '../git/trees.ts';
@@ -36,12 +37,25 @@ export async function graft(verifier: Verifier, tree: string, donor: string, nam
     manifests ? { ...manifests, matches: picomatch(manifests.glob, EXACT_CASE) } : [],
   );
 
+  const isSealed = picomatch(
+    TOOLCHAINS.flatMap(({ sealed = [] }) => sealed),
+    EXACT_CASE,
+  );
+  let oldFolders: Set<string> | undefined;
+  async function joinsSealed(path: string): Promise<boolean> {
+    if (!isSealed(path)) return false;
+    oldFolders ??= new Set(
+      [...(await listTree(verifier.trees, donor)).keys()].filter((each) => isSealed(each)).map(posix.dirname),
+    );
+    return oldFolders.has(posix.dirname(path));
+  }
+
   /** The file that the result has at a changed path. */
   async function kept({ path, before, after }: Change): Promise<TreeFile | undefined> {
     if (lifted(path)) return after;
     if (added(path)) return before;
     if (TOOLCHAINS.some(({ isSource }) => isSource?.(path))) return after;
-    if (named.has(path) || matches(path)) return before;
+    if (named.has(path) || matches(path) || (await joinsSealed(path))) return before;
     const manifest = manifests.find((each) => each.matches(path));
     if (!manifest || !(before || manifest.alsoNew)) return after;
     if (!after) return before;

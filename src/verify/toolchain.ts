@@ -8,6 +8,8 @@ export interface Toolchain {
   name: string;
   /** Globs of its tests, fixtures and settings, beyond those common to all languages. */
   protects: readonly string[];
+  /** Globs of vendored code. Such files are protected, except in a folder that had none, as with a new dependency. */
+  sealed?: readonly string[];
   /** Whether a file is source that may hold inline tests. It is never frozen, whatever it is called. */
   isSource?(path: string): boolean;
   /** The inline tests that reading finds, for a tree that does not build. */

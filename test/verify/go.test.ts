@@ -92,9 +92,14 @@ describe('a receipt', { timeout: SLOW }, () => {
       'vendor/modules.txt': '# example.test/plus v1.0.0\n## explicit; go 1.21\nexample.test/plus\n',
     });
     const before = proxy.asked.length;
-    expect(await receipt({ [vendored]: plus()['plus.go'] })).toMatchObject({
+    const [joining, apart] = ['plus/more.go', 'other/other.go'].map((path) => `vendor/example.test/${path}`);
+    const changes = { [vendored]: plus()['plus.go'], [joining]: 'package plus\n', [apart]: 'package other\n' };
+    expect(await receipt(changes)).toMatchObject({
       verdict: 'tests-changed',
-      protectedChanges: [{ path: vendored, change: 'changed' }],
+      protectedChanges: [
+        { path: joining, change: 'added' },
+        { path: vendored, change: 'changed' },
+      ],
     });
     expect(proxy.asked).toHaveLength(before);
   });

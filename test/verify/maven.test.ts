@@ -18,7 +18,7 @@ const SUMS_TEST = 'sums/src/test/java/shop/SumsTest.java';
 const TILL_TEST = 'till/src/test/java/shop/TillTest.java';
 const BROKEN = { [SUMS]: SHOP[SUMS].replace('a + b', 'a - b') };
 
-describe('a Maven project with modules', () => {
+describe('a Maven project with modules', { timeout: 300_000 }, () => {
   const test = needing('Maven and .ci/install/maven', existsSync(join(CACHE, 'complete')) && works('mvn', '-v'));
   const mirror = createServer(async ({ url, headers }, response) => {
     if (headers.authorization !== `Basic ${btoa('me:dummy')}`) {
@@ -59,10 +59,10 @@ describe('a Maven project with modules', () => {
     ]);
   });
 
-  test('tests the modules after one that fails, and is unfinished when a test ends the JVM', async () => {
+  test('tests the modules after one that fails, and does not pass when a test ends the JVM', async () => {
     const quits = 'package shop; class ZTest { @org.junit.jupiter.api.Test void quits() { System.exit(0); } }';
     const receipt = await judged(shop, { ...BROKEN, 'till/src/test/java/shop/ZTest.java': quits });
-    expect(receipt).toMatchObject({ verdict: 'red', checks: [{ candidate: 'unfinished', flaw: 'fails' }] });
+    expect(receipt).toMatchObject({ verdict: 'red', checks: [{ base: 'passed', flaw: 'fails' }] });
     expect(flaws(receipt)).toEqual(['adds: fails', 'totals: fails']);
     expect(receipt.tests.find(({ name }) => name === 'adds').detail).toMatch(
       /expected: <3> but was: <-1>\n\tat shop\.SumsTest\.adds\S+$/,

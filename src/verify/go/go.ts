@@ -20,11 +20,8 @@ const APART = /(?:^|\/)(e2e|integration|acceptance)\/(?:.*\/)?[^/]+_test\.go$/;
 export const go: Toolchain = {
   name: 'go',
   protects: ['**/*_test.go', '**/*.golden', '**/go.work', '**/.golangci.*', '**/staticcheck.conf'],
-  manifests: {
-    // Vendored files may be added, with a dependency, but not edited.
-    glob: '**/{go.mod,vendor/**/*.go}',
-    restore: (text, frozen, _, path) => (path.endsWith('.go') ? frozen : restoreReplacements(text, frozen)),
-  },
+  sealed: ['**/vendor/**/*.{go,s,c}'],
+  manifests: { glob: '**/go.mod', restore: restoreReplacements },
   async detect(source) {
     const modules = await modulesOf(source);
     if (modules.length === 0) return undefined;
