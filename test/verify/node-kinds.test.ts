@@ -74,6 +74,14 @@ describe('a lint script', () => {
   ])('%s is guessed: %$', async (_, files, guessed) => {
     expect((await checksOf(scripts, files, LINTER)).at(-1).guessed).toBe(guessed);
   });
+
+  it.each([
+    [['npm run lint', 'npm run build'], true],
+    [['npm run build', 'npm run lint'], undefined],
+  ])('beside a build, where CI runs %j, is guessed: %s', async (commands, guessed) => {
+    const checks = await checksOf({ ...scripts, build: 'tsc' }, { ...LOCK, ...workflow(...commands) }, LINTER);
+    expect(checks.at(-1).guessed).toBe(guessed);
+  });
 });
 
 it("takes the variables of CI's tests, and the steps that make files for them", async () => {
@@ -150,7 +158,7 @@ describe('a package manager', () => {
   });
 
   needing('pnpm')('that is another pnpm than the pinned one runs nested scripts', async () => {
-    const scripts = { test: 'pnpm run a --', a: 'pnpm run b', b: 'node --test' };
+    const scripts = { test: 'pnpm run a --', a: 'pnpm run b', b: 'echo $NODE_PATH | grep -q .pnpm/ && node --test' };
     const { receipt } = await project(
       { ...SHOP, 'package.json': manifest('', { scripts, packageManager: 'pnpm@10.0.0' }) },
       {},
@@ -215,6 +223,28 @@ for (const [runner, [command, body, name]] of Object.entries(RUNNERS)) {
     expect(tests).toMatchObject([{ file: 'test/add.js', name, base: 'passed', candidate: 'failed' }]);
   });
 }
+
+it('follows a Mocha that has a default export, and leaves one that it does not know to run', async () => {
+  const mocha = (index) => ({ 'index.js': index, 'bin/mocha.js': "new (require('..').default)().run();" });
+  const releases = {
+    known: mocha(`exports.default = class {
+      _reporter = class {};
+      run() {
+        const runner = new (require('events'))();
+        new this._reporter(runner);
+        runner.emit('pass', { file: require('path').resolve('a.js'), titlePath: () => ['adds'] });
+        runner.emit('end');
+      }
+    };`),
+    unknown: mocha('exports.default = function () { return { run() {} }; }.bind();'),
+  };
+  const files = Object.entries(releases).flatMap(([name, release]) =>
+    Object.entries(release).map(([path, text]) => [`${name}/node_modules/mocha/${path}`, text]),
+  );
+  const commands = Object.keys(releases).map((name) => `node ${name}/node_modules/mocha/bin/mocha.js`);
+  const { receipt } = await project(Object.fromEntries(files), { commands });
+  expect(await receipt({})).toMatchObject({ verdict: 'green', tests: [{ name: 'adds', candidate: 'passed' }] });
+});
 
 it('hears TAP from a command in any language', async () => {
   const files = {

@@ -55,7 +55,13 @@ export async function contextOf(source: Source, packages: Packages, installer: I
     ({ before, job }) => job.services.length === 0 && !before.some(({ words }) => CI_ALTERS.test(words.join(' '))),
   );
   const ciFor: Context['ciFor'] = (script) => usual.find(({ words }) => words[words[1] === 'run' ? 2 : 1] === script);
-  const testing = ciFor(scriptFor(root, 'test') ?? 'test');
+  const runsUnbuilt = (script: string): boolean => {
+    const ci = ciFor(script);
+    return ci !== undefined && followsNoBuild(ci);
+  };
+  // A linter that CI runs before any build may object to what Belay's build has left.
+  const meetsBuild = (script: string): boolean =>
+    script === 'lint' && runsUnbuilt(script) && packages.some((each) => scriptFor(each, 'build'));
   // Tests may load a build that is committed, which has to be made again from the source that they judge.
   const commitsBuild = [...source.files.keys()].some((path) => /(^|\/)(dist|build|out)\//.test(path));
   const settings = await source.read(['.npmrc', 'pnpm-workspace.yaml'].map(inRoot));
@@ -64,10 +70,10 @@ export async function contextOf(source: Source, packages: Packages, installer: I
     ciFor,
     keeps: (owner, script) =>
       needsNothing ||
-      (isLocked && inCi.has(script) && (owner === root || runsInMembers(script))) ||
+      (isLocked && inCi.has(script) && !meetsBuild(script) && (owner === root || runsInMembers(script))) ||
       (script === 'build' && !hasTests),
     runsOnlyAtRoot: (check) => [...inCi].some((word) => word.split(':')[0] === check) && !runsInMembers(check),
-    testsNeedNoBuild: members.length === 0 && !commitsBuild && testing !== undefined && followsNoBuild(testing),
+    testsNeedNoBuild: members.length === 0 && !commitsBuild && runsUnbuilt(scriptFor(root, 'test') ?? 'test'),
     hasScriptSettings: [...settings.values()].some((content) => SCRIPT_SETTING.test(textOf(content))),
     copies: settingsCopiedBy(await guideOf(source, root.folder), source, root.folder),
   };

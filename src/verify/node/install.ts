@@ -87,7 +87,12 @@ export async function dependenciesOf(
   return {
     files,
     folders: [...linked.keys()].map((folder) => posix.join(folder, 'node_modules')),
-    needs: (checkout) => ({ env: {}, mounts: [], ...(release && { bin: join(checkout, root, MANAGER, 'bin') }) }),
+    needs: (checkout) => ({
+      // pnpm's commands find plugins through this variable, and the path that it wrote into them is that of the fetch.
+      env: program === 'pnpm' ? { NODE_PATH: join(checkout, root, 'node_modules/.pnpm/node_modules') } : {},
+      mounts: [],
+      ...(release && { bin: join(checkout, root, MANAGER, 'bin') }),
+    }),
     fetch: (site) => install(site, root, installer, buildsFromGit),
   };
 }

@@ -69,7 +69,9 @@ function watchForEarlyExit() {
 /** Mocha takes a single reporter, so this listens to its runner instead. */
 function listenToMocha(root) {
   leaveWatchMode();
-  const Mocha = require(root);
+  // From release 12 on, it is an ES module.
+  const loaded = require(root);
+  const Mocha = loaded.default ?? loaded;
   const before = (prototype, method, action) => {
     const original = prototype[method];
     prototype[method] = function (...args) {
@@ -107,7 +109,7 @@ function isTestFile() {
   return /["']node:test["']/.test(text) && !/\{[^{}]*\brun\b[^{}]*\}[^\n]*node:test/.test(text);
 }
 
-function attach() {
+async function attach() {
   const mocha = /^(.*\/node_modules\/mocha)\/(bin|lib\/cli)\//.exec(program);
   const ava = /^(.*\/node_modules\/ava)\/(entrypoints\/)?cli\.m?js$/.exec(program);
   if (env.BELAY_RUNNER) {
@@ -118,7 +120,7 @@ function attach() {
   } else if (JEST.test(program)) {
     addArguments('--reporters=default', `--reporters=${join(__dirname, 'jest.cjs')}`);
   } else if (mocha) listenToMocha(mocha[1]);
-  else if (ava) require('./ava.cjs')(ava[1], stopListening);
+  else if (ava) await require('./ava.cjs')(ava[1], stopListening);
   else if (/\/node_modules\/(tap|@tapjs\/run)\//.test(program)) {
     // It then prints TAP whatever reporter its settings name, and Belay reads that.
     stopListening();
@@ -127,4 +129,7 @@ function attach() {
   else require('./libraries.cjs')(stopListening);
 }
 
-if (env.BELAY_HOOK && require('node:worker_threads').isMainThread) attach();
+if (env.BELAY_HOOK && require('node:worker_threads').isMainThread) {
+  // A release of a runner that is laid out in a new way must still run. It then counts by its exit code.
+  attach().catch((error) => console.error(`Belay cannot follow each test of ${program}: ${error.message}`));
+}
