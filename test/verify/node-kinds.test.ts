@@ -39,6 +39,7 @@ describe('the links of a script', () => {
     [{ test: 'node a.js "x && y"' }, ['test']],
     [{ pretest: 'pm2 start app.js', test: 'mocha' }, ['test']],
     [{ test: 'node seed.js /tmp/db && mocha' }, ['test']],
+    [{ build: 'pnpm --filter a build', pretest: 'pnpm build', test: 'ava' }, ['test: build (build)', 'test']],
     [{ test: 'npm test' }, ['test']],
     [{ 'test:unit': 'vitest' }, ['test']],
   ])('of %o are %j', async (scripts, names) => {

@@ -72,10 +72,14 @@ describe('what the tests need', () => {
   });
 });
 
-it('can do without a file for development that tox does not use', async () => {
-  const files = { 'tox.ini': '[testenv]\ndeps = six', 'requirements-dev.txt': 'stale==0.1' };
+it('can do without what is for development, where tox does not use it', async () => {
+  const files = {
+    'tox.ini': '[testenv]\ndeps = six',
+    'requirements-dev.txt': 'stale==0.1',
+    'pyproject.toml': '[dependency-groups]\ndev = ["twine", { include-group = "docs" }]\ndocs = ["furo"]',
+  };
   expect(await planned({ ...TESTS, ...files })).toMatchObject({
-    requirements: ['six', 'stale==0.1', 'pytest'],
+    requirements: ['twine', 'six', 'stale==0.1', 'pytest'],
     declared: ['six', 'pytest'],
   });
 });

@@ -39,7 +39,11 @@ export function checksOf(packages: Packages, context: Context, { apart = false }
     check.kind === 'lint' &&
     !check.name.startsWith('test') &&
     checks.slice(0, at).some((other) => other.package === check.package && other.shell === check.shell);
-  return checks.filter((check, at) => !isRepeat(check, at));
+  // Nor need a build come first that the root's `test` begins with.
+  const testing = checks.find(({ name }) => name.startsWith('test'));
+  const isBuiltByTest = ({ name, package: folder, shell }: Check): boolean =>
+    name === 'build' && folder === root.folder && testing?.package === folder && testing.shell === shell;
+  return checks.filter((check, at) => !isRepeat(check, at) && !isBuiltByTest(check));
 }
 
 function checksOfScript(owner: Package, name: string, context: Context, delegated: readonly string[]): Check[] {

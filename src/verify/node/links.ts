@@ -94,7 +94,10 @@ function scriptsCalledBy(command: string, names: readonly string[]): string[] {
 
 /** The program that a link runs, with its script if it is an interpreter. It stays the same when options change. */
 export function titleOf({ command }: Link): string {
-  const words = command.split(/\s+/).filter((word) => !LAUNCHER.test(word));
+  const words = command
+    .replace(/\s(--filter|-F)\s+\S+/g, '')
+    .split(/\s+/)
+    .filter((word) => !LAUNCHER.test(word));
   if (/\saudit\b/.test(command)) return 'audit';
   return words.slice(0, INTERPRETER.test(words[0] ?? '') ? 2 : 1).join(' ') || command;
 }

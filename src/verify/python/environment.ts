@@ -43,7 +43,7 @@ export async function environmentOf(
   { needs, hints, tools }: Wants,
 ): Promise<Environment> {
   const { folder } = root;
-  // Where tox or Hatch lists what the tests need, a file for development may be long out of use.
+  // Where tox or Hatch lists what the tests need, what is for development may be stale, or need another Python.
   const declared = await gather(source, root, needs, { lean: needs.length > 0 });
   const hinted = await gather(source, root, [...needs, ...hints]).catch((error) => {
     if (error instanceof SetupError) return declared;

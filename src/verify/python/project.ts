@@ -13,6 +13,8 @@ export interface Project {
   extras: Map<string, string[]>;
   /** What its developers install besides, in order to run the checks. */
   forChecks: string[];
+  /** The groups that they install for their other work, which the checks may need as well. */
+  forDeveloping: string[];
   /** Its dependency groups: the standard ones, Poetry's and PDM's. `--group NAME` is a line that includes another. */
   groups: Map<string, string[]>;
   /** Whether it means to be installed, and not only run where it lies. */
@@ -21,6 +23,8 @@ export interface Project {
 }
 
 const TESTING = /^((unit|py)-?)?test(s|ing)?(-(core|base|deps))?$/;
+/** The name of a group or a file of what builds the documentation, which is much, and no check needs. */
+export const FOR_DOCS = /(^|[/_-])doc(s|umentation)?\b/;
 const DEVELOPING = /^(dev|devel|develop|development|lint|linting)$/;
 
 /** Names of packages, extras and groups are the same whatever their case and separators. */
@@ -55,6 +59,7 @@ export async function readProject(source: Source, folder: string): Promise<Proje
     ),
   ];
   const groups = groupsOf(pyproject);
+  const usual = groupsForChecks(pyproject, [...groups.keys()]);
   const [name] = stringsOf(at(project, 'name') ?? at(poetry, 'name') ?? at(flit, 'module') ?? setup.metadata?.name).map(
     normal,
   );
@@ -77,10 +82,11 @@ export async function readProject(source: Source, folder: string): Promise<Proje
     ],
     extras: new Map(extras.map(([name, lines]) => [normal(name), lines])),
     forChecks: [
-      ...groupsForChecks(pyproject, [...groups.keys()]).map((group) => `--group ${group}`),
+      ...usual.filter((group) => TESTING.test(group)).map((group) => `--group ${group}`),
       ...fromSetupCfg(setup.options?.tests_require),
       ...requirementsOf(pipfile['dev-packages']),
     ],
+    forDeveloping: usual.filter((group) => !TESTING.test(group)).map((group) => `--group ${group}`),
     groups,
     isPackage: Boolean(hasSetupPy || setup.options || poetry || flit || isDeclared) && !isOptedOut,
     hasSetupPy,
@@ -96,7 +102,9 @@ function groupsOf(pyproject: Table): Map<string, string[]> {
   const tool = (...keys: string[]): unknown => at(pyproject, 'tool', ...keys);
   const lineOf = (entry: unknown): string[] => [
     ...stringsOf(entry),
-    ...stringsOf(at(entry, 'include-group')).map((name) => `--group ${name}`),
+    ...stringsOf(at(entry, 'include-group'))
+      .filter((name) => !FOR_DOCS.test(name))
+      .map((name) => `--group ${name}`),
   ];
   const all: [string, string[]][] = [
     ...[...entriesOf(pyproject['dependency-groups']), ...entriesOf(tool('pdm', 'dev-dependencies'))].map(
@@ -126,5 +134,5 @@ function groupsForChecks(pyproject: Table, names: readonly string[]): string[] {
     ...stringsOf(tool('uv', 'default-groups')).flatMap((name) => (name === 'all' ? names : name)),
     ...entriesOf(tool('poetry', 'group')).flatMap(([name, group]) => (at(group, 'optional') ? [] : name)),
   ].map(normal);
-  return names.filter((name) => isForChecks(name) || (defaults.includes(name) && !/^doc(s|umentation)?$/.test(name)));
+  return names.filter((name) => isForChecks(name) || (defaults.includes(name) && !FOR_DOCS.test(name)));
 }

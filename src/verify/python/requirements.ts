@@ -45,7 +45,7 @@ const linesOf = (text: string): string[] =>
     .map((line) => line.replace(/--hash[=\s]\S+/g, '').trim())
     .filter(Boolean);
 
-/** `more` are lines that the root needs besides those of its manifests. `lean` leaves out the files for development. */
+/** `more` are lines that the root needs besides those of its manifests. `lean` leaves out the groups and files for development. */
 export async function gather(
   source: Source,
   root: Project,
@@ -145,7 +145,7 @@ export async function gather(
 
   for (const project of [root, ...members]) {
     await addProject(project.folder, testExtras(project));
-    await addLines(project.forChecks, project);
+    await addLines([...project.forChecks, ...(lean ? [] : project.forDeveloping)], project);
   }
   await addLines(more, root);
   const isRequirements = picomatch(REQUIREMENT_FILES, { nocase: true });

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { nodesOf, wordsOf } from '../../../tools/commands/syntax.ts';
 import type { Source } from '../../source.ts';
-import type { Project } from '../project.ts';
+import { FOR_DOCS, type Project } from '../project.ts';
 
 export interface Recipe {
   /** Lines as in a requirements file, and `--group NAME` for a dependency group. */
@@ -41,7 +41,6 @@ const INSTALL = /(^| )(pip3? install|uv (sync|run)|(poetry|pdm) (install|sync)|f
 /** What a workflow installs for its own sake, and not for the tests. */
 const MACHINERY =
   /^(pip|pipx|pipenv|pip-tools|uv|wheel|build|twine|virtualenv|(poetry|tox|nox|hatch|pdm|flit)(-.*)?|codecov|coveralls|pre-commit)$/i;
-const FOR_DOCS = /(^|[/_-])doc(s|umentation)?\b/;
 const NAME = /^([A-Za-z][\w.-]*(?:\[[\w,-]+\])?)\s*([=<>~!].*)?$/;
 
 /** What a command that installs asks for. Only names are taken, so that it has no say in where they come from. */
