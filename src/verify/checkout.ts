@@ -7,6 +7,7 @@ import { lendGit } from '../git/disposable.ts';
 import { checkOut, switchTo } from '../git/trees.ts';
 import { besideOf } from './beside.ts';
 import { copyInto } from './dependencies.ts';
+import { withPlainFolder } from './plain-path.ts';
 import { remove, type Site, withFolder } from './site.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -29,7 +30,7 @@ export function withCheckout<T>(
   use: (site: Site) => Promise<T>,
 ): Promise<T> {
   const spare = spareOf(verifier);
-  return withFolder(verifier, 'checkout', async (root) => {
+  return withPlainFolder(verifier, 'checkout', async (root) => {
     const site = { verifier, folder: join(root, 'tree') };
     // A rename takes the spare from all other processes. If there is none, or it is past mending, start afresh.
     const inventory = await fs.promises
