@@ -225,7 +225,7 @@ for (const [runner, [command, body, name]] of Object.entries(RUNNERS)) {
   });
 }
 
-it('follows a Mocha that has a default export, and leaves one that it does not know to run', async () => {
+it('follows a Mocha that has a default export and no `titlePath`, and leaves one that it does not know to run', async () => {
   const mocha = (index) => ({ 'index.js': index, 'bin/mocha.js': "new (require('..').default)().run();" });
   const releases = {
     known: mocha(`exports.default = class {
@@ -233,7 +233,7 @@ it('follows a Mocha that has a default export, and leaves one that it does not k
       run() {
         const runner = new (require('events'))();
         new this._reporter(runner);
-        runner.emit('pass', { file: require('path').resolve('a.js'), titlePath: () => ['adds'] });
+        runner.emit('pass', { file: require('path').resolve('a.js'), title: 'adds', parent: { title: '', root: true } });
         runner.emit('end');
       }
     };`),

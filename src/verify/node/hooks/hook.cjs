@@ -66,6 +66,9 @@ function watchForEarlyExit() {
   };
 }
 
+/** As Mocha's own `titlePath`, which came only with release 4. */
+const titlesOf = ({ root, parent, title }) => (root ? [] : [...(parent ? titlesOf(parent) : []), title]);
+
 /** Mocha takes a single reporter, so this listens to its runner instead. */
 function listenToMocha(root) {
   leaveWatchMode();
@@ -87,7 +90,7 @@ function listenToMocha(root) {
   const { run } = Mocha.prototype;
   Mocha.prototype.run = function (...args) {
     const record = (outcome) => (test, error) => {
-      const path = test.type === 'hook' ? [] : test.titlePath();
+      const path = test.type === 'hook' ? [] : titlesOf(test);
       report.test(test.file ?? test.parent?.file ?? process.cwd(), path, outcome, error);
     };
     const Reporter = this._reporter;
