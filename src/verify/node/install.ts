@@ -89,7 +89,7 @@ export async function dependenciesOf(
     folders: [...linked.keys()].map((folder) => posix.join(folder, 'node_modules')),
     needs: (checkout) => ({
       // pnpm's commands find plugins through this variable, and the path that it wrote into them is that of the fetch.
-      env: program === 'pnpm' ? { NODE_PATH: join(checkout, root, 'node_modules/.pnpm/node_modules') } : {},
+      env: { ...(program === 'pnpm' && { NODE_PATH: join(checkout, root, 'node_modules/.pnpm/node_modules') }) },
       mounts: [],
       ...(release && { bin: join(checkout, root, MANAGER, 'bin') }),
     }),
