@@ -10,7 +10,6 @@ import { TOOLCHAINS } from './toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 export interface Part extends Plan {
-  /** Its toolchain's. */
   name: string;
 }
 
@@ -32,7 +31,7 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
     for (const toolchain of TOOLCHAINS) {
       const earlier = parts.flatMap(({ checks }) => checks);
       const plans = [(await toolchain.detect(source, earlier)) ?? []].flat();
-      parts.push(...plans.map((plan) => ({ ...plan, name: toolchain.name })));
+      parts.push(...plans.map((plan) => ({ name: toolchain.name, ...plan })));
     }
     const all = parts.flatMap(({ checks }) => checks);
     // The root's command often runs the tests of Node and Python packages without naming their folders.

@@ -29,6 +29,8 @@ export interface Toolchain {
 }
 
 export interface Plan {
+  /** Default: its toolchain's. */
+  name?: string;
   /** Run in order, in one checkout. */
   checks: Check[];
   dependencies?: Dependencies | undefined;

@@ -27,6 +27,7 @@ async function commandsFor(...files) {
 
 const NODE = { 'package.json': manifest('node --test') };
 const RSPEC = { Gemfile: "gem 'rspec'" };
+const CTEST = 'enable_testing()\nadd_test(a a)\n';
 const GO = ['go.mod', 'a_test.go'];
 const ci = (...commands) => ({
   '.github/workflows/ci.yml': {
@@ -75,6 +76,14 @@ describe('detection', () => {
     ['make -B a-test && ./a-test', 'a.c', { Makefile: 'T = a-test\n$(T): a.c\n\tcc -o $@ a.c\n\t@echo Run ./a-test' }],
     ['make -B -o catch.hpp test', 'catch.hpp', { Makefile: 'test: catch.hpp\n\t./a\ncatch.hpp:\n\twget $(URL)' }],
     ['make -B test', 'a.c', { Makefile: 'test: a', 'build/meson/meson.build': "test('a', a)" }],
+    [
+      expect.stringMatching(/--target check && cd build && ctest/),
+      { 'CMakeLists.txt': `${CTEST}add_executable(a EXCLUDE_FROM_ALL a.c)\nadd_custom_target(check DEPENDS a)` },
+    ],
+    [
+      expect.not.stringContaining('--target'),
+      { 'CMakeLists.txt': `${CTEST}add_subdirectory(googletest EXCLUDE_FROM_ALL)\nadd_custom_target(check tidy)` },
+    ],
     ['./script/test', 'script/test'],
     ['gcc a.c -o test && ./test', 'a.c', ci('gcc a.c -o test', './test')],
     [
@@ -157,6 +166,14 @@ describe('detection', () => {
       '.: cargo test --workspace --exclude a --no-fail-fast',
     ]);
     expect(await sideProjectsOf(...GO, ...nested, ci('cd extra && go test ./...'))).toEqual([]);
+    const listed = {
+      'Cargo.toml': '[workspace]\nmembers = ["b", "c"]\ndefault-members = ["b"]',
+      'b/Cargo.toml': '[package]\nname = "bee"',
+    };
+    expect(await sideProjectsOf(listed, 'c/Cargo.toml')).toEqual([
+      '.: cargo test --workspace --exclude bee --no-fail-fast',
+    ]);
+    expect(await sideProjectsOf(listed)).toEqual([]);
     expect(await sideProjectsOf(NODE, ...nested)).toEqual([]);
     expect(await sideProjectsOf(...nested, ci('./ci.sh'))).toEqual([]);
     expect(await sideProjectsOf(workspace, 'crates/b/Cargo.toml', ci('cargo test --workspace'))).toEqual([]);

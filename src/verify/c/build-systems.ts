@@ -100,19 +100,25 @@ export const cmake: BuildSystem = {
       return { build, programs: hasPrograms ? runTestPrograms(buildFolder) : undefined };
     }
 
-    const unbuilt = says(scripts, /add_(executable|subdirectory)\s*\([^)]*EXCLUDE_FROM_ALL/i);
-    const target = /add_custom_target\s*\(\s*((?:build[-_]?)?tests|check)\b/i.exec(
-      [...scripts.values()].join('\n'),
-    )?.[1];
+    const excluded = [...scripts.values()]
+      .join('\n')
+      .match(/add_(executable|subdirectory)\s*\([^)]*EXCLUDE_FROM_ALL/gi);
+    const unbuilt = excluded?.some(
+      (command) => !/subdirectory.*(g(oogle)?test|catch|doctest|third|extern|vendor)/is.test(command),
+    );
+    const [, target, recipe = ''] =
+      /add_custom_target\s*\(\s*((?:build|all|unit)?[-_]?tests|check)(?![\w-])([^)]*)/i.exec(
+        [...scripts.values()].join('\n'),
+      ) ?? [];
     const ctest = [
       `cd ${asShell([posix.join(buildFolder, isApart ? '.' : outermost)])}`,
       'ctest --output-on-failure --no-tests=error',
     ];
     if (!unbuilt || !target) return { build, test: ctest };
-    // A target named `check` runs the tests too.
+    // The target may run the tests too.
     return {
       build,
-      test: [`cmake --build ${buildFolder} ${JOBS} --target ${target}`, ...(target === 'check' ? [] : ctest)],
+      test: [`cmake --build ${buildFolder} ${JOBS} --target ${target}`, ...(/ctest/i.test(recipe) ? [] : ctest)],
     };
   },
 };

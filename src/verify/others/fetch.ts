@@ -1,6 +1,7 @@
 // Ruby's gems and PHP's packages. These fetches have the network, and none of the user's secrets.
 import { mkdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { clip } from '../../core/clip.ts';
 import { type Ending, quote, SetupError, type Site, shell } from '../site.ts';
 import type { Source } from '../source.ts';
 import type { Needs, Plan } from '../toolchain.ts';
@@ -13,7 +14,7 @@ export type Fetcher = (
   source: Source,
   folder: string,
   isNeeded: boolean,
-) => Promise<Pick<Plan, 'dependencies' | 'prepare'>>;
+) => Promise<Pick<Plan, 'name' | 'dependencies' | 'prepare'>>;
 
 /** A Gemfile is a program that may read any file, so Bundler has the whole tree. Gems that Ruby has are not fetched. */
 export const bundler: Fetcher = async (source, folder, isNeeded) => {
@@ -35,7 +36,7 @@ export const bundler: Fetcher = async (source, folder, isNeeded) => {
     judge({ verifier, folder }, 'bundle install', ending, isNeeded ? [6, 7] : []);
   }
   const needs = (beside: string): Needs => ({ env: { GEM_HOME: join(beside, gems) }, mounts: [] });
-  return { dependencies: { files: await source.read(inputs), folders: [gems], fetch, needs } };
+  return { name: 'ruby', dependencies: { files: await source.read(inputs), folders: [gems], fetch, needs } };
 };
 
 /** Composer runs no script or plugin as it fetches. The autoloader lists the project's classes, so each checkout makes its own. */
@@ -54,6 +55,7 @@ export const composer: Fetcher = async (source, folder, isNeeded) => {
     judge(site, 'composer install', ending, isNeeded ? [2] : []);
   }
   return {
+    name: 'php',
     dependencies: { files: await source.read([manifest, lock]), folders: [vendor], fetch },
     prepare: [{ package: folder, command: 'composer dump-autoload --dev --no-scripts --no-plugins' }],
   };
@@ -71,5 +73,7 @@ function judge({ verifier }: Site, command: string, { ok, exit, output }: Ending
       `\`${command}\` failed:\n${output}\nMend the manifest, or fetch with \`verify.install\` in the config.`,
     );
   }
-  verifier.onProgress(`\`${command}\` failed, so the checks have only the libraries of this machine:\n${output}`);
+  verifier.onProgress(
+    `\`${command}\` failed, so the checks have only the libraries of this machine:\n${clip(output, 800)}`,
+  );
 }

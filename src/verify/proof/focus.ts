@@ -69,8 +69,8 @@ export function focused(check: Check, { only, others, bail }: Focus, folder: str
   let script = withoutLinters(check.shell ?? check.command);
   const goPackages = [...new Set(ending('.go').map((file) => quote(near(posix.dirname(file)))))];
   if (goPackages.length > 0) script = script.replace(/(?<=\bgo test .*)\.\/\.\.\./, () => goPackages.join(' '));
-  if (only.length > 0)
-    script = script.replace(/\bcargo test(?= --workspace| -p )/, () => `cargo test ${cargoTargets(only)}`);
+  if (only.length > 0 && check.definition[0] === 'cargo test')
+    script = script.replace(/\bcargo test\b/, () => `cargo test ${cargoTargets(only)}`);
   if (bail) script = script.replace('--maxfail=0', '--maxfail=1').replace(' --no-fail-fast', '');
   const root = `BELAY_ROOT="$(cd ${quote(near('.'))} && pwd -P)"`;
   return {

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { asShell, withVariables } from '../ci/ci.ts';
 import type { CiCommand } from '../ci/commands.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../ci/stated.ts';
@@ -12,7 +11,8 @@ import type { Check, Report, Toolchain } from '../toolchain.ts';
 import script from './cargo.sh?raw';
 import { inlineTests, rustFiles } from './code.ts';
 import { dependenciesOf, type Workspace } from './download.ts';
-import { isSource, parseToml, restoreManifest, type Table, tableOf } from './manifest.ts';
+import { isSource, parseToml, restoreManifest } from './manifest.ts';
+import { defaultMembers } from './members.ts';
 import { parseRun } from './report.ts';
 
 const RUNS_TESTS = /^cargo (\+\S+ )?(test|nextest run)(?!.* --(doc|target|no-run)\b)/;
@@ -74,27 +74,19 @@ async function workspaceAt(
   // Members that the project's own command leaves out may need another platform or compiler.
   const [content] = (await source.read([posix.join(root, 'Cargo.toml')])).values();
   const manifest = (await parseToml(textOf(content))) ?? {};
-  const [{ name }, workspace] = [tableOf(manifest.package), tableOf(manifest.workspace)];
   const namesAll = stated.some(({ words }) => words.includes('--workspace') || words.includes('--all'));
-  const isDefaultOnly = workspace['default-members'] !== undefined && stated.length > 0 && !namesAll && !ofOnePackage;
-  const hasOthers = !isDefaultOnly && !namesAll && typeof name === 'string' && hasMembers(source, root, workspace);
-  const options = isDefaultOnly ? shared : [...(hasOthers ? ['-p', asShell([name])] : ['--workspace']), ...shared];
+  const defaults = namesAll ? [] : await defaultMembers(source, root, manifest);
+  const options = defaults.length > 0 ? shared : ['--workspace', ...shared];
   // The tests of an extension module are those of the language that loads it, and its own may not even link.
   const isExtension = stated.length === 0 && EXTENSION.test(textOf(content)) && isTested(root, earlier);
 
   const checks = [{ ...checkOf('cargo test', options), ...(isExtension && SIDE_PROJECT) }];
-  if (hasOthers) {
-    const others = checkOf('cargo test of other members', ['--workspace', '--exclude', asShell([name])]);
+  if (defaults.length > 0) {
+    const excluded = asShell(defaults.flatMap((name) => ['--exclude', name]));
+    const others = checkOf('cargo test of other members', ['--workspace', excluded]);
     checks.push({ ...others, ...SIDE_PROJECT });
   }
   return { root, options, checks, isNeeded: hasTests && !(await isUnknownToCi(source, root)) };
-}
-
-/** Whether a workspace lists a folder besides its root that holds a package. */
-function hasMembers({ files }: Source, root: string, { members }: Table): boolean {
-  const globs = Object.values(tableOf(members)).map((member) => posix.join(root, String(member), 'Cargo.toml'));
-  const isMember = picomatch(globs);
-  return [...files.keys()].some((path) => isMember(path) && posix.dirname(path) !== root);
 }
 
 /** Cargo takes `--features "a b"` as `--features a,b`. */
