@@ -27,7 +27,7 @@ jobs:
     steps:
       - uses: OWNER/belay@main
         with:
-          model: anthropic/claude-sonnet-4-5
+          model: anthropic/claude-sonnet-5-5
           max-cost: 5
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

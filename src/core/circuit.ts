@@ -6,6 +6,8 @@ import type { Ending, EntryOf } from './events.ts';
 import { type ToolCall, totalTokens } from './messages.ts';
 import type { Model } from './model.ts';
 import cutCall from './prompts/cut-call.md?raw';
+import cutText from './prompts/cut-text.md?raw';
+import emptyReply from './prompts/empty-reply.md?raw';
 import repeating from './prompts/repeating.md?raw';
 import resultMissing from './prompts/result-missing.md?raw';
 import { fill } from './template.ts';
@@ -84,8 +86,10 @@ function nudge({ role, conversation: { messages, turn } }: Turn): string | undef
   if (last?.role === 'tool' && turn.repeat.count === REPEATS_TO_NUDGE) return fill(repeating, turn.repeat);
   if (last?.role !== 'assistant') return undefined;
   if (last.cut === 'call') return fill(cutCall);
-  if (role.resultTool && turn.textReplies <= REMINDERS) return fill(resultMissing, { tool: role.resultTool });
-  return undefined;
+  if (role.resultTool)
+    return turn.textReplies <= REMINDERS ? fill(resultMissing, { tool: role.resultTool }) : undefined;
+  if (turn.unfinished === 0 || turn.unfinished > REMINDERS) return undefined;
+  return fill(last.text.trim() ? cutText : emptyReply);
 }
 
 function conclusion({ role, conversation: { messages, turn } }: Turn): Ending | undefined {
@@ -96,7 +100,11 @@ function conclusion({ role, conversation: { messages, turn } }: Turn): Ending | 
   }
   if (last?.role !== 'assistant') return undefined;
   if (role.resultTool) return { kind: 'stuck', reason: `it never called ${role.resultTool}, even when reminded` };
-  return { kind: 'answered', text: last.text };
+  if (turn.unfinished > 0) {
+    const fault = last.cut ? 'cut off by the output limit' : 'empty';
+    return { kind: 'stuck', reason: `its reply was ${fault}, even when it was asked to go on` };
+  }
+  return { kind: 'answered', text: turn.answer };
 }
 
 function limit({
@@ -115,7 +123,8 @@ function limit({
   if (maxCost !== undefined && cost === undefined && maxTokens === undefined) {
     return {
       kind: 'cost-limit',
-      reason: 'cost limit: the price is unknown, so --max-cost cannot hold. Add --max-tokens',
+      reason:
+        'cost limit: the price is unknown, so --max-cost cannot hold. Add --max-tokens, or a "price" in the config',
     };
   }
   if (maxCost !== undefined && cost !== undefined && cost >= maxCost) {

@@ -41,6 +41,10 @@ export interface TurnState {
   rounds: number;
   /** Replies that called no tool. */
   textReplies: number;
+  /** The latest replies in a row that were empty or cut off in their text. */
+  unfinished: number;
+  /** The latest reply's text, after that of the unfinished ones which it continues. */
+  answer: string;
   /** The latest call with its result, and how often in a row it has come. */
   repeat: { signature: string; count: number };
   conclusion?: Conclusion | undefined;
@@ -62,7 +66,14 @@ export const sizeOf = (message: Message): number =>
 /** What the next request will take of the window. */
 export const tokensOf = ({ characters, surplus }: Conversation): number => characters / CHARACTERS_PER_TOKEN + surplus;
 
-const newTurn = (key?: string): TurnState => ({ key, rounds: 0, textReplies: 0, repeat: { signature: '', count: 0 } });
+const newTurn = (key?: string): TurnState => ({
+  key,
+  rounds: 0,
+  textReplies: 0,
+  unfinished: 0,
+  answer: '',
+  repeat: { signature: '', count: 0 },
+});
 
 export const newConversation = (name: string): Conversation => ({
   name,
@@ -96,6 +107,8 @@ export function advance(conversation: Conversation, event: ConversationEvent): v
       turn.rounds++;
       turn.summarise = undefined;
       if (event.message.calls.length === 0) turn.textReplies++;
+      turn.answer = (turn.unfinished > 0 ? turn.answer : '') + event.message.text;
+      turn.unfinished = event.message.empty || event.message.cut === 'text' ? turn.unfinished + 1 : 0;
       break;
     case 'call-started':
       conversation.started = event.call;
@@ -144,6 +157,8 @@ function prompt(conversation: Conversation, event: ConversationEvent & { type: '
   const message: Message = { role: 'user', text, ...(attachments && { attachments }) };
   add(conversation, message);
   conversation.turn.conclusion = undefined;
+  // What follows a person's message answers that message, and continues nothing.
+  if (request !== undefined) conversation.turn.unfinished = 0;
   if (turn !== undefined || request !== undefined) conversation.asked.push(message);
 }
 

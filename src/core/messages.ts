@@ -36,6 +36,8 @@ export interface AssistantMessage {
   replay?: { protocol: string; data: unknown };
   /** The output limit ended the reply, in its text or in a call. A cut reply has no calls. */
   cut?: 'text' | 'call';
+  /** The model ended its reply with no text and no call. */
+  empty?: true;
 }
 
 export interface ToolMessage {

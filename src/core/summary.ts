@@ -1,4 +1,5 @@
 import { clip } from './clip.ts';
+import { ProviderError } from './errors.ts';
 import { addUsage, type Message, NO_USAGE, type Usage } from './messages.ts';
 import type { Model, ModelRequest } from './model.ts';
 import summarisePrompt from './prompts/summarise.md?raw';
@@ -24,7 +25,14 @@ export async function summarise(
     if (parts.length > 1) await caller.onNotice(`Summarising part ${done + 1} of ${parts.length}.`);
     const text = fill(summarisePrompt, { notes, part });
     const reply = await model.reply({ ...request, messages: [{ role: 'user', text }] });
-    notes = clip(reply.message.text.trim() || notes, noteLimit);
+    const { empty, cut, text: written } = reply.message;
+    // Without notes, all that these messages held would be forgotten.
+    if ((empty || cut) && !written.trim()) {
+      throw new ProviderError(
+        `${model.name} gave an empty summary of the conversation. Try again, or pass another --model.`,
+      );
+    }
+    notes = clip(written.trim() || notes, noteLimit);
     usage = addUsage(usage, reply.usage);
   }
   return { notes, usage };

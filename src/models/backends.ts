@@ -1,4 +1,6 @@
 import { UsageError } from '../core/errors.ts';
+import { PRESETS } from './presets.ts';
+import type { Env } from './urls.ts';
 
 export type Protocol = 'openai-chat' | 'openai-responses' | 'anthropic' | 'ollama' | 'sockudo' | 'scripted' | 'agent';
 
@@ -8,10 +10,20 @@ export interface BackendKind {
   /** Where it is found unless told otherwise, likeliest first. */
   urls: readonly string[];
   urlVariable?: string;
+  /** For a cloud, whose URL depends on the account: the variables that say where, its origins, and the URL. */
+  urlFrom?: { variables: string; origins: RegExp; build(env: Env): string | undefined };
   /** The port of a URL that has no scheme and no port. */
   port?: number;
   /** In order of preference. Their values go only to `urls` and to the value of `urlVariable`. */
   keyVariables: readonly string[];
+  /** Prints a bearer token, where no key variable is set. */
+  keyCommand?: readonly string[];
+  /** It has no list of models to ask for. */
+  isUnlisted?: boolean;
+  /** Its id in the list of prices, where that is not its name. */
+  pricedAs?: string;
+  /** Its name is also one that models have, or that gateways put before theirs, so it is taken only where that is not meant. */
+  isPreset?: boolean;
   /** A path that needs the key, where the list of models does not. */
   keyedPath?: string;
   modelVariable?: string;
@@ -23,6 +35,8 @@ export interface BackendKind {
   hosted?: boolean;
   /** The command that starts a local server. */
   start?: string;
+  /** The seconds of silence after which a request fails, where the usual limit does not suit it. */
+  timeout?: number;
   /** What makes it accept tools. */
   toolsFix?: string;
   /** How a user comes by a credential for an agent CLI. */
@@ -102,8 +116,11 @@ export const BACKENDS: readonly BackendKind[] = [
     urlVariable: 'SOCKUDO_URL',
     keyVariables: ['SOCKUDO_APP_SECRET'],
     needs: ['SOCKUDO_APP_ID', 'SOCKUDO_APP_KEY'],
+    // Only silence tells that no worker is there. One that is busy says so with any event of its own.
+    timeout: 120,
     defaultModel: 'default',
   },
+  ...PRESETS,
   {
     ...AGENT,
     name: 'claude',
@@ -125,13 +142,25 @@ export const BACKENDS: readonly BackendKind[] = [
   { name: 'scripted', protocol: 'scripted', urls: [], keyVariables: [] },
 ];
 
-const ALIASES = new Map(Object.entries({ 'azure-openai': 'azure', api: 'anthropic', 'claude-code': 'claude' }));
+const ALIASES = new Map(
+  Object.entries({ 'azure-openai': 'azure', api: 'anthropic', 'claude-code': 'claude', 'lm-studio': 'lmstudio' }),
+);
 
 /** Takes any letter case, `llama.cpp` for `llama-cpp`, and other programs' names for a backend. */
 export function findBackend(name: string): BackendKind | undefined {
   const plain = name.toLowerCase().replace(/[._]/g, '-');
   return BACKENDS.find((kind) => kind.name === (ALIASES.get(plain) ?? plain));
 }
+
+/** Whether a URL is at the vendor of a hosted backend. */
+export function isAtVendor({ hosted, urls, urlFrom }: BackendKind, url: string): boolean {
+  const { origin } = new URL(url);
+  return Boolean(hosted && (urlFrom?.origins.test(origin) || urls.some((own) => new URL(own).origin === origin)));
+}
+
+/** Whose service a URL is, even where the user reaches it as `openai-compat`. */
+export const serviceAt = (url: string, kind: BackendKind): BackendKind =>
+  BACKENDS.find((each) => each.protocol === kind.protocol && isAtVendor(each, url)) ?? kind;
 
 /** The kind of a built-in backend, or of a command that the config describes. */
 export const kindFor = ({ backend, command }: { backend: string; command?: object | undefined }): BackendKind =>

@@ -26,11 +26,14 @@ function listAt({ kind, variables }: Endpoint): [path: string, list: string, nam
 
 /** A server's models, or `undefined` where what it sends is no such list. Throws a `Fault`. */
 export async function listModels(endpoint: Endpoint, limitMs = ANSWER_LIMIT_MS): Promise<Listing[] | undefined> {
+  if (endpoint.kind.isUnlisted) return undefined;
   const [path, field, key] = listAt(endpoint);
   const signal = AbortSignal.timeout(limitMs);
   try {
     const { body } = await send(endpoint, path, { signal });
-    const list = ((await json(body)) as Record<string, unknown> | null)?.[field];
+    const answer = (await json(body)) as Record<string, unknown> | null;
+    // Together sends the list itself.
+    const list = endpoint.kind.hosted && Array.isArray(answer) ? answer : answer?.[field];
     if (list === null) return [];
     if (!Array.isArray(list)) return undefined;
     return list

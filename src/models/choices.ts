@@ -34,12 +34,12 @@ interface Sources {
 /** One layer on top of those before it. A string is the router's shorthand. */
 export function overlay(under: Choice, layer: string | ModelChoice | undefined, sources: Sources): Choice {
   if (layer === undefined) return under;
-  const over = spelledOut(layer, sources.config);
+  const over = spelledOut(layer, sources.config, sources.env, under);
   const preset = over.backend ? presetNamed(over.backend, sources.config) : undefined;
   if (!preset) return merge(under, over, sources.env);
   const base = preset.command
     ? merge({ ...mannerOf(under), ...commandChoice(over.backend ?? '', preset) }, preset, sources.env)
-    : merge(mannerOf(under), { ...preset, backend: preset.backend ?? builtInFor(over.backend) }, sources.env);
+    : merge(mannerOf(under), { ...preset, backend: preset.backend ?? builtInFor(over.backend, preset) }, sources.env);
   return merge(base, { ...over, backend: undefined }, sources.env);
 }
 
@@ -63,16 +63,44 @@ function commandChoice(name: string, preset: Preset): Choice {
   };
 }
 
-const builtInFor = (presetName = ''): string => findBackend(presetName)?.name ?? 'openai-compat';
+/** A preset of the user's that has a URL and a service's name may be any gateway to that service. */
+function builtInFor(name: string | undefined, { url }: Preset): string {
+  const kind = findBackend(name ?? '');
+  return kind && !(kind.isPreset && url) ? kind.name : 'openai-compat';
+}
 
 function presetNamed(name: string, { backends = {} }: Config): Preset | undefined {
   return Object.entries(backends).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
 }
 
-/** Moves a leading backend name out of the model, unless the layer names its server in another way. */
-export function spelledOut(layer: string | ModelChoice, config: Config): ModelChoice {
-  const isBackend = (name: string): boolean => Boolean(presetNamed(name, config) ?? findBackend(name));
-  if (typeof layer === 'string') return isBackend(layer) ? { backend: layer } : spelledOut({ model: layer }, config);
+/** Whether a choice is of a server that may stand in front of other services, and name its models after them. */
+function isOnGateway(choice: Pick<ModelChoice, 'backend' | 'url'>, config: Config, env: Env): boolean {
+  const preset = choice.backend ? presetNamed(choice.backend, config) : undefined;
+  const kind = findBackend(
+    (preset ? (preset.backend ?? builtInFor(choice.backend, preset)) : choice.backend) ?? 'openai-compat',
+  );
+  if (!kind || !['openai-compat', 'openai', 'anthropic'].includes(kind.name)) return false;
+  const url = choice.url || preset?.url || env[kind.urlVariable ?? '']?.trim();
+  return Boolean(url) && !kind.urls.some((own) => url?.startsWith(own));
+}
+
+/**
+ * Moves a leading backend name out of the model, unless the layer names its server in another way. A service's name
+ * alone is a model's, as `mistral` is on Ollama, and so is `groq/NAME` where the choice `under` this one is a gateway.
+ */
+export function spelledOut(
+  layer: string | ModelChoice,
+  config: Config,
+  env: Env = {},
+  under: Pick<ModelChoice, 'backend' | 'url'> = config,
+): ModelChoice {
+  function isBackend(name: string): boolean {
+    const kind = findBackend(name);
+    if (presetNamed(name, config) || (kind && !kind.isPreset)) return true;
+    return Boolean(kind) && name !== layer && !isOnGateway(under, config, env);
+  }
+  if (typeof layer === 'string')
+    return isBackend(layer) ? { backend: layer } : spelledOut({ model: layer }, config, env, under);
   const [, backend = '', model] = /^([^/]+)(?:\/(.*))?$/s.exec(layer.model ?? '') ?? [];
   if (model === undefined && !needsNoModel(backend, config)) return layer;
   return layer.backend || layer.url || !isBackend(backend) ? layer : { ...layer, backend, model };

@@ -1,10 +1,16 @@
 import { ProviderError } from '../core/errors.ts';
 import type { Model } from '../core/model.ts';
-import type { Adapter } from './adapter.ts';
+import type { Adapter, Attempt } from './adapter.ts';
 import { backendNamed, type Protocol } from './backends.ts';
 import { type Credentials, endpointOf } from './endpoint.ts';
+import { fittingImages } from './images.ts';
+import { knownWindow } from './known-windows.ts';
+import { quirksOf } from './quirks.ts';
 import { retrying } from './retry.ts';
 import type { Route } from './routes.ts';
+import { withPlainSchema } from './schemas.ts';
+import { thinkingSorter } from './thinking.ts';
+import { isLoopback } from './urls.ts';
 import { type Traits, traitsOf } from './window.ts';
 
 const ADAPTERS: Record<Exclude<Protocol, 'scripted' | 'agent'>, () => Promise<Adapter>> = {
@@ -23,15 +29,34 @@ export async function connect(route: Route, credentials: Credentials): Promise<M
   const endpoint = endpointOf(route, credentials);
   const asked = route.contextLimit && route.backend !== 'llama-cpp' ? {} : traitsOf(endpoint, route.model);
   const [adapter, traits]: [Adapter, Traits] = await Promise.all([ADAPTERS[protocol](), asked]);
-  const contextLimit = route.contextLimit ?? traits.window;
+  // A server on the user's own machine gives a model whatever window it was started with.
+  const isLocal = endpoint.kind.start || (!endpoint.kind.hosted && isLoopback(new URL(endpoint.url)));
+  const contextLimit = route.contextLimit ?? traits.window ?? (isLocal ? undefined : knownWindow(route.model));
   const name = `${route.backend}/${route.model}`;
-  const reply = retrying(adapter(endpoint, { ...route, contextLimit }), endpoint, route);
+  const attempt = sortingThinking(adapter(endpoint, { ...route, contextLimit }));
+  const retried = retrying(fittingImages(attempt, quirksOf(endpoint, route.model).images), endpoint, route);
+  const reply =
+    route.key?.from === 'command'
+      ? (await import('./key-command.ts')).withKeyFromCommand(retried, endpoint, credentials.env)
+      : retried;
   return {
     name,
     contextLimit,
     async reply(request) {
-      if (!traits.lacksTools || request.tools.length === 0) return reply(request);
-      throw new ProviderError(`The chat template of ${name} has no place for tools.`, 'no-tools');
+      if (traits.lacksTools && request.tools.length > 0) {
+        throw new ProviderError(`The chat template of ${name} has no place for tools.`, 'no-tools');
+      }
+      return reply({ ...request, tools: request.tools.map(withPlainSchema) });
     },
   };
 }
+
+/** Thinking that comes inside the text is streamed as thinking. */
+const sortingThinking =
+  (attempt: Attempt): Attempt =>
+  async (request) => {
+    const sorter = thinkingSorter(request.onText, request.onThinking);
+    const reply = await attempt({ ...request, onText: sorter.write });
+    sorter.end();
+    return reply;
+  };

@@ -1,7 +1,7 @@
 // Fills in what the user left open: the server, or the model.
 import { UsageError } from '../core/errors.ts';
 import { findProgram } from './agents/program.ts';
-import { BACKENDS, type BackendKind, isAgent } from './backends.ts';
+import { BACKENDS, type BackendKind, backendNamed, isAgent } from './backends.ts';
 import { isListed, listModels, modelsOnceReady } from './catalogue.ts';
 import { type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
 import { faultOf, isLoading } from './faults.ts';
@@ -18,15 +18,20 @@ interface Found extends Server {
 
 export const isForChat = (model: string): boolean => !NOT_FOR_CHAT.test(model);
 
-/** The backends that are set up on this machine. */
+/** The backends that are set up on this machine. A preset is known only by its variables. */
 export async function findAll(env: Env): Promise<Found[]> {
-  const looks = BACKENDS.map((kind) => (kind.start ? findServer(kind, env) : findVariable(kind, env)));
+  const looks = BACKENDS.map((kind) =>
+    kind.start && !kind.isPreset ? findServer(kind, env) : findVariable(kind, env),
+  );
   return (await Promise.all(looks)).filter((server) => server !== undefined);
 }
 
 /** The only backend that is found, or the one that the user picks of several. */
 export async function discover(env: Env, note: (text: string) => void, pick?: Picker): Promise<Server> {
-  const found = await findAll(env);
+  const all = await findAll(env);
+  // People keep keys of many services for other programs, so those count only where nothing else is found.
+  const others = all.filter(({ backend }) => !backendNamed(backend).isPreset);
+  const found = others.length > 0 ? others : all;
   const [first, second] = found;
   if (!first) throw new UsageError(nothingFound(env));
   if (!second) {
@@ -36,8 +41,13 @@ export async function discover(env: Env, note: (text: string) => void, pick?: Pi
   const name = await pick?.(found.map(({ backend, sign }) => ({ name: backend, about: sign })));
   const picked = found.find(({ backend }) => backend === name);
   if (picked) return picked;
-  const lines = found.map((each) => `  --${isAgent(each) ? 'model ' : ''}${each.backend} (${each.sign})`);
+  const lines = found.map((each) => `  ${flagFor(each)} (${each.sign})`);
   throw new UsageError(['Several backends were found. Pass one, or run `belay setup`:', ...lines].join('\n'));
+}
+
+function flagFor(server: Server): string {
+  const { name, isPreset } = backendNamed(server.backend);
+  return isAgent(server) ? `--model ${name}` : isPreset ? `--backend ${name}` : `--${name}`;
 }
 
 /** The first of a backend's usual URLs where a model server answers. Other programs use those ports too. */
@@ -65,13 +75,13 @@ const isInstalledAgent = ({ name, protocol }: BackendKind, env: Env): boolean =>
 
 export function nothingFound(env: Env): string {
   const agents = BACKENDS.filter((kind) => isInstalledAgent(kind, env)).map(({ name }) => name);
-  const keys = BACKENDS.flatMap((kind) => (kind.hosted ? kind.keyVariables : []));
+  const keys = BACKENDS.flatMap((kind) => (kind.hosted && !kind.isPreset ? kind.keyVariables : []));
   const servers = BACKENDS.flatMap((kind) =>
-    kind.start ? `${kind.name} at ${usualUrls(kind, env).join(' or ')}` : [],
+    kind.start && !kind.isPreset ? `${kind.name} at ${usualUrls(kind, env).join(' or ')}` : [],
   );
   return [
     'No model is configured, and none was found. `belay setup` helps you choose one.',
-    `  Not set:     ${keys.join(', ')}, OPENAI_BASE_URL`,
+    `  Not set:     ${keys.join(', ')}, OPENAI_BASE_URL, or a preset's key such as OPENROUTER_API_KEY`,
     `  Not running: ${servers.join(', ')}`,
     ...(agents.length > 0 ? [`  Installed, but in need of a login for Belay: ${agents.join(', ')}`] : []),
     'For a local model, run `ollama serve` and `ollama pull MODEL`. For a hosted one, set its key and pass --model.',

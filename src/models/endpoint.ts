@@ -1,10 +1,10 @@
 import { UsageError } from '../core/errors.ts';
 import type { CommandSettings } from '../project/model-settings.ts';
-import { type BackendKind, backendNamed } from './backends.ts';
-import { apiRoot, type Env, usualUrls } from './urls.ts';
+import { type BackendKind, backendNamed, isAtVendor } from './backends.ts';
+import { apiRoot, type Env, missingUrl, usualUrls } from './urls.ts';
 
 /** Where a key comes from. Its value is never stored. */
-export type KeySource = { from: 'flag' } | { from: 'variable'; name: string } | { from: 'none' };
+export type KeySource = { from: 'flag' } | { from: 'variable'; name: string } | { from: 'command' } | { from: 'none' };
 
 /** A place that serves models. */
 export interface Server {
@@ -15,7 +15,7 @@ export interface Server {
   command?: CommandSettings | undefined;
   /** Default: none. */
   key?: KeySource | undefined;
-  /** The seconds of silence after which a request fails. Default: no limit. */
+  /** The seconds of silence after which a request fails. Default: the backend's. */
   timeout?: number | undefined;
 }
 
@@ -34,16 +34,17 @@ export interface Endpoint {
   variables: Env;
   headers: Readonly<Record<string, string>>;
   key?: { value: string; source: string } | undefined;
-  timeout?: number | undefined;
+  timeout: number;
 }
 
-/** A hosted model that is silent for so long has stalled. A local one may only be slow. */
-const HOSTED_TIMEOUT_S = 600;
+/** A model that is silent for so long has stalled. A local one may only be slow, so it gets longer. */
+const TIMEOUT_S = 600;
+const LOCAL_TIMEOUT_S = 3600;
 
 export function endpointOf(server: Server, credentials: Credentials): Endpoint {
   const kind = backendNamed(server.backend);
   const { url } = server;
-  if (!url) throw new UsageError(`The ${kind.name} backend needs a URL. Pass --url, or set ${kind.urlVariable}.`);
+  if (!url) throw missingUrl(kind);
   const key = lookUpKey(server, credentials);
   const variables = Object.fromEntries((kind.needs ?? []).map((name) => [name, credentials.env[name]?.trim()]));
   const missing = kind.needs?.find((name) => !variables[name]);
@@ -55,7 +56,7 @@ export function endpointOf(server: Server, credentials: Credentials): Endpoint {
     root: apiRoot(url, kind),
     headers: headersFor(kind, key),
     key,
-    timeout: server.timeout ?? (kind.hosted ? HOSTED_TIMEOUT_S : undefined),
+    timeout: server.timeout ?? kind.timeout ?? (kind.start ? LOCAL_TIMEOUT_S : TIMEOUT_S),
   };
 }
 
@@ -64,12 +65,17 @@ export function usualKey(kind: BackendKind, url: string | undefined, env: Env): 
   const name = kind.keyVariables.find((variable) => env[variable]?.trim());
   const isHere = (other: string): boolean => apiRoot(other, kind) === apiRoot(url ?? other, kind);
   // Sockudo's secret only signs, and so goes nowhere.
-  const mayGo = !url || kind.protocol === 'sockudo' || kind.urls.some(isHere) || usualUrls(kind, env).some(isHere);
-  return name && mayGo ? { from: 'variable', name } : { from: 'none' };
+  const mayGo =
+    !url ||
+    kind.protocol === 'sockudo' ||
+    (kind.urlFrom ? isAtVendor(kind, url) : kind.urls.some(isHere)) ||
+    usualUrls(kind, env).some(isHere);
+  if (mayGo && name) return { from: 'variable', name };
+  return { from: mayGo && kind.keyCommand ? 'command' : 'none' };
 }
 
 export function lookUpKey({ key, backend, url = backend }: Server, { env, apiKey }: Credentials): Endpoint['key'] {
-  if (!key || key.from === 'none') return undefined;
+  if (!key || key.from === 'none' || key.from === 'command') return undefined;
   const source = key.from === 'flag' ? '--api-key' : key.name;
   const value = (key.from === 'flag' ? apiKey : env[key.name])?.trim();
   if (!value || value === '-') {
@@ -85,11 +91,11 @@ export function lookUpKey({ key, backend, url = backend }: Server, { env, apiKey
   return { value, source };
 }
 
-function headersFor({ name, protocol }: BackendKind, key: Endpoint['key']): Record<string, string> {
+export function headersFor({ name, protocol, keyCommand }: BackendKind, key: Endpoint['key']): Record<string, string> {
   if (protocol === 'sockudo') return {};
   const bearer = key && { authorization: `Bearer ${key.value}` };
   if (name === 'azure' && key && !key.source.endsWith('_TOKEN')) return { 'api-key': key.value };
-  if (protocol !== 'anthropic') return { ...bearer };
+  if (protocol !== 'anthropic' || keyCommand) return { ...bearer };
   const version = { 'anthropic-version': '2023-06-01' };
   if (key?.value.startsWith('sk-ant-oat')) return { ...version, ...bearer, 'anthropic-beta': 'oauth-2025-04-20' };
   if (!key || key.source.endsWith('AUTH_TOKEN')) return { ...version, ...bearer };

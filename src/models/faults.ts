@@ -5,9 +5,11 @@ import type { Endpoint } from './endpoint.ts';
 
 interface Details {
   status?: number | undefined;
-  /** A system error's code, the provider's name for the error, or one of ours: `idle`, `no-worker`, `endless`, `declined`. */
+  /** A system error's code, the provider's name for the error, or one of ours: `idle`, `no-worker`, `endless`, `declined`, `malformed`. */
   code?: string | undefined;
   headers?: IncomingHttpHeaders | undefined;
+  /** The seconds that the body asks us to wait. */
+  delay?: number | undefined;
 }
 
 /** One failed attempt. Its message is in the words of the server or the system. */
@@ -15,12 +17,14 @@ export class Fault extends Error {
   readonly status: number | undefined;
   readonly code: string;
   readonly headers: IncomingHttpHeaders;
+  readonly delay: number | undefined;
 
-  constructor(message: string, { status, code = '', headers = {} }: Details = {}) {
+  constructor(message: string, { status, code = '', headers = {}, delay }: Details = {}) {
     super(message);
     this.status = status;
     this.code = code;
     this.headers = headers;
+    this.delay = delay;
   }
 
   /** Reads every provider's shape of error: `{error: {message}}`, `{error: text}`, `{message}`, or a list of those. */
@@ -31,8 +35,20 @@ export class Fault extends Error {
       const message = [error, error.message, error.detail].find((field) => typeof field === 'string') ?? text;
       // Under a 200, a numeric code is the real status.
       const inner = Number(error.code) >= 400 && Number(error.code) < 600 ? Number(error.code) : undefined;
-      const code = [error.type, error.code].filter((field) => typeof field === 'string').join(' ');
-      return new Fault(message, { status: status && status >= 300 ? status : (inner ?? status), code, headers });
+      // OpenRouter's own message may say only that a provider failed. What the provider said is a text inside.
+      const { raw } = error.metadata ?? {};
+      const cause = raw ? Fault.fromBody(typeof raw === 'string' ? raw : JSON.stringify(raw)) : undefined;
+      const code = [error.type, error.code, cause?.code]
+        .filter((field) => field && typeof field === 'string')
+        .join(' ');
+      // Google sends no Retry-After, but a detail such as `{"retryDelay": "45.8s"}`.
+      const [, seconds] = /"retryDelay":\s*"([\d.]+)s"/.exec(text) ?? [];
+      return new Fault(cause ? `${message}: ${cause.message}` : message, {
+        status: status && status >= 300 ? status : (inner ?? status),
+        code,
+        headers,
+        delay: seconds ? Number(seconds) : cause?.delay,
+      });
     } catch {
       return new Fault(text, { status, headers });
     }
@@ -60,8 +76,17 @@ interface Diagnosis {
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|ETIMEDOUT)$/;
 const TLS = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^EPROTO$|^ERR_SSL/;
 const QUOTA = /insufficient_quota|billing_error|credit balance|insufficient (balance|credits)/i;
-const OVERFLOW =
-  /exceed_context_size|context_length_exceeded|request_too_large|maximum context length|prompt is too long|exceeds? (the )?(available |maximum )?context|input token count.*exceeds/i;
+/** How providers say that a request is longer than the context window. */
+const OVERFLOWS = [
+  /exceed_context_size|context.length.exceeded|context.?window.?exceeded|request_too_large/i,
+  /maximum (context|prompt) length/i,
+  /(prompt|input) (is )?too long|prompt exceeds max length/i,
+  /exceeds? (the )?(available |maximum )?(context|allowed input length)/i,
+  /(longer|greater) than the (model's )?context length/i,
+  /(input|prompt) token count.*exceeds/i,
+  /reduce the length of the messages/i,
+  /exceeded model token limit|context window exceeds limit|range of input length should be/i,
+];
 const NO_TOOLS = /not support tool|--jinja|enable-auto-tool-choice|support tool use|tools? .{0,20}not supported/i;
 const NO_MODEL =
   /model_not_found|DeploymentNotFound|model.{0,200}(not found|not exist)|(unknown|invalid|not a valid) model|^not_found_error model/i;
@@ -70,9 +95,13 @@ const NO_MODEL =
 export function kindOf({ status, code, message }: Fault): ProviderError['kind'] {
   const said = `${code} ${message}`;
   if (status === 429) return undefined;
-  if (status === 413 || OVERFLOW.test(said)) return 'overflow';
+  if (status === 413 || OVERFLOWS.some((wording) => wording.test(said))) return 'overflow';
   return NO_TOOLS.test(said) ? 'no-tools' : undefined;
 }
+
+/** The model wrote a call that the server could not read. Asked again, it may well write a better one. */
+export const isMalformedCall = ({ code }: Fault): boolean =>
+  /^malformed$|tool_use_failed|output_parse_failed/.test(code);
 
 export const isLoading = (fault: Fault): boolean => fault.status === 503 && /loading/i.test(fault.message);
 
@@ -107,6 +136,8 @@ function judge(fault: Fault, { kind, key }: Endpoint, model: string): Judgement 
   if (code === 'endless')
     return ['sent too long a reply', 'The model may be looping: try again, or pass another --model'];
   if (/declined|content_filter/.test(code)) return ['declined to answer', 'Reword the task, or pass another --model'];
+  if (isMalformedCall(fault))
+    return ['got a malformed tool call from the model', 'Try again, or pass another --model', true];
   if (status >= 300 && status < 400) {
     return [`redirects to ${fault.headers.location?.split('?')[0]}`, 'If you trust that address, pass it as --url'];
   }

@@ -11,6 +11,8 @@ import { isLoopback } from './urls.ts';
 export const RESPONSE_LIMIT_MIB = 128;
 const PEEK_LIMIT_MS = 2000;
 const ERROR_BODY_LIMIT = 64 * 1024;
+/** An event that is part of a reply, unlike the comments and pings that only keep a connection open. */
+const PROGRESS = /^data:(?!\s*$| ?\{\s*"type":\s*"(ping|keepalive)")/m;
 
 interface Outgoing {
   /** The pieces of a JSON body. Without one, the request is a GET. */
@@ -31,7 +33,7 @@ export async function send(endpoint: Endpoint, path: string, outgoing: Outgoing)
   // Some llama.cpp builds send their errors under a 200, and a web page at the wrong URL does too.
   const isDocument = /^(application\/json|text\/html)/i.test(response.headers['content-type'] ?? '');
   if ((response.statusCode ?? 0) >= 300 || (outgoing.wantsEvents && isDocument)) throw await refusal(response);
-  const body = outgoing.wantsEvents ? inWholeEvents(capped(response)) : capped(response);
+  const body = outgoing.wantsEvents ? whileProgressing(response, endpoint.timeout) : capped(response);
   return { body, headers: new Map(Object.entries(response.headers)) };
 }
 
@@ -43,6 +45,21 @@ async function* capped(response: IncomingMessage): AsyncGenerator<Buffer> {
     yield chunk;
   }
 }
+
+/** The events of a response, which fails once nothing but pings has come for this many seconds. */
+async function* whileProgressing(response: IncomingMessage, seconds: number): AsyncGenerator<Buffer> {
+  const timer = setTimeout(() => response.destroy(idle(seconds)), seconds * 1000);
+  try {
+    for await (const events of inWholeEvents(capped(response))) {
+      if (PROGRESS.test(events.toString('latin1'))) timer.refresh();
+      yield events;
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const idle = (seconds: number): Fault => new Fault(`${seconds} s`, { code: 'idle' });
 
 /** The SDKs copy and search an unfinished event again with each chunk, which takes quadratic time on a large one. */
 async function* inWholeEvents(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -75,7 +92,7 @@ export const openEvents = async (endpoint: Endpoint, path: string, outgoing: Out
   (await send(endpoint, path, { ...outgoing, wantsEvents: true })) as unknown as Response;
 
 async function exchange(url: URL, endpoint: Endpoint, outgoing: Outgoing): Promise<IncomingMessage> {
-  const { headers, timeout = 0 } = endpoint;
+  const { headers, timeout } = endpoint;
   const { body, signal } = outgoing;
   const agent = await agentFor(url);
   const length = body?.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
@@ -94,7 +111,7 @@ async function exchange(url: URL, endpoint: Endpoint, outgoing: Outgoing): Promi
       resolve(incoming);
     });
     request.on('timeout', () => {
-      (response ?? request).destroy(new Fault(`${timeout} s`, { code: 'idle' }));
+      (response ?? request).destroy(idle(timeout));
     });
     request.on('error', (error: NodeJS.ErrnoException) => {
       // The server closed a kept connection just as we took it up again, which is no fault of anyone's.

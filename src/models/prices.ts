@@ -55,12 +55,12 @@ export function configuredPrice({ backend, model }: Route, config: Config, env: 
 async function costOf(usage: Usage, { backend, url, model, price }: Route): Promise<number | undefined> {
   if (price) return costAt(price, usage);
   if (!url) return 0;
-  const { hosted, start: isSelfHosted } = backendNamed(backend);
+  const { hosted, start: isSelfHosted, pricedAs = backend } = backendNamed(backend);
   const isHere = isLoopback(new URL(url));
   if (isHere && isSelfHosted) return /[:-]cloud$/.test(model) ? undefined : 0;
   // A local gateway may front any provider, and a server that counts no tokens may still charge for them.
   if ((isHere && !hosted) || usage.inputTokens === 0) return undefined;
-  return listPrice(usage, model, hosted ? { providerId: backend } : { providerApiUrl: url });
+  return listPrice(usage, model, hosted ? { providerId: pricedAs } : { providerApiUrl: url });
 }
 
 /** The price of many requests' tokens, at the rate for short prompts, which their sum must not seem to exceed. */

@@ -4,6 +4,8 @@ import type { ToolSpec } from '../core/toolbox.ts';
 import { connect } from './connect.ts';
 import type { Credentials } from './endpoint.ts';
 import { checkRoute, type Route } from './routes.ts';
+import { forgiving } from './small/forgiving.ts';
+import { trial } from './trial.ts';
 
 export const PROBE_PROMPT = 'Reply with the one word: ready';
 /** Offered only to see whether the server takes tools. */
@@ -18,6 +20,8 @@ export interface Probe {
   contextLimit?: number | undefined;
   takesTools: boolean;
   seconds: number;
+  /** It went through the trial too. */
+  isTried?: true;
 }
 
 /** Throws the cause and the fix where the route gives no reply. */
@@ -53,8 +57,16 @@ export async function probe(route: Route, credentials: Credentials, note: (text:
   return { model: name, url: route.url, contextLimit, takesTools, seconds: (Date.now() - started) / 1000 };
 }
 
-export function describeProbe({ model, url, contextLimit, takesTools, seconds }: Probe): string {
+/** Has a model that answers go through the trial, with the allowances that a run makes for it. */
+export async function tryModel(route: Route, credentials: Credentials, note: (text: string) => void): Promise<Probe> {
+  const found = await probe(route, credentials, note);
+  await trial(forgiving(await connect(route, credentials)), note);
+  return { ...found, isTried: true };
+}
+
+export function describeProbe({ model, url, contextLimit, takesTools, seconds, isTried }: Probe): string {
   const window = contextLimit ? `a window of ${contextLimit.toLocaleString('en')} tokens` : 'window unknown';
   const facts = [`answered in ${seconds.toFixed(1)} s`, window, ...(takesTools ? [] : ['no tool support'])];
+  if (isTried) facts.push('called a tool, used its result and took a second turn');
   return `${model}${url ? ` at ${url}` : ''}: ${facts.join(', ')}`;
 }

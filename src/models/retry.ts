@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ProviderError } from '../core/errors.ts';
-import type { ModelRequest, Reply } from '../core/model.ts';
+import type { Attempt } from './adapter.ts';
 import type { Endpoint } from './endpoint.ts';
 import { diagnose, type Fault, faultOf, isLoading, kindOf } from './faults.ts';
 import type { Route } from './routes.ts';
@@ -12,8 +12,6 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 /** A server that asks for more than this gets a paused run instead of a silent one. */
 const LONGEST_WAIT_MS = 120_000;
-
-type Attempt = (request: ModelRequest) => Promise<Reply>;
 
 /** The one retry policy, for every protocol. Waiting for a model to load uses up no retries. */
 export const retrying =
@@ -51,12 +49,13 @@ export const retrying =
   };
 
 /** In milliseconds. Retry-After holds either seconds or a date, which is by the server's own clock. */
-function askedWait({ headers }: Fault): number | undefined {
+function askedWait({ headers, delay }: Fault): number | undefined {
   const after = headers['retry-after'] || undefined;
   const readings = [
     Number(headers['retry-after-ms'] || undefined),
     Number(after) * 1000,
     Date.parse(after ?? '') - (Date.parse(headers.date ?? '') || Date.now()),
+    Number(delay) * 1000,
   ];
   return readings.find(Number.isFinite);
 }

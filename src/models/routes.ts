@@ -3,10 +3,10 @@ import { UsageError } from '../core/errors.ts';
 import { STAGES } from '../project/choices.ts';
 import type { Config } from '../project/config.ts';
 import type { Price, Stage, Think } from '../project/model-settings.ts';
-import { type BackendKind, isAgent, kindFor } from './backends.ts';
+import { type BackendKind, isAgent, isAtVendor, kindFor } from './backends.ts';
 import { type Choice, hostOf, type Manner, overlay } from './choices.ts';
 import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
-import { type Env, usualUrls } from './urls.ts';
+import { type Env, missingUrl, usualUrls } from './urls.ts';
 
 /** Which model answers, and where. Plain JSON, stored in the journal. */
 export interface Route extends Server, Manner {
@@ -79,7 +79,7 @@ export async function chooseServer(options: RouteOptions): Promise<Choice & Serv
   }
   const url = place.url ?? (await usualUrl(kind, env));
   const key = choice.key ?? usualKey(kind, url, env);
-  if (kind.hosted && key.from === 'none' && kind.urls.includes(new URL(url).origin)) {
+  if (key.from === 'none' && isAtVendor(kind, url)) {
     throw new UsageError(`${kind.name} needs a key. Set ${kind.keyVariables[0]}, or pass --api-key.`);
   }
   return { ...choice, backend: kind.name, url, key };
@@ -134,7 +134,7 @@ function withFlagKey(choice: Choice, options: RouteOptions): Choice {
 async function usualUrl(kind: BackendKind, env: Env): Promise<string> {
   const urls = usualUrls(kind, env);
   const url = (urls.length > 1 ? await (await discovery()).findServer(kind, env) : undefined)?.url ?? urls[0];
-  if (!url) throw new UsageError(`The ${kind.name} backend needs a URL. Pass --url, or set ${kind.urlVariable}.`);
+  if (!url) throw missingUrl(kind);
   return url;
 }
 

@@ -33,8 +33,13 @@ export function cleanUrl(text: string, kind: BackendKind, source = 'The model UR
 /** Where a backend is looked for: at its variable if that is set, else at its defaults. */
 export function usualUrls(kind: BackendKind, env: Env): readonly string[] {
   const value = kind.urlVariable && env[kind.urlVariable]?.trim();
-  return value ? [cleanUrl(value, kind, kind.urlVariable)] : kind.urls;
+  if (value) return [cleanUrl(value, kind, kind.urlVariable)];
+  const built = kind.urlFrom?.build(env);
+  return built ? [built] : kind.urls;
 }
+
+export const missingUrl = ({ name, urlFrom, urlVariable }: BackendKind): UsageError =>
+  new UsageError(`The ${name} backend needs a URL. Pass --url, or set ${urlFrom?.variables ?? urlVariable}.`);
 
 /** What the protocol's paths are added to. `/v1` is optional, and a whole chat URL is taken at its word. */
 export function apiRoot(url: string, { name, protocol }: BackendKind): string {
@@ -44,7 +49,7 @@ export function apiRoot(url: string, { name, protocol }: BackendKind): string {
   if (protocol === 'ollama') return `${origin}${path.replace(/\/(v1|api|api\/chat)$/, '')}/api`;
   if (name === 'azure') return `${origin}${path.replace(/\/(openai(\/.*)?|v1)$/, '')}/openai/v1`;
   const root = path.replace(/\/(chat\/completions|messages|responses)$/, '');
-  const versioned = protocol === 'anthropic' ? /\/v1$/ : /\/v\d+[a-z\d]*(\/|$)/;
+  const versioned = protocol === 'anthropic' ? /\/v1(\/projects\/.+)?$/ : /\/v\d+[a-z\d]*(\/|$)/;
   return origin + (root !== path || versioned.test(path) ? root : `${path}/v1`);
 }
 

@@ -17,6 +17,8 @@ export interface Listed {
   context_length?: unknown;
   context_window?: unknown;
   max_context_length?: unknown;
+  /** LM Studio, for a model that it has loaded. */
+  loaded_context_length?: unknown;
   /** Anthropic. */
   max_input_tokens?: unknown;
 }
@@ -42,6 +44,7 @@ export interface Traits {
 /** Unknown where the server does not say, or not soon. If something is wrong with it, the chat request will tell. */
 export async function traitsOf(endpoint: Endpoint, model: string): Promise<Traits> {
   const { name, protocol } = endpoint.kind;
+  if (endpoint.kind.isUnlisted) return {};
   if (protocol === 'ollama') {
     return { window: Math.min(OLLAMA_WINDOW, (await trainedWindow(endpoint, model)) ?? OLLAMA_WINDOW) };
   }
@@ -50,11 +53,20 @@ export async function traitsOf(endpoint: Endpoint, model: string): Promise<Trait
   }
   if (protocol !== 'openai-chat') return {};
   if (name === 'llama-cpp') return llamaTraits(endpoint, model);
+  if (name === 'lmstudio') {
+    const loaded = (await listed(endpoint, '/../api/v0/models')).find((each) => each?.id === model);
+    return { window: count(loaded?.loaded_context_length) };
+  }
 
-  const { data } = (await peek<{ data?: (Listed | null)[] }>(endpoint, '/models')) ?? {};
-  if (!Array.isArray(data)) return {};
+  const data = await listed(endpoint);
   if (data[0]?.owned_by === 'llamacpp') return llamaTraits(endpoint, model);
   return { window: listedWindow(data.find((each) => each?.id === model) ?? undefined) };
+}
+
+/** Together sends the list itself, and the others have it under `data`. */
+async function listed(endpoint: Endpoint, path = '/models'): Promise<(Listed | null)[]> {
+  const answer = await peek<{ data?: unknown }>(endpoint, path);
+  return [answer, answer?.data].find(Array.isArray) ?? [];
 }
 
 /** llama.cpp lists only the trained window. What one request may use is in its properties. */
@@ -85,9 +97,8 @@ async function trainedWindow(endpoint: Endpoint, model: string): Promise<number 
 export async function parametersOf(endpoint: Endpoint, model: string): Promise<number | undefined> {
   const { protocol } = endpoint.kind;
   if (protocol === 'ollama') return count((await ollamaInfo(endpoint, model))?.['general.parameter_count']);
-  if (protocol !== 'openai-chat') return undefined;
-  const { data } = (await peek<{ data?: (Listed | null)[] }>(endpoint, '/models')) ?? {};
-  if (!Array.isArray(data)) return undefined;
+  if (protocol !== 'openai-chat' || endpoint.kind.hosted) return undefined;
+  const data = await listed(endpoint);
   // A server with one model answers to any name.
   return count((data.length === 1 ? data[0] : data.find((each) => each?.id === model))?.meta?.n_params);
 }

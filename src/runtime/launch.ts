@@ -35,7 +35,7 @@ export async function taskSettings(
   const config = loadConfig(host.places, folder, note);
   // A task has a worktree of its own, where nothing needs asking but a denied command.
   const settingsWith = (preferred: ModelPick): Promise<Settings> => {
-    const chosen = over(over(preferred, flags, config), pick, config);
+    const chosen = over(over(preferred, flags, config, host), pick, config, host);
     return newSettings(STAGES, { flags: { ...flags, ...chosen, autoAccept: 'sandbox' }, config, env: host.env, note });
   };
   const preferred = listProjects(host).find((project) => project.folder === folder)?.settings ?? {};
@@ -52,8 +52,12 @@ export async function taskSettings(
 }
 
 /** A model, an address or a key belongs to one backend, and must not follow a pick to another. */
-function over(under: ModelFlags, { apiKey, ...layer }: ModelFlags, config: Config): ModelFlags {
-  const { url, model, backend = url && 'openai-compat' } = spelledOut(layer, config);
+function over(under: ModelFlags, { apiKey, ...layer }: ModelFlags, config: Config, { env }: Host): ModelFlags {
+  const {
+    url,
+    model,
+    backend = url && 'openai-compat',
+  } = spelledOut(layer, config, env, under.backend ? under : config);
   if ((backend && backend !== under.backend) || url) return { backend, model, url, apiKey };
   return { ...under, model: model ?? under.model, apiKey: apiKey ?? under.apiKey };
 }

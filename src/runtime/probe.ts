@@ -1,17 +1,17 @@
 import { isAgent } from '../models/backends.ts';
-import { type Probe, probe } from '../models/probe.ts';
+import { type Probe, probe, tryModel } from '../models/probe.ts';
 import type { Route } from '../models/routes.ts';
 import type { withAgent } from './agent.ts';
 import type { Surroundings } from './host.ts';
 
-/** Tries a model or an agent CLI with one turn that holds no project data. Throws the cause and the fix. */
+/** Tries a model or an agent CLI with one turn that holds no project data, and a model with the trial if asked. Throws the cause and the fix. */
 export async function probeRoute(
   route: Route,
   around: Surroundings,
-  chosen: Parameters<typeof withAgent>[2],
+  chosen: Parameters<typeof withAgent>[2] & { tryModel?: boolean | undefined },
   note: (text: string) => void,
 ): Promise<Probe> {
-  if (!isAgent(route)) return probe(route, around, note);
+  if (!isAgent(route)) return (chosen.tryModel ? tryModel : probe)(route, around, note);
   const [{ withAgent }, { tryTurn }] = await Promise.all([
     import('./agent.ts'),
     import('../models/agents/inquiries.ts'),

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { KEY } from '../models/harness.ts';
-import { model, user } from '../support/belay.ts';
+import { calling, model, user } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
 
 it('doctor sends the model one turn that holds nothing of the project', async () => {
@@ -10,6 +10,14 @@ it('doctor sends the model one turn that holds nothing of the project', async ()
   expect([code, checks.find(({ name }) => name === 'model').detail]).toEqual([0, expect.stringContaining('answered')]);
   expect(server.requests.map(({ body }) => body.messages.length)).toEqual([1]);
   expect(server.requests[0].raw).not.toMatch(new RegExp(`Private|${cwd}`));
+});
+
+it('doctor --try-model says at which step the model failed', async () => {
+  const server = await model(({ tools, messages }) =>
+    tools.includes('door_code') && messages.length === 1 ? calling('door_code', { door: 'north' }) : { text: 'ready' },
+  );
+  const { code, checks } = await user().json(['doctor', '--try-model', ...server.flags]);
+  expect([code, checks.at(-1).detail]).toEqual([1, expect.stringContaining("step 2 of 3, the tool's result")]);
 });
 
 it('spike fails on a key that may list but not chat, and does not print it', async () => {

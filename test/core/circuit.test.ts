@@ -89,6 +89,15 @@ describe('the circuit ends', () => {
   });
 });
 
+it.each([
+  [{ empty: true }, 'empty'],
+  [{ cut: 'text', text: 'Half' }, 'cut off by the output limit'],
+])('a reply that stays %j is no answer', async (reply, fault) => {
+  const { workflow, requests } = oneTurn({ reply: () => reply });
+  const { result } = await (await newRun()).drive(workflow);
+  expect([result, requests.length]).toEqual([{ kind: 'stuck', reason: expect.stringContaining(fault) }, 3]);
+});
+
 describe('a call', () => {
   it('that the output limit cut is not taken for an answer', async () => {
     const { workflow, requests } = oneTurn({ reply: (n) => (n === 0 ? { cut: 'call' } : { text: 'Done.' }) });

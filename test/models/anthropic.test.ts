@@ -64,12 +64,16 @@ it('sends an auth token as a bearer token, and only so', async () => {
   expect(requests[0].headers).not.toHaveProperty('x-api-key');
 });
 
-it('marks cache breakpoints after the instructions and at the end, unless a gateway refuses them', async () => {
-  const server = await inTurn({ status: 400, text: 'cache_control: Extra inputs are not permitted' }, { text: 'hi' });
+it('marks cache breakpoints after the instructions and at the end, in whichever way a gateway takes', async () => {
+  const refusal = { status: 400, text: 'cache_control: Extra inputs are not permitted' };
+  const server = await inTurn(refusal, refusal, { text: 'hi' });
   await ask(modelAt('anthropic', server));
   const mark = { cache_control: { type: 'ephemeral' } };
-  expect(server.requests[0].body).toMatchObject({ ...mark, system: [{ text: 'Be brief.', ...mark }] });
-  expect(server.requests[1].raw).not.toContain('cache_control');
+  const system = [{ text: 'Be brief.', ...mark }];
+  expect(server.requests[0].body).toMatchObject({ ...mark, system });
+  expect(server.requests[1].body).toMatchObject({ system, messages: [{ content: [{ text: 'Hello', ...mark }] }] });
+  expect(server.requests[1].body).not.toHaveProperty('cache_control');
+  expect(server.requests[2].raw).not.toContain('cache_control');
 });
 
 it('gives a budget to a model that has no adaptive thinking', async () => {

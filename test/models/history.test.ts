@@ -5,7 +5,8 @@ import { bodyEncoder } from '../../src/models/history.ts';
 function recording() {
   const seen = [];
   const encode = bodyEncoder((messages) => messages.map(({ text }) => seen.push(text) && { text }));
-  const send = (messages) => JSON.parse(encode({}, messages).join('')).messages.map(({ text }) => text);
+  const send = (messages) =>
+    JSON.parse(encode({ fields: {}, messages }).body.join('')).messages.map(({ text }) => text);
   return { seen, send };
 }
 

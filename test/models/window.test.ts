@@ -17,6 +17,8 @@ it.each([
   ['vllm', list({ max_model_len: 8000 }), 8000],
   ['openai-compat', list({ context_length: 9000 }), 9000],
   ['anthropic', { '/v1/models/scripted': { max_input_tokens: 200_000 } }, 200_000],
+  ['together', { '/v1/models': [{ id: 'scripted', context_length: 7000 }] }, 7000],
+  ['lmstudio', { '/api/v0/models': { data: [{ id: 'scripted', loaded_context_length: 4096 }] } }, 4096],
   ['vllm', list({ max_model_len: null }), undefined],
   ['vllm', list({ max_model_len: -1 }), undefined],
   ['openai-compat', { '/v1/models': { data: 'none' } }, undefined],

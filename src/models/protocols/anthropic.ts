@@ -6,7 +6,6 @@ import type {
   ContentBlockParam,
   ImageBlockParam,
   MessageDeltaUsage,
-  MessageParam,
   RawMessageStreamEvent,
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
@@ -14,15 +13,17 @@ import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessa
 import type { ModelRequest } from '../../core/model.ts';
 import { argumentsText } from '../../core/nesting.ts';
 import type { Think } from '../../project/model-settings.ts';
-import { type Adapter, type Draft, finish, QUIET_CLIENT } from '../adapter.ts';
+import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';
-import { type Allows, negotiating, temperatureFor } from './negotiate.ts';
+import { quirksOf } from '../quirks.ts';
+import { type Allows, isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
 
 /** The API wants an output limit. A model with a lower one names it in its refusal. */
 const MAX_TOKENS = 32_000;
 const BUDGETS = { low: 2048, medium: 8192, high: 16_000 };
+const BREAKPOINT = { cache_control: { type: 'ephemeral' } } as const;
 const ALLOWED_ID = /^[\w-]{1,64}$/;
 const ENDS: Record<string, Draft['end']> = {
   max_tokens: 'length',
@@ -33,29 +34,47 @@ const ENDS: Record<string, Draft['end']> = {
 /** A reply's blocks in their order. A call stands as `null`, since the message holds it, under its final id. */
 type Layout = (ContentBlock | null)[];
 
+interface WireMessage {
+  role: 'user' | 'assistant';
+  content: ContentBlockParam[];
+}
+
 export const anthropic: Adapter = (endpoint, route) => {
-  const replay = replayer<{ layout: Layout }>('anthropic', route);
-  const encode = bodyEncoder((messages) => toWire(messages, (message) => replay.recall(message)?.layout));
+  const quirks = quirksOf(endpoint, route.model);
+  const envelope = quirks.envelope?.(route.model) ?? { path: '/messages', fields: { model: route.model } };
+  const replay = replayer<{ layout: Layout; prefix?: string }>('anthropic', route);
+  const encode = bodyEncoder<WireMessage, Signed>((messages, { style, prefix }) =>
+    toWire(messages, (message) => {
+      const kept = replay.recall(message);
+      return kept && isReplayable(style, kept.prefix, prefix) ? kept.layout : undefined;
+    }),
+  );
   let maxTokens = MAX_TOKENS;
 
-  async function post(request: ModelRequest, allows: Allows): Promise<Response> {
+  async function post(request: ModelRequest, allows: Allows): Promise<{ response: Response; prefix(): string }> {
     const { instructions, messages, mustCall, signal } = request;
     const tools = request.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
     // One breakpoint ends what all of a role's conversations share. The request's own follows the last message.
-    const breakpoint = allows('cache') && { cache_control: { type: 'ephemeral' } };
+    const caches = allows('cache');
+    const isAutomatic = caches && allows('automaticCache');
     const fields = {
-      model: route.model,
+      ...envelope.fields,
       max_tokens: maxTokens,
       stream: true,
       ...temperatureFor(route, allows),
-      ...breakpoint,
-      ...(route.think && allows('think') && thinking(route.think, maxTokens, allows)),
+      ...(isAutomatic && BREAKPOINT),
+      ...(route.think
+        ? allows('think') && thinking(route.think, maxTokens, allows)
+        : quirks.hidesThinking && shown(allows)),
       ...(tools.length > 0 && { tools }),
       ...(mustCall && allows('mustCall') && { tool_choice: { type: 'tool', name: mustCall } }),
-      ...(instructions && { system: [{ type: 'text', text: instructions, ...breakpoint }] }),
+      ...(instructions && { system: [{ type: 'text', text: instructions, ...(caches && BREAKPOINT) }] }),
     };
+    const closing = caches && !isAutomatic ? withBreakpoint : undefined;
+    const opening = [instructions, tools];
+    const { body, prefix } = encode({ fields, messages, style: signedFor(allows), opening, closing });
     try {
-      return await openEvents(endpoint, '/messages', { body: encode(fields, messages), signal });
+      return { response: await openEvents(endpoint, envelope.path, { body, signal }), prefix };
     } catch (error) {
       const allowed = Number(error instanceof Fault ? /max_tokens: \d+ > (\d+)/.exec(error.message)?.[1] : undefined);
       if (!(allowed < maxTokens)) throw error;
@@ -63,27 +82,35 @@ export const anthropic: Adapter = (endpoint, route) => {
       return post(request, allows);
     }
   }
-  const open = negotiating(post);
+  const open = negotiating(quirks, post);
 
   return async (request) => {
-    const response = await open(request);
+    const { response, prefix } = await open(request);
     const events = Stream.fromSSEResponse<RawMessageStreamEvent>(response, new AbortController(), QUIET_CLIENT);
-    const { draft, layout, usage } = await assemble(events, request.onText);
+    const { draft, layout, usage } = await assemble(events, request);
     const thinks = layout.some((block) => block?.type === 'thinking' || block?.type === 'redacted_thinking');
-    return { message: finish(draft, thinks ? replay.keep({ layout }) : undefined), usage };
+    return { message: finish(draft, thinks ? replay.keep({ layout, prefix: prefix() }) : undefined), usage };
   };
 };
+
+const withBreakpoint = ({ role, content }: WireMessage): WireMessage => ({
+  role,
+  content: content.map((block, index) => (index === content.length - 1 ? { ...block, ...BREAKPOINT } : block)),
+});
 
 /** Newer models take only an effort, and older ones only a budget. */
 function thinking(level: Think, maxTokens: number, allows: Allows): object {
   if (level === 'off') return { thinking: { type: 'disabled' } };
-  if (allows('levels')) return { thinking: { type: 'adaptive' }, output_config: { effort: level } };
+  if (allows('levels')) return { thinking: { type: 'adaptive' }, ...shown(allows), output_config: { effort: level } };
   return { thinking: { type: 'enabled', budget_tokens: Math.min(BUDGETS[level], Math.floor(maxTokens / 2)) } };
 }
 
+const shown = (allows: Allows): object =>
+  allows('levels') && allows('summary') ? { thinking: { type: 'adaptive', display: 'summarized' } } : {};
+
 async function assemble(
   events: AsyncIterable<RawMessageStreamEvent>,
-  onText: (text: string) => void,
+  { onText, onThinking }: Listeners,
 ): Promise<{ draft: Draft; layout: Layout; usage: Usage }> {
   const blocks = new Map<number, ContentBlock>();
   const inputs = new Map<number, string>();
@@ -103,7 +130,10 @@ async function assemble(
     const { delta, index } = event;
     const block = blocks.get(index);
     if (delta.type === 'input_json_delta') inputs.set(index, (inputs.get(index) ?? '') + delta.partial_json);
-    if (delta.type === 'thinking_delta' && block?.type === 'thinking') block.thinking += delta.thinking;
+    if (delta.type === 'thinking_delta' && block?.type === 'thinking') {
+      block.thinking += delta.thinking;
+      if (delta.thinking) onThinking?.(delta.thinking);
+    }
     if (delta.type === 'signature_delta' && block?.type === 'thinking') block.signature = delta.signature;
     if (delta.type === 'text_delta' && block?.type === 'text') {
       block.text += delta.text;
@@ -143,8 +173,8 @@ function usageOf(counts: Partial<MessageDeltaUsage>): Usage {
 function toWire(
   messages: readonly Message[],
   layoutOf: (message: AssistantMessage) => Layout | undefined,
-): MessageParam[] {
-  const wire: { role: 'user' | 'assistant'; content: ContentBlockParam[] }[] = [];
+): WireMessage[] {
+  const wire: WireMessage[] = [];
   for (const message of messages) {
     if (message.role === 'user') wire.push({ role: 'user', content: contentOf(message) });
     else if (message.role === 'assistant')

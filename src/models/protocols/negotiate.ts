@@ -1,20 +1,27 @@
 // Servers differ in what they take, and say so only by refusing. A request is made again without the part refused.
 import type { ModelRequest } from '../../core/model.ts';
-import { Fault, kindOf } from '../faults.ts';
-import { hasImages, withoutImages } from '../history.ts';
+import { Fault, isMalformedCall, kindOf } from '../faults.ts';
+import { blamesAnImage, hasImages, withoutImages } from '../images.ts';
+import type { Quirks } from '../quirks.ts';
 import type { Route } from '../routes.ts';
+
+const BAD_SIGNATURE = /invalid .?signature.? in .?thinking|bound to a different conversation/i;
 
 /** The parts that a request can do without, and how servers word their refusal. The first that fits is dropped. */
 const REFUSALS = {
+  staleThinking: BAD_SIGNATURE,
+  signedThinking: BAD_SIGNATURE,
+  userAfterResult: /Unexpected role 'user' after role 'tool'/,
   temperature: /temperature/i,
   usage: /stream_options/,
   mustCall: /tool_choice|(\b|_)format\b|grammar|schema/i,
+  automaticCache: /cache_control/,
   cache: /cache_control/,
   sealedReasoning: /encrypted.content|\binclude\b/i,
-  summary: /summar/i,
+  summary: /summar|\bdisplay\b/i,
   levels: /adaptive|output_config|effort|think value/i,
   think: /think|reasoning/i,
-  images: /image|vision|multimodal/i,
+  images: /image|vision|multimodal|content must be a string/i,
 };
 
 export type Feature = keyof typeof REFUSALS;
@@ -32,11 +39,21 @@ export type Allows = (feature: Feature) => boolean;
 export const temperatureFor = ({ temperature }: Route, allows: Allows): { temperature?: number } =>
   temperature !== undefined && allows('temperature') ? { temperature } : {};
 
+/** Which signed thinking goes back: all of it, only what still has the prefix that it was written under, or none. */
+export type Signed = 'all' | 'current' | 'none';
+
+export const signedFor = (allows: Allows): Signed =>
+  allows('staleThinking') ? 'all' : allows('signedThinking') ? 'current' : 'none';
+
+/** Whether a reply's signed thinking goes back at this place. One with no recorded prefix may be stale. */
+export const isReplayable = (signed: Signed, written: string | undefined, prefix: () => string): boolean =>
+  signed === 'all' || (signed === 'current' && written !== undefined && written === prefix());
+
 type Open<T> = (request: ModelRequest, allows: Allows) => Promise<T>;
 
 /** Remembers each refusal, so that it costs one request for as long as the connection lasts. */
-export function negotiating<T>(open: Open<T>): (request: ModelRequest) => Promise<T> {
-  const refused = new Set<Feature>();
+export function negotiating<T>(quirks: Quirks, open: Open<T>): (request: ModelRequest) => Promise<T> {
+  const refused = new Set(quirks.refuses);
   return async (request) => {
     for (;;) {
       const used = new Set<Feature>();
@@ -59,5 +76,7 @@ const refuses = (error: unknown, feature: Feature): boolean =>
   error instanceof Fault &&
   [400, 404, 422, 500].includes(error.status ?? 0) &&
   kindOf(error) !== 'overflow' &&
+  !isMalformedCall(error) &&
+  !blamesAnImage(error) &&
   REFUSALS[feature].test(error.message) &&
   (feature === 'mustCall' || !kindOf(error));

@@ -3,10 +3,11 @@
 import type { ChatResponse, Message as WireMessage } from 'ollama/browser';
 import { type Message, NO_USAGE, type Usage } from '../../core/messages.ts';
 import { argumentsText } from '../../core/nesting.ts';
-import { type Adapter, asCallOf, type Draft, finish } from '../adapter.ts';
+import { type Adapter, type Draft, finish, type Listeners } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, bodyEncoder, nameOf, textOf } from '../history.ts';
 import { send } from '../http.ts';
+import { quirksOf } from '../quirks.ts';
 import { negotiating, temperatureFor } from './negotiate.ts';
 
 /** An empty reply that took more than this was a malformed call, which Ollama drops without a word. */
@@ -14,40 +15,44 @@ const TOKENS_OF_SILENCE = 8;
 
 export const ollama: Adapter = (endpoint, route) => {
   const { model, contextLimit, think } = route;
-  const encode = bodyEncoder((messages) => messages.map(toWire));
+  const encode = bodyEncoder<WireMessage, undefined>((messages) => messages.map(toWire));
 
-  const open = negotiating(async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
-    // There is no tool_choice, but the text of a reply can be held to the tool's schema.
-    const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
-    const fields = {
-      model,
-      stream: true,
-      options: { num_ctx: contextLimit, num_predict: maxOutput, ...temperatureFor(route, allows) },
-      // By default Ollama silently drops the oldest messages, the task among them, once the window is full.
-      truncate: false,
-      shift: false,
-      ...(think && allows('think') && { think: think !== 'off' && (allows('levels') ? think : true) }),
-      tools: tools.map((tool) => ({ type: 'function', function: tool })),
-      format: forced?.parameters,
-    };
-    const body = encode(fields, messages, instructions ? [{ role: 'system', content: instructions }] : []);
-    return { forced, ...(await send(endpoint, '/chat', { body, signal })) };
-  });
+  const open = negotiating(
+    quirksOf(endpoint, model),
+    async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
+      // There is no tool_choice, but the text of a reply can be held to the tool's schema.
+      const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
+      const fields = {
+        model,
+        stream: true,
+        options: { num_ctx: contextLimit, num_predict: maxOutput, ...temperatureFor(route, allows) },
+        // By default Ollama silently drops the oldest messages, the task among them, once the window is full.
+        truncate: false,
+        shift: false,
+        ...(think && allows('think') && { think: think !== 'off' && (allows('levels') ? think : true) }),
+        tools: tools.map((tool) => ({ type: 'function', function: tool })),
+        format: forced?.parameters,
+      };
+      const leading = instructions ? [{ role: 'system', content: instructions }] : [];
+      const { body } = encode({ fields, messages, leading, style: undefined });
+      return { forced, ...(await send(endpoint, '/chat', { body, signal })) };
+    },
+  );
 
   return async (request) => {
     const { body, forced } = await open(request);
-    const { draft, usage } = await assemble(body, forced ? () => {} : request.onText);
+    const { draft, usage } = await assemble(body, forced ? { ...request, onText() {} } : request);
     const isEmpty = !draft.text && !draft.thinking && draft.calls.length === 0;
     if (isEmpty && draft.end === 'whole' && usage.outputTokens > TOKENS_OF_SILENCE) {
-      throw new Fault(`the model wrote ${usage.outputTokens} tokens that Ollama could not read as a tool call`);
+      throw new Fault(`the model wrote ${usage.outputTokens} tokens that Ollama dropped`, { code: 'malformed' });
     }
-    return { message: finish(asCallOf(forced, draft)), usage };
+    return { message: finish(draft, undefined, forced), usage };
   };
 };
 
 async function assemble(
   body: AsyncIterable<Buffer>,
-  onText: (text: string) => void,
+  { onText, onThinking }: Listeners,
 ): Promise<{ draft: Draft; usage: Usage }> {
   const draft: Draft = { text: '', thinking: '', calls: [] };
   let usage = NO_USAGE;
@@ -57,6 +62,7 @@ async function assemble(
     const { content = '', thinking = '', tool_calls: calls } = part.message ?? {};
     draft.text += content;
     draft.thinking += thinking;
+    if (thinking) onThinking?.(thinking);
     if (content) onText(content);
     for (const call of calls ?? []) {
       const { id = '' } = call as { id?: string };

@@ -1,53 +1,75 @@
 // OpenAI chat completions, as spoken by llama.cpp, vLLM and gateways.
 import { Stream } from 'openai/core/streaming';
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
-import type { AssistantMessage, Image, Message, UserMessage } from '../../core/messages.ts';
+import type { Image, Message, UserMessage } from '../../core/messages.ts';
 import type { ToolSpec } from '../../core/toolbox.ts';
 import type { Think } from '../../project/model-settings.ts';
-import { type Adapter, asCallOf, finish, QUIET_CLIENT } from '../adapter.ts';
-import type { BackendKind } from '../backends.ts';
-import { argumentsOf, bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';
+import { type Adapter, finish, QUIET_CLIENT } from '../adapter.ts';
+import { argumentsOf, bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';
-import { negotiating, temperatureFor } from './negotiate.ts';
-import { assemble, type Chunk, type Extras } from './openai-chunks.ts';
+import { type Quirks, quirksOf } from '../quirks.ts';
+import { isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
+import { assemble, type Chunk, type Extras, joinDetails } from './openai-chunks.ts';
 
-/** What some families of models demand of a history, even of the turns that another model took. */
-const QUIRKS = {
-  shortIds: /(mi|mini|magi|code|dev)stral|mixtral/i,
-  reasoningOnCalls: /^deepseek-(chat|reasoner|v\d)/i,
-  signedCalls: /^(models\/)?gemini-/i,
-};
-const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
+const ALLOWED_ID = /^[\w.:-]{1,40}$/;
+/** Goes between a result and a user's message, for a server that refuses the one straight after the other. */
+const ACKNOWLEDGEMENT = { role: 'assistant', content: 'I have the results.' } as const;
+
+interface Style {
+  signed: Signed;
+  userAfterResult: boolean;
+}
 
 export const openaiChat: Adapter = (endpoint, route) => {
   const { model, think } = route;
+  const quirks = quirksOf(endpoint, model);
   const replay = replayer<Extras>('openai-chat', route);
-  const encode = bodyEncoder((messages) =>
-    withResultImages(messages).map((message) => toWire(message, model, replay.recall)),
-  );
 
-  const open = negotiating(async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
+  function extrasOf(message: Message, { style, prefix }: Place<unknown, Style>): Extras {
+    const { details, ...extras } = (message.role === 'assistant' && replay.recall(message)) || {};
+    // A journal may hold the fragments as they were streamed.
+    return details && isReplayable(style.signed, extras.prefix, prefix)
+      ? { ...extras, details: joinDetails(details) }
+      : extras;
+  }
+
+  const encode = bodyEncoder<ChatCompletionMessageParam, Style>((messages, place) => {
+    const wires = withResultImages(messages).map((message) => toWire(message, quirks, extrasOf(message, place)));
+    if (place.style.userAfterResult) return wires;
+    return wires.flatMap((wire, index) =>
+      wire.role === 'user' && (wires[index - 1] ?? place.previous)?.role === 'tool' ? [ACKNOWLEDGEMENT, wire] : [wire],
+    );
+  });
+
+  const open = negotiating(quirks, async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
     const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
-    // Where llama.cpp requires a call, it still allows any amount of prose before it. A schema allows none.
-    const heldTo = endpoint.kind.name === 'llama-cpp' ? forced : undefined;
+    const heldTo = quirks.forcesCallsBySchema ? forced : undefined;
     const fields = {
       model,
       stream: true,
       max_tokens: maxOutput,
       ...temperatureFor(route, allows),
       ...(allows('usage') && { stream_options: { include_usage: true } }),
-      ...(think && allows('think') && thinking(think, endpoint.kind)),
+      ...(quirks.cachesOnRequest && allows('cache') && { cache_control: { type: 'ephemeral' } }),
+      ...(think && allows('think') && thinking(think, quirks)),
       ...(heldTo ? formatOf(heldTo) : offering(tools, forced)),
     };
-    const body = encode(fields, messages, instructions ? [{ role: 'system', content: instructions }] : []);
-    return { heldTo, events: await openEvents(endpoint, '/chat/completions', { body, signal }) };
+    const { body, prefix } = encode({
+      fields,
+      messages,
+      style: { signed: signedFor(allows), userAfterResult: allows('userAfterResult') },
+      opening: [instructions, forced ?? tools],
+      leading: instructions ? [{ role: 'system', content: instructions }] : [],
+    });
+    return { heldTo, prefix, events: await openEvents(endpoint, '/chat/completions', { body, signal }) };
   });
 
   return async (request) => {
-    const { heldTo, events } = await open(request);
+    const { heldTo, prefix, events } = await open(request);
     const chunks = Stream.fromSSEResponse<Chunk>(events, new AbortController(), QUIET_CLIENT);
-    const { draft, usage, extras } = await assemble(chunks, heldTo ? () => {} : request.onText);
-    return { message: finish(asCallOf(heldTo, draft), extras && replay.keep(extras)), usage };
+    const { draft, usage, extras } = await assemble(chunks, heldTo ? { ...request, onText() {} } : request);
+    const kept = extras && replay.keep({ ...extras, ...(extras.details && { prefix: prefix() }) });
+    return { message: finish(draft, kept, heldTo), usage };
   };
 };
 
@@ -61,9 +83,9 @@ const formatOf = ({ name, parameters }: ToolSpec): object => ({
   response_format: { type: 'json_schema', json_schema: { name, schema: parameters } },
 });
 
-/** A local server leaves thinking to the model's chat template, and templates read one name or the other. */
-function thinking(level: Think, { start: isLocal }: BackendKind): object {
-  if (!isLocal) return { reasoning_effort: level === 'off' ? 'none' : level };
+/** Chat templates read one name or the other. */
+function thinking(level: Think, { thinksByTemplate }: Quirks): object {
+  if (!thinksByTemplate) return { reasoning_effort: level === 'off' ? 'none' : level };
   if (level === 'off') return { chat_template_kwargs: { enable_thinking: false } };
   return { chat_template_kwargs: { enable_thinking: true, reasoning_effort: level } };
 }
@@ -84,19 +106,14 @@ function userContent(message: UserMessage): string | ChatCompletionContentPart[]
   return [{ type: 'text', text: textOf(message) }, ...images];
 }
 
-function toWire(
-  message: Message,
-  model: string,
-  recall: (message: AssistantMessage) => Extras | undefined,
-): ChatCompletionMessageParam {
-  const allowedId = QUIRKS.shortIds.test(model) ? /^[a-zA-Z\d]{9}$/ : /^[\w.:-]{1,40}$/;
+function toWire(message: Message, quirks: Quirks, extras: Extras): ChatCompletionMessageParam {
+  const allowedId = quirks.callIds ?? ALLOWED_ID;
   if (message.role === 'user') return { role: 'user', content: userContent(message) };
   if (message.role === 'tool') {
     return { role: 'tool', tool_call_id: idFor(message.call, allowedId), content: textOf(message) };
   }
 
-  const { reasoningField, details, calls: signatures } = recall(message) ?? {};
-  const field = reasoningField ?? (QUIRKS.reasoningOnCalls.test(model) ? 'reasoning_content' : undefined);
+  const { reasoningField: field = quirks.reasoningField, details, calls: signatures } = extras;
   const reasoning = { ...(field && { [field]: message.thinking ?? '' }), reasoning_details: details };
   if (message.calls.length === 0) return { role: 'assistant', content: textOf(message), ...reasoning };
 
@@ -104,7 +121,7 @@ function toWire(
     id: idFor(call.id, allowedId),
     type: 'function' as const,
     function: { name: nameOf(call), arguments: JSON.stringify(argumentsOf(call)) },
-    extra_content: signatures?.[index] ?? (index === 0 && QUIRKS.signedCalls.test(model) ? UNSIGNED : undefined),
+    extra_content: signatures?.[index] ?? (index === 0 ? quirks.unsignedCall : undefined),
   }));
   return { role: 'assistant', content: message.text.trim() ? message.text : null, tool_calls: calls, ...reasoning };
 }

@@ -3,6 +3,7 @@ import { Stream } from 'openai/core/streaming';
 import type {
   ResponseInputContent,
   ResponseOutputItem,
+  ResponseOutputMessage,
   Response as ResponseState,
   ResponseStreamEvent,
 } from 'openai/resources/responses/responses';
@@ -15,10 +16,11 @@ import {
   type Usage,
   type UserMessage,
 } from '../../core/messages.ts';
-import { type Adapter, type Draft, finish, QUIET_CLIENT } from '../adapter.ts';
+import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';
+import { quirksOf } from '../quirks.ts';
 import { negotiating, temperatureFor } from './negotiate.ts';
 
 const ALLOWED_ID = /^[\w-]{1,64}$/;
@@ -29,12 +31,12 @@ type Layout = (ResponseOutputItem | null)[];
 export const openaiResponses: Adapter = (endpoint, route) => {
   const { model, think } = route;
   const replay = replayer<{ layout: Layout }>('openai-responses', route);
-  const encoder = (recall: (message: AssistantMessage) => Layout | undefined): ReturnType<typeof bodyEncoder> =>
-    bodyEncoder((messages) => messages.flatMap((message) => toWire(message, recall)), 'input');
-  const withReasoning = encoder((message) => replay.recall(message)?.layout);
-  const without = encoder(() => undefined);
+  const encode = bodyEncoder<object, { isSealed: boolean }>(
+    (messages, { style }) => messages.flatMap((message) => toWire(message, replay.recall, style.isSealed)),
+    'input',
+  );
 
-  const open = negotiating(({ instructions, tools, messages, mustCall, signal }, allows) => {
+  const open = negotiating(quirksOf(endpoint, model), ({ instructions, tools, messages, mustCall, signal }, allows) => {
     // Refused by a model that does not reason, and after a change to a key that cannot unseal the history.
     const isSealed = allows('sealedReasoning');
     const summary = think && think !== 'off' && allows('summary') ? 'auto' : undefined;
@@ -50,19 +52,19 @@ export const openaiResponses: Adapter = (endpoint, route) => {
       ...(mustCall && allows('mustCall') && { tool_choice: { type: 'function', name: mustCall } }),
       ...(instructions && { instructions }),
     };
-    return openEvents(endpoint, '/responses', { body: (isSealed ? withReasoning : without)(fields, messages), signal });
+    return openEvents(endpoint, '/responses', { body: encode({ fields, messages, style: { isSealed } }).body, signal });
   });
 
   return async (request) => {
     const response = await open(request);
     const events = Stream.fromSSEResponse<ResponseStreamEvent>(response, new AbortController(), QUIET_CLIENT);
-    const { items, last } = await collect(events, request.onText);
+    const { items, last } = await collect(events, request);
     const layout = items
       .filter((item) => item.type !== 'reasoning' || item.encrypted_content)
       .map((item) => (item.type === 'function_call' ? null : item));
-    const reasons = layout.some((item) => item?.type === 'reasoning');
+    const isWanted = layout.some((item) => item?.type === 'reasoning' || (item?.type === 'message' && item.phase));
     return {
-      message: finish(draftOf(items, last), reasons ? replay.keep({ layout }) : undefined),
+      message: finish(draftOf(items, last), isWanted ? replay.keep({ layout }) : undefined),
       usage: usageOf(last),
     };
   };
@@ -71,13 +73,15 @@ export const openaiResponses: Adapter = (endpoint, route) => {
 /** An item is whole only once it is done. Until then it matters only to a reply that is cut short. */
 async function collect(
   events: AsyncIterable<ResponseStreamEvent>,
-  onText: (text: string) => void,
+  { onText, onThinking }: Listeners,
 ): Promise<{ items: ResponseOutputItem[]; last: ResponseState | undefined }> {
   const open: ResponseOutputItem[] = [];
   const items: ResponseOutputItem[] = [];
   let last: ResponseState | undefined;
   for await (const event of events) {
     if (event.type === 'response.output_text.delta') onText(event.delta);
+    if (event.type === 'response.reasoning_summary_text.delta') onThinking?.(event.delta);
+    if (event.type === 'response.reasoning_text.delta') onThinking?.(event.delta);
     if (event.type === 'response.output_item.added') open.push(event.item);
     if (event.type === 'response.output_item.done') items.push(event.item);
     if (event.type === 'response.completed' || event.type === 'response.incomplete') last = event.response;
@@ -103,30 +107,45 @@ function draftOf(items: ResponseOutputItem[], last: ResponseState | undefined): 
     if (item.type === 'reasoning') {
       draft.thinking += [...(item.summary ?? []), ...(item.content ?? [])].map(({ text }) => text).join('\n\n');
     }
-    if (item.type === 'message') {
-      draft.text += item.content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
-    }
+    if (item.type === 'message') draft.text += (draft.text && '\n\n') + textIn(item);
   }
   return draft;
 }
 
+const textIn = ({ content }: ResponseOutputMessage): string =>
+  content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
+
 function usageOf(last: ResponseState | undefined): Usage {
   if (!last?.usage) return NO_USAGE;
   const { input_tokens: inputTokens, output_tokens: outputTokens, input_tokens_details: details } = last.usage;
-  return { inputTokens, outputTokens, cachedTokens: details?.cached_tokens ?? 0 };
+  const { cached_tokens: cachedTokens, cache_write_tokens: cacheWriteTokens } = details ?? {};
+  return { inputTokens, outputTokens, cachedTokens: cachedTokens ?? 0, ...(cacheWriteTokens && { cacheWriteTokens }) };
 }
 
-function toWire(message: Message, recall: (message: AssistantMessage) => Layout | undefined): object[] {
+function toWire(
+  message: Message,
+  recall: (message: AssistantMessage) => { layout: Layout } | undefined,
+  isSealed: boolean,
+): object[] {
   if (message.role === 'user') return [{ role: 'user', content: contentOf(message) }];
   if (message.role === 'tool') {
     return [{ type: 'function_call_output', call_id: idFor(message.call, ALLOWED_ID), output: contentOf(message) }];
   }
   const calls = message.calls.map(functionCall);
   // Reasoning is refused without the item that followed it.
-  const layout = calls.length > 0 || message.text.trim() ? recall(message) : undefined;
-  if (layout) return [...layout.flatMap((item) => item ?? calls.splice(0, 1)), ...calls];
+  const layout = calls.length > 0 || message.text.trim() ? recall(message)?.layout : undefined;
+  if (layout) {
+    const isVerbatim = isSealed && layout.some((item) => item?.type === 'reasoning');
+    return [...layout.flatMap((item) => (item ? (isVerbatim ? item : withoutId(item)) : calls.splice(0, 1))), ...calls];
+  }
   return calls.length > 0 && !message.text.trim() ? calls : [{ role: 'assistant', content: textOf(message) }, ...calls];
 }
+
+/** A message that has its id is refused without the reasoning that came before it. Its phase is wanted in any case. */
+const withoutId = (item: ResponseOutputItem): object[] =>
+  item.type === 'message' && textIn(item).trim()
+    ? [{ role: 'assistant', content: textIn(item), phase: item.phase }]
+    : [];
 
 function contentOf(message: UserMessage | ToolMessage): string | ResponseInputContent[] {
   if (!message.images?.length) return textOf(message);

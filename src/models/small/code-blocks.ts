@@ -54,10 +54,10 @@ async function implement(model: Model, request: ModelRequest, files: Files): Pro
   const maxOutput = SPARE_TOKENS + Math.ceil([...files.values()].join('').length / CHARACTERS_OF_CODE_PER_TOKEN);
   const ask = async (messages: Message[]): Promise<Reply> => {
     const reply = await model.reply({ ...request, instructions: fill(instructions), tools: [], messages, maxOutput });
-    // The blocks that a cut reply has closed are whole.
-    const { cut: _, ...whole } = reply.message;
+    // The blocks that a cut reply has closed are whole, and a reply without any is asked for again below.
+    const { cut: _, empty: __, ...whole } = reply.message;
     const calls = callsFor(whole.text, files, request.messages[0]?.text ?? '');
-    return { ...reply, message: calls.length > 0 ? { ...whole, calls } : { ...reply.message, calls } };
+    return { ...reply, message: { ...whole, calls } };
   };
   let reply = await ask(history);
   if (reply.message.calls.length > 0) return reply;

@@ -6,12 +6,11 @@ import type { ModelRequest } from '../../core/model.ts';
 import { argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish } from '../adapter.ts';
 import { Fault } from '../faults.ts';
-import { argumentsOf, nameOf, textOf, withoutImages } from '../history.ts';
+import { argumentsOf, nameOf, textOf } from '../history.ts';
+import { withoutImages } from '../images.ts';
 import { type Frame, listen, publish } from './app.ts';
 
 const REQUESTS_CHANNEL = 'ai-output';
-/** Only silence tells that no worker is there. One that is busy says so with any event of its own. */
-const SILENCE_SECONDS = 120;
 const ENDS = new Set(['sockudo:message.update', 'sockudo:message.delete', 'ai-turn-end', 'ai-run-end']);
 
 /** What a message's data holds, where it is more than text. */
@@ -43,7 +42,7 @@ export const sockudo: Adapter = (endpoint, { model, contextLimit }) => {
     const { signal, onText } = request;
     const channel = `${REQUESTS_CHANNEL}-${randomUUID()}`;
     const draft: Draft = { text: '', thinking: '', calls: [] };
-    for await (const frame of listen(endpoint, channel, { signal, seconds: endpoint.timeout ?? SILENCE_SECONDS })) {
+    for await (const frame of listen(endpoint, channel, { signal, seconds: endpoint.timeout })) {
       // Published any sooner, the start of the answer could be missed.
       if (frame.event === 'subscription_succeeded') await publish(endpoint, input(request, channel), signal);
       throwIfFailed(frame);

@@ -26,6 +26,7 @@ export interface Flags extends HostFlags, Omit<Launch['flags'], 'apiKey'> {
   yes?: boolean;
   onto?: string;
   tui?: boolean;
+  tryModel?: boolean;
   continue?: boolean;
   session?: string;
   prompt?: string;
@@ -97,6 +98,7 @@ export const FLAGS = {
   agentsRepo: flag('--agents-repo <folder>', 'a checkout with agents/*.json, in place of the saved choice', text),
   role: oneOf('--role <role>', 'only the agents of this role', ROLE_NAMES),
   preview: flag('--preview', 'only check the file, and say what would be imported'),
+  tryModel: flag('--try-model', 'also have the model call a tool, use the result and take a second turn'),
   keep: flag('--keep', 'leave the workspace in place afterwards'),
   force: flag('--force', 'do it even if it is already done'),
   queue: flag('--queue', 'only store the run; `resume` or the daemon starts it'),
@@ -169,6 +171,7 @@ const backends = Object.entries(BACKEND_FLAGS).map(([backend, [flags, descriptio
 
 export const MODEL_FLAGS = [
   flag('--model <name>', 'the model, or BACKEND/MODEL as in ollama/qwen3', text),
+  flag('--backend <name>', 'a backend or a preset, such as openrouter', text),
   flag('-u, --url <url>', "the server's address, with or without /v1", text),
   flag('--api-key <key>', 'a key, which only `setup` stores; "-" for none'),
   flag('--context-limit <tokens>', 'the window to budget against', count),

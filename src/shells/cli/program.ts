@@ -208,13 +208,13 @@ const COMMANDS: Definition[] = [
   {
     usage: 'doctor',
     summary: 'check that Belay can work here',
-    flags: [FLAGS.sandbox, ...MODEL_FLAGS],
+    flags: [FLAGS.tryModel, FLAGS.sandbox, ...MODEL_FLAGS],
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },
   {
     usage: 'spike <backend>',
     summary: 'send a backend or a preset one small request',
-    flags: MODEL_FLAGS,
+    flags: [FLAGS.tryModel, ...MODEL_FLAGS],
     load: async () => (await import('./commands/spike.ts')).spike,
   },
   {

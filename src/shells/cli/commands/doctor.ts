@@ -43,8 +43,13 @@ export async function doctor(flags: Flags, more: Record<string, () => Promise<st
       const routes = distinctRoutes(await newSettings(STAGES, { flags, config, env, note, pick: pickAtTerminal() }));
       const lines = [];
       for (const route of routes) {
-        if (flags.skipHealthCheck) lines.push(`${route.backend}/${route.model} (not probed)`);
-        else lines.push(describeProbe(await probeRoute(route, around, { config, sandbox: flags.sandbox }, note)));
+        if (flags.skipHealthCheck && !flags.tryModel) lines.push(`${route.backend}/${route.model} (not probed)`);
+        else
+          lines.push(
+            describeProbe(
+              await probeRoute(route, around, { config, sandbox: flags.sandbox, tryModel: flags.tryModel }, note),
+            ),
+          );
       }
       return lines.join('\n');
     },
@@ -63,5 +68,7 @@ export async function doctor(flags: Flags, more: Record<string, () => Promise<st
   }
   const ok = checks.every((check) => check.ok);
   if (flags.json) stdout.json({ ok, checks });
+  else if (ok && !flags.tryModel)
+    note('`belay doctor --try-model` also has the model call a tool and take a second turn.');
   return ok ? EXIT.done : EXIT.failed;
 }

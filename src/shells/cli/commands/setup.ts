@@ -71,6 +71,9 @@ async function converse(
   flags: Flags,
 ): Promise<Outcome & { backend: string }> {
   const steps = (await Promise.all(STEPS.map((load) => load(around.env, !flags.backend)))).flat();
+  // The presets come last, since piped answers may choose the others by number.
+  const rank = ({ name }: Step): number => Number(findBackend(name)?.isPreset ?? false);
+  steps.sort((a, b) => rank(a) - rank(b));
   const usual = (steps.find(({ name }) => name === saved.backend) ?? steps.find(({ isFound }) => isFound))?.name;
   const dialogue = new Dialogue();
   try {

@@ -15,7 +15,7 @@ export async function spike(flags: Flags, backend: string): Promise<number> {
   const config = loadConfig(around.places, projectFolder(), note);
   const route = await chooseRoute({ flags: { ...flags, backend }, config, env: around.env, note });
   try {
-    const found = await probeRoute(route, around, { config, sandbox: flags.sandbox }, note);
+    const found = await probeRoute(route, around, { config, sandbox: flags.sandbox, tryModel: flags.tryModel }, note);
     if (flags.json) stdout.json({ ok: true, ...found });
     else stdout.print(toned('good', 'ok'), `  ${describeProbe(found)}`);
     return EXIT.done;

@@ -1,5 +1,5 @@
 // The set-up of a backend that is reached over HTTP: its URL, its key and its model.
-import { BACKENDS, type BackendKind } from '../../../models/backends.ts';
+import { BACKENDS, type BackendKind, isAtVendor } from '../../../models/backends.ts';
 import { checkHealth, modelsOnceReady } from '../../../models/catalogue.ts';
 import { findAll, isForChat } from '../../../models/discovery.ts';
 import { type Endpoint, endpointOf, type KeySource, usualKey } from '../../../models/endpoint.ts';
@@ -51,7 +51,7 @@ async function chooseKey(
   if (!value) return { key: present, secrets: {} };
 
   // A vendor's variable would send the key to that vendor too, so any other server gets a variable of its own.
-  const vendors = kind.hosted && kind.urls.includes(url) ? kind.keyVariables[0] : undefined;
+  const vendors = isAtVendor(kind, url) ? kind.keyVariables[0] : undefined;
   const name = vendors ?? keyVariableFor(url);
   return { key: { from: 'variable', name }, secrets: { [name]: value.trim() } };
 }
