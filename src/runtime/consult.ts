@@ -9,12 +9,12 @@ import { openToolbox } from '../tools/toolbox.ts';
 import { backendFor } from './backend.ts';
 import { pinsIn } from './guidance/pins.ts';
 import { knownHosts } from './known-hosts.ts';
-import { privatePaths, runFolder } from './layout.ts';
+import { privatePaths, runFolder, workspaceFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { secretFilesOf } from './secret-files.ts';
 import type { Settings } from './settings.ts';
-import { versionsSeen } from './versions-seen.ts';
+import { lastHeardAt, versionsSeen } from './versions-seen.ts';
 
 /** The files that an agent may change, and how its commands run among them. */
 export type Workspace = Pick<
@@ -69,6 +69,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
     pins ? (await import('./guidance/briefing.ts')).briefedWith(host, pins, role, workspace.root, room) : role;
 
   const secretFiles = secretFilesOf(live, workspace.root);
+  const isShared = workspace.track !== undefined || workspace.root !== workspaceFolder(host, (live.parent ?? live).id);
   let cast = typeof role === 'function' ? await role(room) : { role };
   const { conversation = cast.role.name } = consultation;
   const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
@@ -83,6 +84,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       },
       spool: join(runFolder(host, live.id), 'spool', hashOf(conversation).slice(0, 8)),
       versionsSeen: (name) => versionsSeen(run.journal, conversation, name),
+      lastHeardAt: isShared ? () => lastHeardAt(run.journal, conversation) : undefined,
       blobs: host.store,
       redact: host.redact,
       known: host,

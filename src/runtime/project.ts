@@ -4,7 +4,7 @@ import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { lendGit, objectsMount } from '../git/disposable.ts';
 import type { History } from '../git/history.ts';
 import { snapshotWorkspace } from '../git/snapshot.ts';
-import { checkOut, openTrees, switchTo, type Trees } from '../git/trees.ts';
+import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { besideOf } from '../verify/beside.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import type { Workspace } from './consult.ts';
@@ -35,8 +35,6 @@ export interface Project {
   files(base: string): Promise<Workspace>;
   /** Records the workspace as it is now, and gives its tree. */
   checkpoint(base: string): Promise<string>;
-  /** Makes the workspace exactly `tree`. What it held stays in a checkpoint. */
-  restore(base: string, tree: string): Promise<void>;
 }
 
 /** How git works in a workspace. */
@@ -185,12 +183,6 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     files,
     checkpoint,
     workspace,
-    async restore(base, tree) {
-      await files(base);
-      await checkpoint(base); // The index then lists every file that may have to go.
-      await switchTo(trees, tree, root, indexFile(host, id));
-      await checkpoint(base);
-    },
   };
 }
 

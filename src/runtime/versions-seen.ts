@@ -24,3 +24,11 @@ export function versionsSeen(journal: Journal, conversation: string, path: strin
   // The model has been told that a denial took its changes back.
   return sightings.flatMap(({ version, replaced }) => [version, replaced ?? version]);
 }
+
+/** The time of the last prompt or result in a conversation. */
+export function lastHeardAt(journal: Journal, conversation: string): number {
+  const heard = journal.entries.findLast(
+    (entry) => (entry.type === 'prompted' || entry.type === 'call-finished') && entry.conversation === conversation,
+  );
+  return Date.parse(heard?.at ?? '');
+}

@@ -18,10 +18,12 @@ export function versionAt(path: string): string | undefined {
   return stats.size > LARGEST_HASHED ? `${stats.size}@${stats.mtimeMs}` : hashOf(readFileSync(path)).slice(0, 16);
 }
 
-/** Whether a file has changed since the model last saw it. One that it has never seen has not. */
-export function hasChanged({ path, name }: Place, { versionsSeen }: ToolContext): boolean {
+/** Whether a file has changed since the model last saw it or, if it never has, while it was replying. */
+export function hasChanged({ path, name }: Place, { versionsSeen, lastHeardAt }: ToolContext): boolean {
   const [seen, now] = [versionsSeen?.(name) ?? [], versionAt(path)];
-  return seen.length > 0 && now !== undefined && !seen.includes(now);
+  if (now === undefined) return false;
+  if (seen.length > 0) return !seen.includes(now);
+  return lastHeardAt !== undefined && Math.floor(statSync(path).mtimeMs) > lastHeardAt();
 }
 
 /** That the model now knows a file as it is. `replaced` is the version that it has just changed. */
@@ -44,6 +46,8 @@ function filesNamedIn(text: string, context: ToolContext, folder = '.'): Place[]
   });
 }
 
+const isNew = ({ name }: Place, { versionsSeen }: ToolContext): boolean => versionsSeen?.(name).length === 0;
+
 /** Whether a text holds all of a file as it is now. */
 function shows(text: string, { path }: Place): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -54,7 +58,7 @@ function shows(text: string, { path }: Place): boolean {
 /** What a message lets the model see. A file that it only names stays as stale as it was. */
 export const sightingsIn = (text: string, context: ToolContext): Sighting[] =>
   filesNamedIn(text, context)
-    .filter((place) => !hasChanged(place, context) || shows(text, place))
+    .filter((place) => isNew(place, context) || shows(text, place))
     .flatMap((place) => sighting(place));
 
 /**
@@ -68,9 +72,8 @@ export async function withSightings(
 ): Promise<Output> {
   if (!context.versionsSeen) return run();
   const named = (): Place[] => filesNamedIn(line, context, cwd);
-  const isNew = ({ name }: Place): boolean => context.versionsSeen?.(name).length === 0;
   const before = named()
-    .filter(isNew)
+    .filter((place) => isNew(place, context) && !hasChanged(place, context))
     .flatMap((place) => sighting(place));
   const output = await run();
   const shown = named().filter((place) => shows(output.text, place));

@@ -85,6 +85,7 @@ const EVENTS: Partial<Record<Event['type'], z.ZodRawShape | false>> = {
   ended: { ...said, ending: object({ kind: text }) },
   cancel: false,
   approved: false,
+  recheck: false,
   marked: false,
   packed: false,
   'child-started': false,
