@@ -9,7 +9,7 @@ const ASSIGNMENT = /([\w.:-]{1,100})["']?[ \t]*[=:>][ \t]*(?:"([^"\n]*)"|'([^'\n
 /** As `.netrc` has it, and an HTTP header. */
 const AFTER_A_WORD = /\b(?:password|authorization: *(?:basic|bearer|token))[ \t]+([^\s"'=:][^\s"']*)/gi;
 const LOGIN_IN_URL = /\b[a-z][a-z\d+]{1,20}:\/\/([^\s/:@"']*)(?::([^\s/"']*))?@/gi;
-const PRIVATE_KEY = /PRIVATE KEY-----\s([\w+/=\s]+)-----END/g;
+const PRIVATE_KEY = /BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|$)/gs;
 /** A user name this long is a token, as in `https://TOKEN@github.com`. */
 const SHORTEST_TOKEN = 20;
 
