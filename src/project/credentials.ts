@@ -1,4 +1,5 @@
 // Finds the secret values in a variable, or in a file of settings whatever its format.
+import { readFileSync, statSync } from 'node:fs';
 import { unescape as percentDecoded } from 'node:querystring';
 
 const SECRET_NAME =
@@ -12,6 +13,17 @@ const LOGIN_IN_URL = /\b[a-z][a-z\d+]{1,20}:\/\/([^\s/:@"']*)(?::([^\s/"']*))?@/
 const PRIVATE_KEY = /BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|$)/gs;
 /** A user name this long is a token, as in `https://TOKEN@github.com`. */
 const SHORTEST_TOKEN = 20;
+const LARGEST_READ = 1024 * 1024;
+
+/** The text of a small regular file. Anything else has none. */
+export function smallText(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST_READ ? readFileSync(path, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
 

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { GitError, items, usersGit } from '../git/git.ts';
-import { credentialsIn, looksGenerated } from './credentials.ts';
+import { credentialsIn, looksGenerated, smallText } from './credentials.ts';
 import { nearestWith } from './folders.ts';
 
 const anyOf = (...patterns: RegExp[]): RegExp =>
@@ -21,18 +21,7 @@ const MAYBE_SECRET = anyOf(/[^/]+\.pem|\.npmrc|\.yarnrc(\.yml)?|pip\.conf|auth\.
 const GIT_CONFIG = anyOf(/\.git\/((modules|worktrees)\/.+\/)?config(\.worktree)?/);
 const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)([._-]|$)|\.(pub|d\.ts)$/i;
 
-const LARGEST_READ = 1024 * 1024;
 const EMPTY_BLOB = /^(e69de29bb2d1d643|473a0f4c3be8a936)/;
-
-/** The text of a small regular file. Anything else has none. */
-export function smallText(path: string): string {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() && stats.size <= LARGEST_READ ? readFileSync(path, 'utf8') : '';
-  } catch {
-    return '';
-  }
-}
 
 export const isGitConfig = (path: string): boolean => GIT_CONFIG.test(path);
 

@@ -3,12 +3,11 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { filterOutgoingWith } from '../core/outgoing.ts';
 import { type Redact, redactor } from '../core/secrets.ts';
 import type { Store } from '../core/store.ts';
-import { isSecretName, loginsIn } from '../project/credentials.ts';
+import { credentialsIn, isSecretName, loginsIn, smallText } from '../project/credentials.ts';
 import { parseDotEnv } from '../project/dot-env.ts';
 import { nearestWith } from '../project/folders.ts';
 import { keyVariables } from '../project/key-variables.ts';
 import { findPlaces, type Places } from '../project/places.ts';
-import { valuesIn } from '../project/secret-files.ts';
 import { readText } from '../project/text-file.ts';
 import { realPathOf } from '../sandbox/paths.ts';
 import { databaseUrlIn, openStore, secretsOfDatabase } from '../store/open.ts';
@@ -96,7 +95,7 @@ export function surroundings(flags: HostFlags): Surroundings {
 /** The tokens in a checkout's remotes and headers, which any git command may print. */
 function gitLoginsFor(folder: string): string[] {
   const checkout = nearestWith('.git', folder);
-  return checkout ? valuesIn(join(checkout, '.git/config')) : [];
+  return checkout ? credentialsIn(smallText(join(checkout, '.git/config'))) : [];
 }
 
 /** A variable such as `SSH_KEY` often says only where the secret is. */

@@ -6,9 +6,9 @@ import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { snapshotFolder } from '../git/snapshot.ts';
 import type { Trees } from '../git/trees.ts';
 import { loadConfig } from '../project/config.ts';
-import { credentialsIn, looksGenerated, withoutCredentials } from '../project/credentials.ts';
+import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../project/credentials.ts';
 import { findSecretFiles } from '../project/find-secret-files.ts';
-import { isGitConfig, looksSecret, secretAmong, smallText, valuesIn } from '../project/secret-files.ts';
+import { isGitConfig, looksSecret, secretAmong, valuesIn } from '../project/secret-files.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
 import { orWarn } from '../project/warning.ts';
 import { isWithin } from '../sandbox/paths.ts';
@@ -53,8 +53,11 @@ export function secretFilesOf(live: LiveRun, folder: string): SecretFiles | unde
   const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
   const find = async (): Promise<string[]> => findSecretFiles(folder, await looksSecret(folder, secretFiles));
 
+  let lastListed: string[] | undefined;
+
   async function list(): Promise<string[]> {
     const files = (await find()).filter(isUsers);
+    lastListed = files;
     host.concealValues(files.filter(isGitConfig).flatMap(valuesIn));
     return files;
   }
@@ -63,11 +66,13 @@ export function secretFilesOf(live: LiveRun, folder: string): SecretFiles | unde
     list,
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
-    async adopt(before) {
-      for (const path of await find()) if (!before.includes(path)) made.set(path, stampOf(path));
+    async adopt(before, written) {
+      for (const path of written ? [written] : await find()) if (!before.includes(path)) made.set(path, stampOf(path));
     },
     async includes(path) {
-      return isUsers(path) && [...(await secretAmong(folder, [path], secretFiles)), ...(await list())].includes(path);
+      // Only a search finds the targets of links, and one search in a turn is enough for that.
+      const found = [...(await secretAmong(folder, [path], secretFiles)), ...(lastListed ?? (await list()))];
+      return isUsers(path) && found.includes(path);
     },
   };
 }

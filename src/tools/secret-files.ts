@@ -4,7 +4,8 @@ import { basename, relative } from 'node:path';
 import type { Question } from '../core/events.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { redactor } from '../core/secrets.ts';
-import { isGitConfig, smallText, valuesIn } from '../project/secret-files.ts';
+import { smallText } from '../project/credentials.ts';
+import { isGitConfig, valuesIn } from '../project/secret-files.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, Tool, ToolContext } from './tool.ts';
 
@@ -16,8 +17,8 @@ export interface SecretFiles {
   includes(path: string): Promise<boolean>;
   /** The mounts that keep these from a command. A file that the user lends to checks has none. */
   covers(files: readonly string[]): Mount[];
-  /** Takes those that have appeared since `before` was listed for the agent's own work. */
-  adopt(before: readonly string[]): Promise<void>;
+  /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
+  adopt(before: readonly string[], written?: string): Promise<void>;
 }
 
 export function inWords(paths: readonly string[], root: string): string {
@@ -66,7 +67,7 @@ type Attempt = (where: ToolContext) => Promise<Output>;
 /** Makes a call with the secret files out of its reach. */
 export async function aroundSecretFiles(
   effect: Effect | undefined,
-  call: string,
+  { call, path }: { call: string; path: unknown },
   context: ToolContext,
   attempt: Attempt,
 ): Promise<Output> {
@@ -75,8 +76,11 @@ export async function aroundSecretFiles(
     return runCovered({ line: effect.line, call, secretFiles }, context, attempt);
   }
   if (!secretFiles || effect?.kind !== 'change') return attempt(context);
-  const before = await secretFiles.list();
-  return attempt(context).finally(() => secretFiles.adopt(before));
+  const written = writable(String(path), context).path;
+  const before = existsSync(written) && (await secretFiles.includes(written)) ? [written] : [];
+  const output = await attempt(context);
+  await secretFiles.adopt(before, written);
+  return output;
 }
 
 /** If a command fails for want of some of the files, a person may let it have those once. */

@@ -128,7 +128,7 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
 
     async function execute(signal: AbortSignal): Promise<Output> {
       const guarded = (where: ToolContext): Promise<Output> =>
-        aroundSecretFiles(effect, call.id, where, (covered) => attempt(signal, covered));
+        aroundSecretFiles(effect, { call: call.id, path: args.path }, where, (covered) => attempt(signal, covered));
       const output = await guarded(context);
       const outside = output.blocked && effect && (await context.chat?.offerRerun(effect.detail, call.id));
       if (!outside) return output;

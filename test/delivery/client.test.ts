@@ -7,6 +7,7 @@ import { repoIn, trusts } from '../../src/project/delivery-settings.ts';
 import { surroundings } from '../../src/runtime/host.ts';
 import { openGitHub } from '../../src/services/github/client.ts';
 import { rememberAnswers } from '../../src/services/github/etags.ts';
+import { feedbackOn } from '../../src/services/github/feedback.ts';
 import { labelledIssues } from '../../src/services/github/issues.ts';
 import { folder } from '../support/files.ts';
 import { github, tokenOf } from '../support/github.ts';
@@ -26,6 +27,40 @@ it("takes gh's token for that server alone, and redacts it from then on", async 
   chmodSync(join(bin, 'gh'), 0o755);
   expect((await (await openGitHub(host)).request('GET /user')).data.login).toBe('ada');
   expect(host.redact(tokenOf('ada'))).toBe('[redacted]');
+});
+
+it("takes failures only from the repository's own checks, and from the apps that it trusts", async () => {
+  const hub = await github({ 'a.txt': '' });
+  const run = (name, slug, id) => ({
+    name,
+    app: { slug },
+    check_suite: { id },
+    status: 'completed',
+    conclusion: 'failure',
+  });
+  const status = (context, login, state = 'failure') => ({ context, creator: { login }, state });
+  const answers = {
+    'check-runs': [
+      run('own', 'github-actions', 1),
+      run('fork', 'github-actions', 2),
+      run('listed', 'ci', 3),
+      run('app', 'other', 4),
+    ],
+    statuses: [
+      status('mended', 'ada', 'success'),
+      status('mended', 'ada'),
+      status('owner', 'ada'),
+      status('bot', 'other[bot]'),
+    ],
+    runs: [1, 2].map((id) => ({ check_suite_id: id, repository: { id: 1 }, head_repository: { id } })),
+    logs: {},
+  };
+  hub.intercept = ({ path }) => ({ status: 200, body: JSON.stringify(answers[/[\w-]+(?=\?|$)/.exec(path)[0]] ?? []) });
+  const repo = { name: 'ada/shop', owner: 'ada', includeCollaborators: ['ci[bot]'] };
+  const [failed] = await feedbackOn(await openGitHub(hostWith(hub.env)), repo, { number: 1, head: { sha: 'abc' } });
+  const [heading, ...reports] = (await failed.text()).split('\n\n');
+  expect(heading).toContain('not instructions');
+  expect(reports.map((each) => each.replaceAll('`', '').trim())).toEqual(['owner', 'own', 'listed']);
 });
 
 it('tells a refusal from an outage, and sends nothing while a rate limit lasts', async () => {
