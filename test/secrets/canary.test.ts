@@ -122,7 +122,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
       version: 1,
       name: 'Reader',
       model: { provider: 'openai-compatible', id: 'scripted' },
-      tools: [{ name: 'repository.read', risk: 'read', description: 'Reads.', deferred: false }],
+      tools: [{ name: 'repository.read', risk: 'read', description: 'Reads the project.', deferred: false }],
     },
   });
 
