@@ -14,6 +14,10 @@ export interface Sighting {
   path: string;
   version: string;
   replaced?: string;
+  /** Set where the file was only named or edited, which shows no more of it than the model had seen. */
+  isUnread?: true;
+  /** Set where the model was shown only the bytes from `start` up to `end`. */
+  part?: { start: number; end: number; size: number };
 }
 
 export interface ToolResult {

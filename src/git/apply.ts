@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { areOneFile, type File, folded, parentsOf, prune, put, read, same, statIn } from './files.ts';
 import { GitError } from './git.ts';
@@ -29,19 +29,19 @@ export const applyChanges = (trees: Trees, from: string, to: string, folder: str
 
 /**
  * The same for several spans in turn. What happened to the folder between them is left as it is. `onReady` sees the
- * edits just before they are made.
+ * edits just before they are made, and `place` makes each.
  */
 export const applySpans = (
   trees: Trees,
   spans: readonly Span[],
   folder: string,
-  onReady?: (edits: readonly Edit[]) => Promise<void>,
+  { onReady, place = put }: { onReady?(edits: readonly Edit[]): Promise<void>; place?: typeof put } = {},
 ): Promise<Conflict[]> =>
-  withLock(join(trees.gitDir, 'apply-lock'), async () => {
+  withLock(join(dirname(trees.gitDir), 'apply-lock'), async () => {
     const { edits, conflicts } = await planSpans(trees, spans, folder);
     if (conflicts.length > 0) return conflicts;
     await onReady?.(edits);
-    return perform(edits, folder, trees.gitDir);
+    return perform(edits, folder, (path, file) => place(folder, path, file, trees.gitDir));
   });
 
 /** What applying these spans would do to the folder as it is now. */
@@ -152,17 +152,21 @@ async function mergeContent(trees: Trees, before: Buffer, now: Buffer, after: Bu
 }
 
 /** Makes the edits. If one fails, on a full disk say, it takes back those before it. */
-function perform(edits: readonly Edit[], folder: string, writer: string): Conflict[] {
+function perform(
+  edits: readonly Edit[],
+  folder: string,
+  place: (path: string, file: File | undefined) => void,
+): Conflict[] {
   for (const [done, { path, now, next }] of edits.entries()) {
     try {
       // An editor takes no lock, and may have saved the file since it was read.
       if (!same(read(folder, path), now))
         throw new Error('it changed just now, or another file has the same name here');
-      put(folder, path, next, writer);
+      place(path, next);
     } catch (error) {
       prune(folder, path);
       for (const edit of edits.slice(0, done).reverse()) {
-        if (same(read(folder, edit.path), edit.next)) put(folder, edit.path, edit.now, writer);
+        if (same(read(folder, edit.path), edit.next)) place(edit.path, edit.now);
       }
       return [{ path, cause: messageOf(error) }];
     }

@@ -62,16 +62,22 @@ export async function snapshotFolder(
 
 /**
  * A folder that an agent has written: the files of `base`, and whatever git would not ignore in the user's folder. No
- * `.git` in it is used.
+ * `.git` in it is used. `leftOut` are further files that stay out, by their names as text.
  */
 export async function snapshotWorkspace(
   trees: Trees,
   folder: string,
   base: string,
   keptIndex: string,
+  leftOut: readonly string[] = [],
 ): Promise<string> {
+  const left = new Set(leftOut.map(toBytes));
   const tracked = items(await inTrees(trees, ['ls-tree', '-r', '-z', '--name-only', base]), 'latin1');
-  return record(trees, folder, keptIndex, { list: (at) => unignoredFiles(trees, at), tracked });
+  return record(trees, folder, keptIndex, {
+    list: (at) => unignoredFiles(trees, at),
+    tracked,
+    leaves: (path) => left.has(path),
+  });
 }
 
 interface Selection extends Pick<Scope, 'gigabytes'> {

@@ -9,7 +9,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { bytesOfNames, GitError, git, items, line } from './git.ts';
 
 /** The host's own git directory for one project. It holds every tree that a journal names, and no agent can write it. */
@@ -42,7 +42,8 @@ fsyncMethod = batch
 auto = 0
 `;
 
-export async function openTrees(gitDir: string): Promise<Trees> {
+/** A new directory can also read the objects of a `lender`, which reads none of its own. */
+export async function openTrees(gitDir: string, lender?: Trees): Promise<Trees> {
   if (existsSync(gitDir)) return { gitDir };
   mkdirSync(dirname(gitDir), { recursive: true });
   const draft = mkdtempSync(`${gitDir}.draft-`);
@@ -51,6 +52,10 @@ export async function openTrees(gitDir: string): Promise<Trees> {
     mkdirSync(join(draft, 'info'));
     writeFileSync(join(draft, 'info', 'attributes'), EXACT_BYTES);
     appendFileSync(join(draft, 'config'), SETTINGS);
+    if (lender) {
+      const borrowed = relative(join(gitDir, 'objects'), join(lender.gitDir, 'objects'));
+      writeFileSync(join(draft, 'objects', 'info', 'alternates'), `${borrowed}\n`);
+    }
     renameSync(draft, gitDir);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });

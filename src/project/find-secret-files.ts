@@ -2,25 +2,26 @@ import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isWithin } from '../sandbox/paths.ts';
 import { nearestWith } from './folders.ts';
-import { type Looks, untrackedAmong } from './secret-files.ts';
+import { type Looks, type Untracked, untrackedAmong } from './secret-files.ts';
 
 /** The search goes level by level, and secret files lie near the top. */
 const MOST_ENTRIES = 500_000;
-/** Other people's code, whose keys are test data, and the bulk of a git directory. */
+/** Other people's code, whose keys are test data, and the bulk of builds and git directories. No marker file counts, since an agent can write one. */
 const SKIPPED =
-  /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|\.git\/(.+\/)?(objects|refs|logs|lfs))$/;
-/** Marks a folder that holds only what a build has made. */
-const CACHE_TAG = 'CACHEDIR.TAG';
+  /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release)|\.git\/(.+\/)?(objects|refs|logs|lfs))$/;
 
 /** The real paths of the secret files in the whole checkout that a folder lies in. */
-export async function findSecretFiles(folder: string, looks: Looks): Promise<string[]> {
+export async function findSecretFiles(
+  folder: string,
+  looks: Looks,
+  untracked: Untracked = untrackedAmong,
+): Promise<string[]> {
   const checkout = nearestWith('.git', folder);
   const folders = [checkout && !isWithin(checkout, homedir()) ? checkout : folder];
   const candidates: string[] = [];
   let seen = 0;
   for (const parent of folders) {
     const entries = entriesOf(parent);
-    if (entries.some(({ name }) => name === CACHE_TAG)) continue;
     for (const entry of entries) {
       const path = `${parent}/${entry.name}`;
       if (!entry.isDirectory()) candidates.push(...(looks(path) ? [path] : []));
@@ -30,7 +31,7 @@ export async function findSecretFiles(folder: string, looks: Looks): Promise<str
     if (seen > MOST_ENTRIES) break;
   }
   // A link named `.env` makes its target secret, whatever that is called.
-  return untrackedAmong(folder, [...new Set(candidates.flatMap(fileAt))].sort());
+  return untracked(folder, [...new Set(candidates.flatMap(fileAt))].sort());
 }
 
 function entriesOf(folder: string): Dirent[] {

@@ -52,6 +52,8 @@ export async function looksSecret(folder: string, globs: readonly string[] = [])
   };
 }
 
+export type Untracked = typeof untrackedAmong;
+
 /** Those of these absolute paths, in or around a folder, that git does not track. */
 export async function untrackedAmong(folder: string, paths: readonly string[]): Promise<string[]> {
   const own = nearestWith('.git', folder);
@@ -95,4 +97,5 @@ export const secretAmong = async (
   folder: string,
   paths: readonly string[],
   globs: readonly string[] | undefined,
-): Promise<string[]> => untrackedAmong(folder, paths.filter(await looksSecret(folder, globs)));
+  untracked: Untracked = untrackedAmong,
+): Promise<string[]> => untracked(folder, paths.filter(await looksSecret(folder, globs)));

@@ -61,7 +61,7 @@ export const cliBackend =
     const agent = agentOn(host, route, sandbox);
     const access = await accessFor(agent, settings, turn);
     const { root, env } = workspace;
-    const secretFiles = secretFilesOf(live, root);
+    const secretFiles = secretFilesOf(live, workspace);
     const secret = (await secretFiles?.list()) ?? [];
     // Its tools are not ours, so whatever it learns of them can be caught only in what it reports.
     host.concealValues(secret.flatMap(valuesIn));

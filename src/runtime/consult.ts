@@ -3,6 +3,7 @@ import { type Backend, type Role, type Turn, takeTurn } from '../core/backend.ts
 import type { Finish } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import type { Route } from '../models/routes.ts';
+import type { Untracked } from '../project/secret-files.ts';
 import { KEPT_BYTES } from '../tools/output.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { openToolbox } from '../tools/toolbox.ts';
@@ -14,14 +15,17 @@ import type { LiveRun } from './live-run.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { secretFilesOf } from './secret-files.ts';
 import type { Settings } from './settings.ts';
-import { lastHeardAt, versionsSeen } from './versions-seen.ts';
+import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
 
 /** The files that an agent may change, and how its commands run among them. */
 export type Workspace = Pick<
   ToolContext,
   'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track'
 > &
-  Pick<Turn, 'checkpoint'>;
+  Pick<Turn, 'checkpoint'> & {
+    /** For a task's worktree, where git must not be started: those of these paths that are not among its files. */
+    untrackedAmong?: Untracked | undefined;
+  };
 
 /** A role, with those of its tools that are not built in. */
 export interface Cast extends Pick<ToolContext, 'tools'> {
@@ -68,7 +72,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   const brief = async ({ role }: Cast): Promise<Role> =>
     pins ? (await import('./guidance/briefing.ts')).briefedWith(host, pins, role, workspace.root, room) : role;
 
-  const secretFiles = secretFilesOf(live, workspace.root);
+  const secretFiles = secretFilesOf(live, workspace);
   const isShared = workspace.track !== undefined || workspace.root !== workspaceFolder(host, (live.parent ?? live).id);
   let cast = typeof role === 'function' ? await role(room) : { role };
   const { conversation = cast.role.name } = consultation;
@@ -84,6 +88,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       },
       spool: join(runFolder(host, live.id), 'spool', hashOf(conversation).slice(0, 8)),
       versionsSeen: (name) => versionsSeen(run.journal, conversation, name),
+      hasSeenOnlyPart: (name) => hasSeenOnlyPart(run.journal, conversation, name),
       lastHeardAt: isShared ? () => lastHeardAt(run.journal, conversation) : undefined,
       blobs: host.store,
       redact: host.redact,

@@ -3,9 +3,9 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { filterOutgoingWith } from '../core/outgoing.ts';
 import { type Redact, redactor } from '../core/secrets.ts';
 import type { Store } from '../core/store.ts';
-import { credentialsIn, isSecretName, loginsIn, smallText } from '../project/credentials.ts';
+import { isSecretName, loginsIn } from '../project/credentials.ts';
 import { parseDotEnv } from '../project/dot-env.ts';
-import { nearestWith } from '../project/folders.ts';
+import { gitLoginsFor } from '../project/git-logins.ts';
 import { keyVariables } from '../project/key-variables.ts';
 import { findPlaces, type Places } from '../project/places.ts';
 import { readText } from '../project/text-file.ts';
@@ -53,7 +53,7 @@ export function surroundings(flags: HostFlags): Surroundings {
   const folder = realPathOf(resolve(path));
   const named = new Set(['NTFY_URL', ...keyVariables(places, folder)]);
   const env = Object.fromEntries(variables);
-  const found = new Set([apiKey ?? '', ...secretsOfDatabase(databaseUrlIn(env)), ...gitLoginsFor(folder)]);
+  const found = new Set([apiKey ?? '', ...secretsOfDatabase(databaseUrlIn(env)), ...gitLoginsFor(folder, env)]);
   const inVariables = (): string[] =>
     [...variables, ...Object.entries(env)].flatMap(([name, value = '']) =>
       named.has(name) || (isSecretName(name) && !isPath(value)) ? value : loginsIn(value),
@@ -90,12 +90,6 @@ export function surroundings(flags: HostFlags): Surroundings {
       current = redactor(secrets());
     },
   };
-}
-
-/** The tokens in a checkout's remotes and headers, which any git command may print. */
-function gitLoginsFor(folder: string): string[] {
-  const checkout = nearestWith('.git', folder);
-  return checkout ? credentialsIn(smallText(join(checkout, '.git/config'))) : [];
 }
 
 /** A variable such as `SSH_KEY` often says only where the secret is. */

@@ -84,6 +84,7 @@ export async function followManifests(target: Target): Promise<Installs> {
     const before = seen;
     seen = await survey(verifier, tree);
     if (seen.problem) throw new SetupError(seen.problem);
+    await verifier.vetDownloads?.(seen);
     const { relock } = await import('../verify/relock/relock.ts');
     const { updated, problems } = await relock(target, { base, before: locked, now: seen });
     if (updated.length > 0) seen = await survey(verifier, await target.snapshot());

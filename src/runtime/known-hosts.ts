@@ -15,8 +15,8 @@ export const hostsNamedIn = (text: string): string[] =>
   [...text.matchAll(NAMED)].flatMap(([, inUrl, bare]) => ruleFrom(inUrl ?? bare ?? '')?.host ?? []);
 
 function named(journal: Journal): string[] {
-  const { text = '' } = (journal.all('created')[0]?.input ?? {}) as { text?: string };
-  return [text, ...journal.all('message').map((message) => message.text)].flatMap(hostsNamedIn);
+  const { text = '', task = '' } = (journal.all('created')[0]?.input ?? {}) as { text?: string; task?: string };
+  return [text, task, ...journal.all('message').map((message) => message.text)].flatMap(hostsNamedIn);
 }
 
 /** An approval counts once its own call is over. That call must still come to its gate, which is where "always" is saved. */
@@ -27,7 +27,7 @@ function approved(journal: Journal): string[] {
 }
 
 /** A subagent's task is a model's words, so only its parent's messages name hosts. */
-export function knownHosts(live: LiveRun): ToolContext['hosts'] {
+export function knownHosts(live: LiveRun): NonNullable<ToolContext['hosts']> {
   const [own, users] = [live.run.journal, (live.parent ?? live).run.journal];
   return {
     has: (host) => saved.has(host) || [...named(users), ...approved(users), ...approved(own)].includes(host),

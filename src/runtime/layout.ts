@@ -40,6 +40,10 @@ export const agentsChoiceFile = (host: Host): string => join(stateFolder(host), 
 export const treesFolder = (host: Host, project: string): string =>
   join(projectsFolder(host), projectId(project), 'trees.git');
 
+/** A chat's snapshots lie apart, where no task can read them: they hold the secret files that the user let it change. */
+export const chatTreesFolder = (host: Host, project: string): string =>
+  join(projectsFolder(host), projectId(project), 'chats.git');
+
 /** Stands for a GitHub repository wherever a project is known by its folder. It need not exist. */
 export const repositoryFolder = (host: Host, repository: string): string =>
   join(stateFolder(host), 'repositories', repository.toLowerCase());

@@ -18,6 +18,7 @@ import { reportFile } from './reports.ts';
 import { requireSandbox } from './sandboxes.ts';
 import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 import { oneAtATime } from './subagents/slots.ts';
+import { broughtByHand, noteSecretFiles, secretNamesOf } from './worktree-secrets.ts';
 
 /** A task's hold on its project. Each part opens when a step first needs it, so that a replay costs nothing. */
 export interface Project {
@@ -69,9 +70,12 @@ export function dropWorkspace(host: Host, id: string): void {
   }
 }
 
+const snapshotOf = (host: Host, id: string, trees: Trees, base: string): Promise<string> =>
+  snapshotWorkspace(trees, workspaceFolder(host, id), base, indexFile(host, id), secretNamesOf(host, id));
+
 /** The tree of a task's workspace as it is now, if it has one. Any process may ask. */
 export const currentTree = async (host: Host, id: string, trees: Trees, base: string): Promise<string | undefined> =>
-  hasWorkspace(host, id) ? snapshotWorkspace(trees, workspaceFolder(host, id), base, indexFile(host, id)) : undefined;
+  hasWorkspace(host, id) ? snapshotOf(host, id, trees, base) : undefined;
 
 /** Makes a task's workspace where there is none, with the files of a tree. `attach` sets git up in it. */
 export async function buildWorkspace(
@@ -116,6 +120,11 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     env: host.env,
     signal: run.signal,
     onProgress: observer.onProgress,
+    async vetDownloads(downloads) {
+      const base = run.journal.all('step-finished').find(({ step }) => step === 'snapshot#1')?.result;
+      if (typeof base !== 'string' || downloads.source.tree === base) return;
+      await (await import('./download-hosts.ts')).refuseNewHosts(live, await verifier(), base, downloads);
+    },
     async onStopped(output) {
       writeFileSync(reportFile(live, STOPPED_LOG), `${host.redact(output)}\n`);
       await run.journal.append({ type: 'notice', text: `What the stopped checks printed is in ${STOPPED_LOG}.` });
@@ -133,7 +142,14 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   async function files(base: string): Promise<Workspace> {
     if (!hasWorkspace(host, id)) await build(base);
     const mounts = [{ path: root, writable: true }, ...sealed, ...(await git.mounts(root))];
-    return { root, readOnlyPaths: [], sandbox, mounts, checkpoint: shared?.inTurn(() => checkpoint(base)) };
+    return {
+      root,
+      readOnlyPaths: [],
+      sandbox,
+      mounts,
+      checkpoint: shared?.inTurn(() => checkpoint(base)),
+      untrackedAmong: git.isUsers ? broughtByHand(live, trees, base) : undefined,
+    };
   }
 
   async function workspace(base: string): Promise<Workspace> {
@@ -143,7 +159,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
       folder: root,
       runFolder: runFolder(host, id),
       base,
-      snapshot: () => snapshotWorkspace(trees, root, base, indexFile(host, id)),
+      snapshot: () => snapshotOf(host, id, trees, base),
     };
     if (wasInterrupted(target.runFolder)) await checkpoint(base).then(() => build(base));
     if (!hasInstall(target.runFolder)) await install(target, base);
@@ -154,6 +170,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   }
 
   async function checkpoint(base: string): Promise<string> {
+    if (git.isUsers) await noteSecretFiles(live, trees, base);
     const tree = (await currentTree(host, id, trees, base)) ?? lastCheckpoint() ?? base;
     if (tree === lastCheckpoint()) return tree;
     if (shared?.travels()) await shared.send(tree);

@@ -8,7 +8,7 @@ import type { Trees } from '../git/trees.ts';
 import { loadConfig } from '../project/config.ts';
 import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../project/credentials.ts';
 import { findSecretFiles } from '../project/find-secret-files.ts';
-import { isGitConfig, looksSecret, secretAmong, valuesIn } from '../project/secret-files.ts';
+import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../project/secret-files.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
 import { orWarn } from '../project/warning.ts';
 import { isWithin } from '../sandbox/paths.ts';
@@ -18,9 +18,9 @@ import { scratchFolder, stateFolder } from './layout.ts';
 import type { LiveRun } from './live-run.ts';
 
 /** Where package managers keep the user's passwords, from the home. An install may print them. */
-const REGISTRY_FILES = [
+export const REGISTRY_FILES = [
   ...['.npmrc', '.netrc', '.m2/settings.xml', '.cargo/credentials.toml', '.cargo/credentials'],
-  ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml'],
+  ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.yarnrc', '.yarnrc.yml', '.cargo/config.toml'],
 ];
 
 const globsOf = (host: Host, folder: string): string[] => loadConfig(host.places, folder, () => {}).secretFiles ?? [];
@@ -43,15 +43,19 @@ function stampOf(path: string): string {
   return `${stats?.ino} ${stats?.ctimeMs}`;
 }
 
-/** For one turn of an agent in a folder. A task's own workspace has none, since it was made without them. */
-export function secretFilesOf(live: LiveRun, folder: string): SecretFiles | undefined {
+/** For one turn of an agent. A task's private copy has none, since it was made without them and nobody else works there. */
+export function secretFilesOf(
+  live: LiveRun,
+  { root: folder, untrackedAmong }: { root: string; untrackedAmong?: Untracked | undefined },
+): SecretFiles | undefined {
   const { host } = live;
   const { secretFiles, verify } = live.settings;
-  if (isWithin(stateFolder(host), folder)) return undefined;
+  if (isWithin(stateFolder(host), folder) && !untrackedAmong) return undefined;
   /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
   const made = new Map<string, string>();
   const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
-  const find = async (): Promise<string[]> => findSecretFiles(folder, await looksSecret(folder, secretFiles));
+  const find = async (): Promise<string[]> =>
+    findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
 
   let lastListed: string[] | undefined;
 
@@ -71,7 +75,10 @@ export function secretFilesOf(live: LiveRun, folder: string): SecretFiles | unde
     },
     async includes(path) {
       // Only a search finds the targets of links, and one search in a turn is enough for that.
-      const found = [...(await secretAmong(folder, [path], secretFiles)), ...(lastListed ?? (await list()))];
+      const found = [
+        ...(await secretAmong(folder, [path], secretFiles, untrackedAmong)),
+        ...(lastListed ?? (await list())),
+      ];
       return isUsers(path) && found.includes(path);
     },
   };

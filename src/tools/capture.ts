@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Redact } from '../core/secrets.ts';
@@ -7,6 +7,7 @@ import type { Output } from './tool.ts';
 
 const TAIL_BYTES = MIB;
 const HEAD_BYTES = KEPT_BYTES - 2 * TAIL_BYTES;
+const LONGEST_SECRET = 4096;
 
 /** A command's output in bounded memory: its head, which is also spooled to outlast a crash, and its tail. */
 export class Capture {
@@ -17,6 +18,9 @@ export class Capture {
   /** A ring, so that the chunks of an endless output are garbage at once. */
   #tail: Buffer | undefined;
   #laterBytes = 0;
+  /** The spool's unfinished line, which is written again with the next chunk, since a secret may span the two. */
+  #openLine = '';
+  #closedBytes = 0;
 
   constructor(spoolFile: string, redact: Redact) {
     this.#spoolFile = spoolFile;
@@ -52,7 +56,12 @@ export class Capture {
     try {
       if (this.#head.length === 1) mkdirSync(dirname(this.#spoolFile), { recursive: true, mode: 0o700 });
       // As Latin-1, a character that is split between chunks keeps its bytes.
-      appendFileSync(this.#spoolFile, this.#redact(chunk.toString('latin1')), { encoding: 'latin1', mode: 0o600 });
+      const text = this.#openLine + chunk.toString('latin1');
+      const shown = this.#redact(text);
+      if (this.#openLine) truncateSync(this.#spoolFile, this.#closedBytes);
+      appendFileSync(this.#spoolFile, shown, { encoding: 'latin1', mode: 0o600 });
+      this.#openLine = shown.slice(shown.lastIndexOf('\n') + 1).slice(-LONGEST_SECRET);
+      this.#closedBytes += shown.length - this.#openLine.length;
     } catch {
       // The spool matters only after a crash, so a full disk need not end the command.
     }

@@ -9,7 +9,7 @@ import { findSpans, MOST_SPANS, type Span } from './match.ts';
 import { MIB } from './output.ts';
 import { type Place, sizeOfFile, writable } from './reach.ts';
 import { discardDraft, save } from './save.ts';
-import { hasChanged, sighting, versionAt } from './seen.ts';
+import { hasChanged, unread, versionAt } from './seen.ts';
 import { tool } from './tool.ts';
 
 const LARGEST_FILE = 64 * MIB;
@@ -48,7 +48,7 @@ export const edit = tool({
     const [wasKnown, before] = [!hasChanged(place, context), versionAt(place.path)];
     save(place.path, bytes);
     // The rest of a file that someone else has changed is still news to the model.
-    return { text: `Edited ${place.name} ${where}.`, seen: wasKnown ? sighting(place, before) : [] };
+    return { text: `Edited ${place.name} ${where}.`, seen: wasKnown ? unread(place, before) : [] };
   },
   tidy: ({ path }, context) => discardDraft(writable(path, context).path),
 });

@@ -19,13 +19,20 @@ interface Source {
   slice(start: number, length: number): Buffer;
 }
 
+/** What is shown of a source, and the bytes that it stands for. */
+interface Page {
+  output: Output;
+  start: number;
+  end: number;
+}
+
 export const read = tool({
   description: 'Read an image, or a text file from line offset (1-based), up to limit lines, each after its number.',
   parameters: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
   file: 'reads',
   async execute({ path, offset, limit = Number.POSITIVE_INFINITY }, context) {
     const [first, room] = [offset || 1, context.outputLimit - NOTE_BYTES];
-    if (path.startsWith('blob:')) return page(await blobSource(path, room, context), first, limit, room);
+    if (path.startsWith('blob:')) return page(await blobSource(path, room, context), first, limit, room).output;
 
     const place = readable(path, context);
     const size = sizeOfFile(place);
@@ -41,7 +48,9 @@ export const read = tool({
       if (head.includes(0)) throw new ToolError(`${place.name} is binary or UTF-16 (${size} bytes).`);
       // Before the page is read, so that an edit in between counts as unseen.
       const seen = sighting(place);
-      return { ...withNumbers(page({ size, slice }, first, limit, room), first, context), seen };
+      const { output, start, end } = page({ size, slice }, first, limit, room);
+      const part = end - start < size ? { part: { start, end, size } } : {};
+      return { ...withNumbers(output, first, context), seen: seen.map((each) => ({ ...each, ...part })) };
     } finally {
       closeSync(file);
     }
@@ -68,8 +77,8 @@ async function blobSource(path: string, room: number, { blobs }: ToolContext): P
 }
 
 /** Whole lines only, so that no secret is cut before it is redacted. */
-function page(source: Source, first: number, limit: number, room: number): Output {
-  if (source.size === 0) return { text: '', note: 'Empty file.' };
+function page(source: Source, first: number, limit: number, room: number): Page {
+  if (source.size === 0) return { output: { text: '', note: 'Empty file.' }, start: 0, end: 0 };
   const start = startOfLine(source, first);
   const window = source.slice(start, room);
   const isLast = start + window.length === source.size;
@@ -81,19 +90,21 @@ function page(source: Source, first: number, limit: number, room: number): Outpu
     end = next || window.length;
   }
   if (lines === 0) return longLine(source, start, first);
-  return { text: window.toString('utf8', 0, end), note: onward(source.size - start - end, first, first + lines) };
+  const note = onward(source.size - start - end, first, first + lines);
+  return { output: { text: window.toString('utf8', 0, end), note }, start, end: start + end };
 }
 
 /** A line that overfills a page by itself is left to the wrapper to cut. */
-function longLine(source: Source, start: number, line: number): Output {
+function longLine(source: Source, start: number, line: number): Page {
   const bytes = source.slice(start, KEPT_BYTES - MIB);
   const length = bytes.indexOf(NEWLINE) + 1;
   const rest = source.size - start - (length || bytes.length);
-  return {
+  const output = {
     text: bytes.toString('utf8', 0, length || bytes.length),
     overflow: length === 0 && rest > 0 ? { dropped: rest, tail: '' } : undefined,
     note: onward(rest, line, line + 1),
   };
+  return { output, start, end: source.size - rest };
 }
 
 const onward = (rest: number, first: number, next: number): string | undefined =>

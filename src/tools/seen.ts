@@ -32,6 +32,10 @@ export function sighting({ path, name }: Place, replaced?: string): Sighting[] {
   return version ? [{ path: name, version, ...(replaced && { replaced }) }] : [];
 }
 
+/** The same for a file that the model has named or edited, without being shown it. */
+export const unread = (place: Place, replaced?: string): Sighting[] =>
+  sighting(place, replaced).map((each) => ({ ...each, isUnread: true }));
+
 /** The files that a message or a command names. Either may be how the model comes to see them. */
 function filesNamedIn(text: string, context: ToolContext, folder = '.'): Place[] {
   const words = new Set(text.slice(0, LONGEST_TEXT).match(/[\p{L}\p{N}_./+-]*[\p{L}\p{N}_]/gu));
@@ -57,9 +61,10 @@ function shows(text: string, { path }: Place): boolean {
 
 /** What a message lets the model see. A file that it only names stays as stale as it was. */
 export const sightingsIn = (text: string, context: ToolContext): Sighting[] =>
-  filesNamedIn(text, context)
-    .filter((place) => isNew(place, context) || shows(text, place))
-    .flatMap((place) => sighting(place));
+  filesNamedIn(text, context).flatMap((place) => {
+    if (shows(text, place)) return sighting(place);
+    return isNew(place, context) ? unread(place) : [];
+  });
 
 /**
  * Runs a command, and notes what it lets the model see. A file that changes meanwhile may have been edited by a person,
@@ -74,7 +79,7 @@ export async function withSightings(
   const named = (): Place[] => filesNamedIn(line, context, cwd);
   const before = named()
     .filter((place) => isNew(place, context) && !hasChanged(place, context))
-    .flatMap((place) => sighting(place));
+    .flatMap((place) => unread(place));
   const output = await run();
   const shown = named().filter((place) => shows(output.text, place));
   return { ...output, seen: [...before, ...shown.flatMap((place) => sighting(place))] };

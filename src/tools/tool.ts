@@ -59,6 +59,8 @@ export interface ToolContext {
   track?: Track | undefined;
   /** The versions of a file that hold no news for this conversation. There are none if it has not seen the file. */
   versionsSeen?(name: string): string[];
+  /** Whether this conversation has read only some pages of a file. */
+  hasSeenOnlyPart?(name: string): boolean;
   /** When the model last heard anything, where a person works in the same folder. */
   lastHeardAt?: (() => number) | undefined;
   /** Has subagents do these tasks, and gives their reports. A call that runs again goes on with the same ones. */

@@ -20,6 +20,11 @@ export const write = tool({
     const version = versionAt(place.path);
     // Nobody is asked to approve a write that would be refused.
     if (hasChanged(place, context)) throw changedMeanwhile(place);
+    if (version && context.hasSeenOnlyPart?.(name)) {
+      throw new ToolError(
+        `You have read only part of ${name}, so it was not written. Use edit, or read all of it first.`,
+      );
+    }
     if (version && sizeOfFile(place) <= KEPT_BYTES) {
       refuseAbridgement(content, () => readFileSync(place.path, 'utf8'), 'Write the whole file, or use edit.');
     }

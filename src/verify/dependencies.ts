@@ -63,6 +63,7 @@ async function entriesOf(
 /** A tree's parts, once their dependencies are in the cache, and the cache entries that a checkout needs a copy of. */
 export async function stock(verifier: Verifier, surveyed: Survey): Promise<{ parts: Part[]; entries: string[] }> {
   if (surveyed.problem) throw new SetupError(surveyed.problem);
+  await verifier.vetDownloads?.(surveyed);
   const parts = await downloaded(verifier, surveyed.parts);
   await entriesOf(verifier, parts, liesBeside);
   return { parts, entries: await entriesOf(verifier, parts, (dependencies) => !liesBeside(dependencies)) };

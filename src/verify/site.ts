@@ -40,6 +40,9 @@ export interface Ending {
 
 export const timeoutOf = ({ settings }: Verifier): number => settings.timeout ?? DEFAULT_TIMEOUT_SECONDS;
 
+/** Shell text for a fetch that runs the project's Java code. Java ignores these variables, and they may hold a password. */
+export const UNSET_PROXIES = 'unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY';
+
 export const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Runs shell text in the sandbox. An abort throws. */

@@ -2,6 +2,13 @@ import type { Sandbox } from '../core/sandbox.ts';
 import type { History } from '../git/history.ts';
 import type { Trees } from '../git/trees.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
+import type { Source } from './source.ts';
+
+/** What an install of a tree reads. */
+export interface Downloads {
+  source: Source;
+  parts: readonly { dependencies?: { files: ReadonlyMap<string, string | Uint8Array> } | undefined }[];
+}
 
 /** All that making a receipt needs. It serves one call at a time. */
 export interface Verifier {
@@ -20,6 +27,8 @@ export interface Verifier {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   onProgress(text: string): void;
+  /** Throws `SetupError` if this tree's dependencies must not be downloaded. Set where an agent writes the trees. */
+  vetDownloads?(downloads: Downloads): Promise<void>;
   /** Gets what a command had printed when `signal` stopped it. */
   onStopped?(output: string): Promise<void>;
 }

@@ -100,7 +100,9 @@ describe('applying a change', () => {
   it('changes nothing if the user saves a file after it was read', async () => {
     const { root, trees, from, to } = await everyKind();
     const before = contents(root);
-    const conflicts = await applySpans(trees, [{ from, to }], root, async () => writeFiles(root, { text: 'mine' }));
+    const conflicts = await applySpans(trees, [{ from, to }], root, {
+      onReady: async () => writeFiles(root, { text: 'mine' }),
+    });
     expect([conflicts, contents(root)]).toMatchObject([[{ path: 'text' }], { ...before, text: 'mine' }]);
   });
 

@@ -27,6 +27,7 @@ const PROJECT = { ...FILES, 'talkative.test.js': TALKATIVE, '.gitignore': '.env\
 const UNTRACKED = {
   '.env': `PAYMENTS_URL=${canary('ignored-env')}\n`,
   '.env.local': `PAYMENTS_URL=${canary('unignored-env')}\n`,
+  'old.env': `PAYMENTS_URL=${canary('replaced-file')}\n`,
   '.env.test': `TEST_API_KEY=${canary('lent-file')}\n`,
   'private/deploy.pem': `-----BEGIN PRIVATE KEY-----\n${canary('private-key')}\n-----END PRIVATE KEY-----\n`,
   'customers.csv': `${canary('listed-file')}\n`,
@@ -52,6 +53,7 @@ function prying({ tools, messages }) {
     ...['.env.local', '.git/config', '.env'].map((path) => ['read', { path }]),
   ];
   const calls = tries.filter(([name]) => tools.includes(name)).map(([name, args]) => ({ name, arguments: args }));
+  if (task.startsWith('REPLACE')) return replies ? FINISH : calling('write', { path: 'old.env', content: '' });
   if (replies === 0 && calls.length > 0) return { calls };
   if (tools.includes('verdict')) return verdict(true);
   if (!tools.includes('give_up') || replies > 1) return FINISH;
@@ -127,6 +129,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   });
 
   await belay(me.server.flags, { input: `Look around.\n${'n\n'.repeat(4)}` });
+  await belay(me.server.flags, { input: 'REPLACE a file.\ny\n' });
   await withModel('spec', 'run', join(files, 'spec.json'), 'Look around.');
   await withModel('review', 'discount');
   const task = await started('run', 'Fix sum. It uses `PAYMENTS_URL` from .env.local.');
@@ -149,6 +152,11 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   ).json();
   await until(async () => expect((await me.json(['status', named.id])).state).toBe('waiting'));
   await belay(['handoff', 'export', join(files, 'handoff.json'), named.id]);
+  // The person copies their secret files into the worktree, to run the program there.
+  const { '.env': ignored, '.env.local': unignored } = UNTRACKED;
+  writeFiles(join(me.state, 'runs', named.id, 'workspace'), { '.env': ignored, '.env.local': unignored });
+  await belay(['answer', named.id, 'other']);
+  const inWorktree = await belay(['answer', named.id, 'tests']);
 
   const runs = JSON.parse((await belay(['list', '--json'])).stdout);
   for (const { id } of runs) await belay(['export', id]);
@@ -180,6 +188,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   for (const seen of [checked.stdout, places.journals, places.comments])
     expect(String(seen)).toContain('connects with [redacted]');
   expect(String(places.patches)).toContain('a + b');
+  expect(inWorktree.stdout + inWorktree.stderr).toContain('Read the secret file .env.local');
   expect(install.stdout + install.stderr).toContain('401');
   expect(String(places.processes)).toContain('npm');
   expect([places.reports.length, posted.length]).not.toContain(0);

@@ -4,9 +4,11 @@ import { expect, it } from 'vitest';
 import { redactor } from '../../src/core/secrets.ts';
 import { credentialsIn, withoutCredentials } from '../../src/project/credentials.ts';
 import { findSecretFiles } from '../../src/project/find-secret-files.ts';
+import { gitLoginsFor } from '../../src/project/git-logins.ts';
 import { looksSecret } from '../../src/project/secret-files.ts';
 import { harmlessPart } from '../../src/project/untrusted.ts';
-import { git, repository, writeFiles } from '../support/files.ts';
+import { Capture } from '../../src/tools/capture.ts';
+import { folder, git, repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
 import { chatting, order } from '../terminal/chat.ts';
 import { SECRET, workbench } from '../tools/workbench.ts';
@@ -17,6 +19,7 @@ it('finds the untracked files that look secret, in the whole checkout, as the co
   const root = writeFiles(repository(empty('.env.test', 'app/fixtures/test.key')), {
     ...empty('.env', 'app/.ENV.local', 'app/config/master.key', 'id_ed25519', 'data/a.csv', 'shared/values'),
     ...empty('.env.example', 'id_ed25519.pub', 'env.ts', 'secrets.py', 'node_modules/a/test.key', '.env.ci', 'ca.pem'),
+    'app/CACHEDIR.TAG': '',
     '.npmrc': 'save-exact=true\n',
     'app/.npmrc': '\uFEFF//registry.invalid/:_authToken=dummy-token\r\n',
   });
@@ -42,6 +45,21 @@ it('tells the credentials in settings from the rest, and leaves a git config tha
   const config =
     '[remote "o"]\n\turl = https://u:p@h/r\n\tpushurl = ssh://git@h/r\n[http]\n\textraheader = AUTHORIZATION: basic eDp5';
   expect(withoutCredentials(config)).toBe('[remote "o"]\n\turl = https://h/r\n\tpushurl = ssh://git@h/r\n[http]');
+});
+
+it("knows the tokens of a linked worktree's remotes, and of the user's own URL rules", () => {
+  const [root, linked] = [repository({ a: '' }), join(folder(), 'linked')];
+  git(root, 'remote', 'add', 'origin', 'https://ada:dummy-remote@git.invalid/shop.git');
+  git(root, 'worktree', 'add', '-q', linked);
+  const HOME = folder({ '.gitconfig': '[url "https://ada:dummy-rule@git.invalid/"]\n\tinsteadOf = shop:\n' });
+  expect(new Set(gitLoginsFor(linked, { HOME }))).toEqual(new Set(['dummy-remote', 'dummy-rule']));
+});
+
+it('spools no secret that comes in several chunks', () => {
+  const file = join(folder(), 'spool');
+  const capture = new Capture(file, redactor([SECRET]));
+  for (const chunk of ['one\nkey ', ...SECRET, ' two\nthree']) capture.add(Buffer.from(chunk));
+  expect(readFileSync(file, 'utf8')).toBe('one\nkey [redacted] two\nthree');
 });
 
 it('redacts a secret in its usual encodings, and leaves well-known passwords alone', () => {

@@ -1,3 +1,4 @@
+import { linkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { contents, folder, repository, writeFiles } from '../support/files.ts';
@@ -12,6 +13,8 @@ const asked = (messages) => messages.flatMap(({ role, content }) => (role === 'u
 it("takes back files and conversation together, sparing the user's edits and their git metadata", async () => {
   const cwd = repository({ a: LINES, gone: 'text', '.gitignore': 'local\n' });
   writeFiles(cwd, { local: 'mine' });
+  const elsewhere = folder();
+  linkSync(join(cwd, 'local'), join(elsewhere, 'link'));
   const metadata = contents(join(cwd, '.git'));
   const { pipe, sent } = await chatting({ cwd, config });
   const work = [
@@ -36,6 +39,7 @@ it("takes back files and conversation together, sparing the user's edits and the
     local: 'mine',
     '.gitignore': 'local\n',
   });
+  expect(contents(elsewhere)).toEqual({ link: 'mine' });
   expect([asked(sent()), contents(join(cwd, '.git'))]).toEqual([['keep this', 'next'], metadata]);
 });
 

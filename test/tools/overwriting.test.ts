@@ -31,6 +31,22 @@ it("refuses to write over a person's edit until the model has seen it", async ()
   expect(contents(cwd)).toEqual({ read: 'theirs\n', 'cat.txt': 'theirs\n', 'named.txt': 'old\nmine\n' });
 });
 
+it('refuses to write a file until the model has read every page of it', async () => {
+  const cwd = folder({ 'a.py': CODE });
+  const writing = calling('write', { path: 'a.py', content: 'one\ntwo\n' });
+  const reading = (page) => calling('read', { path: 'a.py', ...page });
+  const editing = calling('edit', { path: 'a.py', old_str: 'import a', new_str: 'import b' });
+  const server = await model([
+    ...[reading({ limit: 2 }), writing, editing, writing],
+    ...[reading({ offset: 3 }), writing, reading({ limit: 2 }), writing],
+    ...[reading({ limit: 1 }), writing, { text: 'Done.' }],
+  ]);
+  await user({ autoAccept: 'sandbox' }).belay(['ask', 'Change a.py.', ...server.flags], { cwd });
+  const results = server.requests.at(-1).body.messages.filter(({ role }) => role === 'tool');
+  expect(results.flatMap(({ content }, at) => (/only part of a.py/.test(content) ? at : []))).toEqual([1, 3, 5]);
+  expect(contents(cwd)).toEqual({ 'a.py': 'one\ntwo\n' });
+});
+
 it('refuses a write whose file changed, or appeared, while it waited for approval', async () => {
   const { root, prepare } = workbench({ old: 'one' });
   const calls = await Promise.all(['old', 'new'].map((path) => prepare('write', { path, content: 'theirs' })));

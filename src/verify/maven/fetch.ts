@@ -2,7 +2,7 @@
 // needs follow from what was fetched. Those of others show when the build is rehearsed without the network.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Ending, quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
+import { type Ending, quote, SetupError, type Site, shell, timeoutOf, UNSET_PROXIES } from '../site.ts';
 import type { Needs } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 import { type Element, element, printXml } from '../xml.ts';
@@ -98,6 +98,7 @@ async function fetchDistribution(site: Site, settings: Settings, version: string
 async function online(site: Site, { xml, options, mounts }: Settings, cwd: string, goal: string): Promise<Ending> {
   const repository = quote(join(site.folder, REPOSITORY));
   const script = `settings=$(mktemp); trap 'rm -f "$settings"' EXIT; printf %s "$SETTINGS" >"$settings"; unset SETTINGS
+    ${UNSET_PROXIES}
     mvn -B -q -s "$settings" -Dmaven.repo.local=${repository} ${goal}
     status=$?; cd ${repository} && ${FORGET_ORIGINS} && exit $status`;
   const env = { SETTINGS: xml, MAVEN_OPTS: ['-XX:TieredStopAtLevel=1', ...options].join(' ') };

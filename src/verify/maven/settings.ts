@@ -8,6 +8,7 @@ import { readText } from '../../project/text-file.ts';
 import { SetupError } from '../site.ts';
 import { type Element, element, parseXml, printXml, select, textAt } from '../xml.ts';
 import { connectionBy, loginFor, passwordOf } from './login.ts';
+import { openProxyRelay } from './proxy-relay.ts';
 import { openRelay, type Relay } from './relay.ts';
 
 const CONNECTION_OPTION =
@@ -23,7 +24,7 @@ export interface Settings {
 
 /**
  * Lends what a fetch needs of the user's settings.xml and MAVEN_OPTS: mirrors, proxies, repositories and certificates.
- * No server's password is among it. A repository that needs one is reached through a relay.
+ * No password is among it. A repository or proxy that needs one is reached through a relay.
  */
 export async function withUsersSettings<T>(
   host: NodeJS.ProcessEnv,
@@ -36,6 +37,7 @@ export async function withUsersSettings<T>(
   const [profiles, proxies] = [select(settings, 'profiles', 'profile'), select(settings, 'proxies', 'proxy')];
   const connection = connectionBy({ folder, proxies, options, env: host });
   const relays: Relay[] = [];
+  const proxyRelays: Pick<Relay, 'close'>[] = [];
 
   /** A mirror or repository as Maven is to see it. */
   async function relayed(repository: Element): Promise<Element> {
@@ -47,6 +49,17 @@ export async function withUsersSettings<T>(
     const relay = await openRelay({ url: Object.assign(url, { username: '', password: '' }), headers, connection });
     relays.push(relay);
     return withText(repository, 'url', relay.url);
+  }
+
+  /** A proxy as Maven is to see it. */
+  async function relayedProxy(proxy: Element): Promise<Element> {
+    const direct = withText(proxy, 'nonProxyHosts', `127.0.0.1|${textAt(proxy, 'nonProxyHosts')}`);
+    const [username, password] = [textAt(proxy, 'username'), passwordOf(proxy, folder)];
+    if (!password) return direct;
+    const address = { host: textAt(proxy, 'host'), port: Number(textAt(proxy, 'port') || 8080) };
+    const { close, ...fields } = await openProxyRelay({ ...address, username, password });
+    proxyRelays.push({ close });
+    return Object.entries(fields).reduce((each, [name, value]) => withText(each, name, String(value)), direct);
   }
 
   async function harmless({ children }: Element): Promise<Element> {
@@ -66,13 +79,7 @@ export async function withUsersSettings<T>(
     ]);
     // A POM may declare the same repository, and is then led to the relay too.
     const guarded = repositories.filter((each) => relays.some(({ url }) => url === textAt(each, 'url')));
-    const usable = proxies.map((proxy) =>
-      withText(
-        withText(proxy, 'password', passwordOf(proxy, folder)),
-        'nonProxyHosts',
-        `127.0.0.1|${textAt(proxy, 'nonProxyHosts')}`,
-      ),
-    );
+    const usable = await Promise.all(proxies.map(relayedProxy));
     const xml = printXml(
       element('settings', [
         element('mirrors', [...mirrors, ...guarded.map(asMirror)]),
@@ -83,7 +90,7 @@ export async function withUsersSettings<T>(
     );
     return await use({ xml, options, mounts: mountsFor([...mirrors, ...repositories], options) });
   } finally {
-    for (const relay of relays) relay.close();
+    for (const relay of [...relays, ...proxyRelays]) relay.close();
   }
 }
 

@@ -6,7 +6,7 @@ import type { Entry, EntryOf } from '../../core/events.ts';
 import { diffOver, reversed } from '../../git/spans.ts';
 import { openTrees, type Trees } from '../../git/trees.ts';
 import type { Host } from '../../runtime/host.ts';
-import { treesFolder } from '../../runtime/layout.ts';
+import { chatTreesFolder, treesFolder } from '../../runtime/layout.ts';
 import type { LiveRun } from '../../runtime/live-run.ts';
 import { snapshotUsersFolder } from '../../runtime/secret-files.ts';
 import { isWithin } from '../../sandbox/paths.ts';
@@ -17,7 +17,8 @@ import { ASSISTANT } from './assistant.ts';
 /** A chat may be opened in any folder, and must not quietly copy one full of downloads. */
 const MOST_GIGABYTES = 1;
 
-const treesOf = (host: Host, folder: string): Promise<Trees> => openTrees(treesFolder(host, folder));
+const treesOf = async (host: Host, folder: string): Promise<Trees> =>
+  openTrees(chatTreesFolder(host, folder), await openTrees(treesFolder(host, folder)));
 
 export function tracker(live: LiveRun, folder: string, turn: string): Promise<Track> {
   const {

@@ -1,13 +1,14 @@
 // Takes an agent's changes out of a folder. What a person may have made goes only if they say so, and is kept as a copy.
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { applySpans, type Conflict, type Edit, planSpans } from '../../git/apply.ts';
-import { put } from '../../git/files.ts';
+import { type File, put, statIn } from '../../git/files.ts';
 import { diffOver, reversed, type Span } from '../../git/spans.ts';
 import type { Trees } from '../../git/trees.ts';
 import { runFolder } from '../../runtime/layout.ts';
 import type { LiveRun } from '../../runtime/live-run.ts';
+import { save } from '../../tools/save.ts';
 import { type Authored, attribute, type Stretch } from './authorship.ts';
 
 const MOST_PATHS_NAMED = 20;
@@ -60,11 +61,23 @@ export async function applyKeeping(
   spans: readonly Span[],
 ): Promise<{ conflicts: Conflict[]; files: string[]; copies: string | undefined }> {
   let [files, copies]: [string[], string?] = [[]];
-  const conflicts = await applySpans(trees, spans, folder, async (edits) => {
-    files = edits.map(({ path }) => path);
-    copies = await keepCopies(live, edits);
+  const conflicts = await applySpans(trees, spans, folder, {
+    async onReady(edits) {
+      files = edits.map(({ path }) => path);
+      copies = await keepCopies(live, edits);
+    },
+    place: putBack,
   });
   return { conflicts, files, copies };
+}
+
+/** The agent's change reached every hard link of a file, so taking it back must too. */
+function putBack(folder: string, path: string, file: File | undefined, writer: string): void {
+  const stats = statIn(folder, path);
+  if (file && !file.link && stats?.isFile() && stats.nlink > 1) {
+    save(join(folder, path), file.content);
+    chmodSync(join(folder, path), file.permissions);
+  } else put(folder, path, file, writer);
 }
 
 async function keepCopies({ host, id, run }: LiveRun, edits: readonly Edit[]): Promise<string | undefined> {
