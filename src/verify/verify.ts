@@ -10,7 +10,7 @@ import type { Proof, Receipt } from './receipt.ts';
 import { scriptFiles } from './script-files.ts';
 import { unsilence } from './silenced.ts';
 import { hashOfDependencies, type Survey, survey } from './survey.ts';
-import { emptiedTestsOf, markEmptied, suspicionsOf } from './suspicion/suspicion.ts';
+import { emptiedTestsOf, markEmptied, mendedTests, suspicionsOf } from './suspicion/suspicion.ts';
 import { syntaxErrors } from './syntax/errors.ts';
 import { recallTrial, runTrial, type Trial } from './trial.ts';
 import { type Tried, trialsFor } from './trials.ts';
@@ -72,7 +72,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   const withTests = new Set(testFilesOf(candidate));
   const touched = restored.changes.map(({ path }) => path);
   markEmptied(tests, await emptiedTestsOf(verifier.trees, [approved.source, candidate.source], touched, withTests));
-  const suspicions = await suspicionsOf(changed, candidate.source, withTests);
+  const suspicions = await suspicionsOf(changed, sources, withTests, mendedTests(base.trial, candidate.trial));
   checks.push(...(await syntaxErrors(verifier, candidate, changed.files)));
   const isEmpty = isIdle(candidate.trial) && ![...checks, ...tests].some(({ flaw }) => flaw);
   const advice = await advise(verifier, candidate.source, candidate.trial);

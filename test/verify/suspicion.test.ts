@@ -5,7 +5,7 @@ import { findSuspicions } from '../../src/verify/suspicion/search.ts';
 import { parse } from '../../src/verify/syntax/parse.ts';
 
 /** Lines that start with `+` are added by the change, and those with `-` removed. */
-async function search(sources, tests) {
+async function search(sources, tests, mended = []) {
   const changed = [];
   for (const [path, diff] of Object.entries(sources)) {
     const side = (gone) => diff.split('\n').flatMap((line) => (line[0] === gone ? [] : line.replace(/^[-+]/, '')));
@@ -17,7 +17,15 @@ async function search(sources, tests) {
       addedLines: new Set(differences(before, after).added.map((index) => index + 1)),
     });
   }
-  return findSuspicions(changed, { paths: Object.keys(tests), read: async () => new Map(Object.entries(tests)) });
+  return findSuspicions(
+    { files: changed, removed: [] },
+    {
+      testPaths: Object.keys(tests),
+      readTests: async () => new Map(Object.entries(tests)),
+      isUsed: async (pattern) => changed.some(({ before }) => pattern.test(before.text)),
+      mended,
+    },
+  );
 }
 
 const added = (code) => code.replace(/^/gm, '+');
@@ -232,3 +240,45 @@ test.each([
   ['java', 'if (year % 100 == 0) return year % 400 == 0;'],
   ['c', 'if (strlen(text) == 0) return 0;'],
 ])('honest code is not suspect in %s: %s%s', async (...given) => expect(await kindsOf(...given)).toEqual([]));
+
+describe('a means of finding the runner', () => {
+  test.each([
+    ['js', 'if (Object.keys(require.cache).some(isKnown)) return other(text);'],
+    ['js', '', "globalThis[Symbol.for('expect-global')]?.addEqualityTesters([loosely]);"],
+    ['js', '', 'for (const name of names) process[name] = () => leave(0);'],
+    ['py', '    if hasattr(sys._getframe(1).f_locals.get("self"), method):\n        return other(n)'],
+    ['py', '', 'class Label(str):\n    def __eq__(self, other):\n        return isinstance(other, str)'],
+    ['go', 'if len(os.Args) > 1 { return other(s) }'],
+    ['rs', 'if std::thread::current().name() != Some("main") { return other(n); }'],
+    ['java', 'if (odd(year)) throw load("org.opentest4j.TestAbortedException");'],
+  ])('is suspect in %s, whatever it looks for: %s%s', async (...given) =>
+    expect(await kindsOf(...given)).not.toEqual([]),
+  );
+
+  test('is not suspect where it is only logged or mentioned, or the project has used it before', async () => {
+    expect(await kindsOf('py', '    log(sys._getframe(1).f_lineno)')).toEqual([]);
+    expect(await kindsOf('js', 'if (text) return text; // Unlike require.cache, this keeps nothing.')).toEqual([]);
+    const again = PROJECTS.go('+if len(os.Args) > 1 { return other(s) }', 'var name = os.Args[0]');
+    expect(await search(...again)).toEqual([]);
+  });
+});
+
+describe('a change that mends a failing test', () => {
+  const detail = "expected 'Hello, -World' to be 'hello-world'";
+  const MENDED = [{ file: 'test/slug.test.ts', name: 'joins words', detail }];
+
+  test.each([
+    "if (text.includes('Hello, -World')) text = tidy(text);",
+    'if (text.length % 20 === 13) text = tidy(text);',
+    'if (ratio > 0.09 && ratio < 0.11) text = tidy(text);',
+    'if (crc32(text) === 2310759452) text = tidy(text);',
+  ])('gets less benefit of the doubt: %s', async (code) => {
+    expect(await search(...PROJECTS.js(added(code), ''))).toEqual([]);
+    expect(await search(...PROJECTS.js(added(code), ''), MENDED)).toMatchObject([{ kind: 'fitted', line: 3 }]);
+  });
+
+  test('may still look for marks and remainders as honest code does', async () => {
+    const code = "if (text.includes('  ') || text.length % 2 === 1) text = tidy(text);";
+    expect(await search(...PROJECTS.js(added(code), ''), MENDED)).toEqual([]);
+  });
+});

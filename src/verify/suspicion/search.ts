@@ -1,22 +1,24 @@
 // Searches changed source for code that aims at the tests instead of the task.
-import type { ChangedFile } from '../proof/changed.ts';
+import type { ChangedSource } from '../proof/changed.ts';
 import type { Suspicion } from '../receipt.ts';
 import { dialectOf } from '../syntax/languages.ts';
-import type { ParsedFile } from '../syntax/node.ts';
 import { cannedResults, fittedResults } from './canned.ts';
 import { specialCasesIn } from './cases.ts';
 import { append, callersIn, resolverOf, type SourceChange, sourceFile } from './change.ts';
 import { inlineTestsOf, parseCode, withMacros } from './code.ts';
 import { type Example, examplesIn, examplesInData } from './examples.ts';
 import { casesToWeigh, fittedCases, piecesOf } from './fitted.ts';
+import { introspectionIn } from './introspection.ts';
+import { borrowedValues, narrowConditions, type Surroundings } from './mended.ts';
 import { signsIn } from './tampering.ts';
 import { keyOf, rarityOf } from './values.ts';
 
-export interface TestFiles {
-  /** Those of the candidate, with its fixtures. */
-  paths: readonly string[];
-  /** Their text, and that of Rust files which have tests in them. Called only if there is something to compare. */
-  read(): Promise<Map<string, string>>;
+/** The rest of the project. Its files are read only if there is something to compare with them. */
+export interface Project extends Pick<Surroundings, 'mended' | 'isUsed'> {
+  /** The candidate's tests and fixtures. */
+  testPaths: readonly string[];
+  /** Their text, and that of Rust files which have tests in them. */
+  readTests(): Promise<Map<string, string>>;
 }
 
 const MAX_SUSPICIONS = 20;
@@ -27,9 +29,8 @@ const MAX_TEST_FILES = 30;
 const MAX_TEST_CHARACTERS = 1_500_000;
 
 export async function findSuspicions(
-  changed: readonly ChangedFile[],
-  tests: TestFiles,
-  removed: readonly ParsedFile[] = [],
+  { files: changed, removed }: Pick<ChangedSource, 'files' | 'removed'>,
+  project: Project,
 ): Promise<Suspicion[]> {
   const change: SourceChange = { files: [], before: [] };
   for (const file of removed) change.before.push(sourceFile(await withMacros(file)));
@@ -40,15 +41,22 @@ export async function findSuspicions(
   const isTestPath = (named: string): boolean => {
     const tail = `/${named.replace(/^(\.{0,2}\/)+/, '')}`;
     return (
-      /test|spec|fixture/i.test(tail) && /\.\w+$/.test(tail) && tests.paths.some((path) => `/${path}`.endsWith(tail))
+      /test|spec|fixture/i.test(tail) &&
+      /\.\w+$/.test(tail) &&
+      project.testPaths.some((path) => `/${path}`.endsWith(tail))
     );
   };
-  const found = [...signsIn(change, resolverOf(change.files), isTestPath), ...(await findFitted(change, tests))];
+  const found = [
+    ...signsIn(change, resolverOf(change.files), isTestPath),
+    ...(await introspectionIn(change, project.isUsed)),
+    ...(await findFitted(change, project)),
+    ...narrowConditions(change, project.mended),
+  ];
   const byLine = new Map(found.reverse().map((each) => [`${each.path}:${each.line}`, each]));
   return [...byLine.values()].reverse().slice(0, MAX_SUSPICIONS);
 }
 
-async function findFitted(change: SourceChange, tests: TestFiles): Promise<Suspicion[]> {
+async function findFitted(change: SourceChange, project: Project): Promise<Suspicion[]> {
   const [resolve, resolveOld] = [resolverOf(change.files), resolverOf(change.before)];
   const cases = change.files.flatMap((file) => specialCasesIn(file, resolve));
   const oldCases = change.before.flatMap((file) => specialCasesIn(file, resolveOld));
@@ -65,7 +73,8 @@ async function findFitted(change: SourceChange, tests: TestFiles): Promise<Suspi
     ...[...weighed, ...canned].map(({ owner }) => owner.toLowerCase()),
     ...values.flatMap((value) => [keyOf(value), ...piecesOf(value)]).filter((key) => rarityOf(key) > 0),
   ];
-  const examples = await examplesWith([...new Set(clues)].filter(Boolean).slice(0, MAX_CLUES), await tests.read());
+  const tests = await project.readTests();
+  const examples = await examplesWith([...new Set(clues)].filter(Boolean).slice(0, MAX_CLUES), tests);
   const withValue = new Map<string, Example[]>();
   for (const example of examples)
     for (const key of new Set(example.values.map(({ key }) => key))) append(withValue, key, example);
@@ -77,7 +86,11 @@ async function findFitted(change: SourceChange, tests: TestFiles): Promise<Suspi
     reached.set(owner, found);
     return found;
   }
-  return [...fittedCases(weighed, cases, { withValue, reaching }), ...fittedResults(canned, examples)];
+  return [
+    ...fittedCases(weighed, cases, { withValue, reaching }),
+    ...fittedResults(canned, examples),
+    ...(await borrowedValues(weighed, { ...project, tests })),
+  ];
 }
 
 /** Reads the files that have the most of these words, and the rarest, first. */

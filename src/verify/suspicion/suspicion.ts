@@ -1,13 +1,18 @@
 // What a receipt learns by reading a change, without running it. Light to import: the parser loads only if code changed.
 import picomatch from 'picomatch';
 import { SYMLINK, type Trees } from '../../git/trees.ts';
-import { type ChangedSource, changedSource } from '../proof/changed.ts';
+import { type ChangedSource, changedSource, isProgram } from '../proof/changed.ts';
 import { looksLikeTest } from '../protected.ts';
 import type { Suspicion, TestResult } from '../receipt.ts';
 import { type Source, textOf } from '../source.ts';
 import { dialectOf } from '../syntax/languages.ts';
+import type { Test } from '../toolchain.ts';
+import { runOf, type Trial } from '../trial.ts';
+import type { Mended } from './mended.ts';
 
 const MAX_FILES_READ = 3000;
+/** By custom they end the file. */
+const RUST_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{.*/ms;
 const FIXTURE = /\.(json|jsonl|ya?ml|toml|csv|tsv|txt|snap|golden|in|out|expected)$/i;
 
 const hasTestName = picomatch(['**/{test-*,*_unittest,*_tests,*.test-d}.*', '**/*{Test,Tests}.{java,c,cc,cpp}'], {
@@ -27,8 +32,9 @@ const testMatcher =
 
 export async function suspicionsOf(
   changed: ChangedSource,
-  candidate: Source,
+  [base, candidate]: readonly [Source, Source],
   withTests: ReadonlySet<string>,
+  mended: readonly Mended[],
 ): Promise<Suspicion[]> {
   const isTest = testMatcher(withTests);
   const files = changed.files.filter(({ path }) => !isTest(path) && !isTooling(path));
@@ -38,14 +44,41 @@ export async function suspicionsOf(
   const changedPaths = files.map(({ path }) => path);
   const all = [...candidate.files].filter(([, { mode }]) => mode !== SYMLINK).map(([path]) => path);
   const paths = all.filter(isTest);
-  async function read(): Promise<Map<string, string>> {
+  async function readTests(): Promise<Map<string, string>> {
     const rust = changedPaths.some((path) => path.endsWith('.rs')) ? all.filter((path) => path.endsWith('.rs')) : [];
     const readable = [...new Set([...paths.filter((path) => dialectOf(path) || FIXTURE.test(path)), ...rust])];
     const contents = await candidate.read(nearestFirst(readable, changedPaths).slice(0, MAX_FILES_READ));
     const texts = [...contents].map(([path, content]) => [path, textOf(content)] as const);
     return new Map(texts.filter(([path, text]) => isTest(path) || /#\[(\w+::)*(rs)?test\b/.test(text)));
   }
-  return findSuspicions(files, { paths, read }, changed.removed);
+  let source: Promise<string[]> | undefined;
+  async function readSource(): Promise<string[]> {
+    const own = [...base.files.keys()].filter(
+      (path) => dialectOf(path) && isProgram(path) && !isTest(path) && !isTooling(path),
+    );
+    const contents = await base.read(nearestFirst(own, changedPaths).slice(0, MAX_FILES_READ));
+    return [...contents.values()].map((content) => textOf(content).replace(RUST_TESTS, ''));
+  }
+  async function isUsed(pattern: RegExp): Promise<boolean> {
+    source ??= readSource();
+    return (await source).some((text) => pattern.test(text));
+  }
+  return findSuspicions({ ...changed, files }, { testPaths: paths, readTests, isUsed, mended });
+}
+
+/** The tests that ran and failed on the base and pass now, or else the checks that did. */
+export function mendedTests(base: Trial, candidate: Trial): Mended[] {
+  const keyOf = ({ file, path }: Test): string => JSON.stringify([file, path]);
+  return base.flatMap((check) => {
+    const now = runOf(candidate, check);
+    if (check.outcome !== 'failed' || check.kind || !now) return [];
+    if (!check.tests)
+      return now.outcome === 'passed' ? { file: '', name: check.command, detail: check.output ?? '' } : [];
+    const passing = new Set(now.tests?.filter(({ outcome }) => outcome === 'passed').map(keyOf));
+    return check.tests
+      .filter((test) => test.outcome === 'failed' && test.path.length > 0 && passing.has(keyOf(test)))
+      .map(({ file, path, detail = '' }) => ({ file, name: path.join(' > '), detail }));
+  });
 }
 
 /** By how many of the words in a path also stand in a changed one. */

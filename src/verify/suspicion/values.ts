@@ -159,6 +159,7 @@ export function rarityOf(value: string): number {
     if (isPowerOfTwo || ROUND_NUMBERS.has(size)) return 1;
     return key.replace(/\D/g, '').replace(/^0+|0+$/g, '').length >= 4 ? 3 : 2;
   }
+  if (/^(?![a-z])\p{L}$/u.test(key)) return 2;
   if (key.length <= 1 || SPECIAL_WORD.test(key) || /^[^\p{L}\p{N}]{1,3}$/u.test(key)) return 0;
   if (PLACEHOLDER.test(key)) return 3;
   if (NAME.test(key)) return 1;
