@@ -88,9 +88,9 @@ describe('Vitest', async () => {
 });
 
 for (const runner of ['jest', 'mocha']) {
-  needing(runner)(`${runner} reports each test, and an early exit is red`, async () => {
+  needing(runner)(`${runner} reports each test though it is told to bail, and an early exit is red`, async () => {
     const { receipt } = await project({
-      'package.json': { scripts: { test: runner } },
+      'package.json': { scripts: { test: `${runner} --bail` } },
       'add.js': 'exports.add = (a, b) => a + b;',
       [TEST]: `const assert = require('node:assert');\nconst { add } = require('../add.js');\n${ADDS}${ZERO}`,
     });

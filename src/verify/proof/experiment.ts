@@ -76,7 +76,7 @@ export async function conduct({ bench, findings, likely, hasTime, hasSpareTime }
     for (const turn of turns) if (isOpen(turn)) await ask(turn, selectionsFor(turn));
   }
   const canAfford = (turn: Turn): boolean =>
-    turn.next !== undefined && hasTime() && hasSpareTime(timeOf(selectionsFor(turn)[0]?.whole ?? []));
+    turn.next !== undefined && hasTime() && hasSpareTime(timeOf(selectionsFor(turn).flatMap(({ whole }) => whole)));
   while (turns.some(canAfford)) {
     for (const turn of turns) if (canAfford(turn)) await ask(turn, selectionsFor(turn));
   }

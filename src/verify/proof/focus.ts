@@ -75,7 +75,7 @@ export function focused(check: Check, { only, others, bail }: Focus, folder: str
   const root = `BELAY_ROOT="$(cd ${quote(near('.'))} && pwd -P)"`;
   return {
     ...check,
-    shell: `export ${[root, `BELAY_FOCUS_FILE=${quote(request)}`, ...variables].join(' ')}\n${script}`,
+    shell: `export ${[root, `BELAY_FOCUS_FILE=${quote(request)}`, `BELAY_BAIL=${bail ? 1 : ''}`, ...variables].join(' ')}\n${script}`,
   };
 }
 

@@ -13,8 +13,8 @@ import type { Finding } from './questions.ts';
 import { unitsOf } from './units.ts';
 
 const MIN_BUDGET_MS = 20_000;
-/** Once every unit is decided, the search for more gaps ends at this, or at twice the time of the checks. */
-const MIN_SPARE_MS = 3000;
+/** Once every unit is decided, the search for more gaps ends at this, or at 1.5 times the time of the checks. */
+const MIN_SPARE_MS = 2000;
 
 /** An abort throws. */
 export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
@@ -34,7 +34,7 @@ export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
   const checksMs = timeOf(subject.trial);
   const chosenMs = verifier.settings.proofSeconds && verifier.settings.proofSeconds * 1000;
   const budgetMs = chosenMs ?? Math.max(MIN_BUDGET_MS, 2 * checksMs);
-  const spareMs = chosenMs ?? Math.max(MIN_SPARE_MS, 2 * checksMs);
+  const spareMs = chosenMs ?? Math.max(MIN_SPARE_MS, 1.5 * checksMs);
   const spent = (): number => performance.now() - started;
   // A run that starts within the budget may take as long as the checks did, and no longer.
   const overdue = AbortSignal.timeout(Math.max(Math.ceil(budgetMs + checksMs - spent()), 0));

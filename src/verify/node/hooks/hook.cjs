@@ -25,9 +25,18 @@ function leaveWatchMode() {
   if (at > 0) argv.splice(at, 1);
 }
 
+/** A runner that stopped at an old failure would hide a new one behind it. Only a proof wants it to stop. */
+const runsToTheEnd = !env.BELAY_BAIL;
+
+function dropBail() {
+  const at = runsToTheEnd ? argv.findIndex((word) => /^(--bail(=\w+)?|--fail-fast|-b)$/.test(word)) : -1;
+  if (at > 0) argv.splice(at, /^\d+$/.test(argv[at + 1]) ? 2 : 1);
+}
+
 function addArguments(...added) {
   stopListening();
   leaveWatchMode();
+  dropBail();
   argv.splice(argv.includes('--') ? argv.indexOf('--') : argv.length, 0, ...added);
 }
 
@@ -82,7 +91,8 @@ function listenToMocha(root) {
       return original.apply(this, args);
     };
   };
-  const begin = () => {
+  const begin = (mocha) => {
+    if (runsToTheEnd) mocha.bail(false);
     if (env.BELAY_HOOK) report.start();
     stopListening();
   };
@@ -121,12 +131,19 @@ async function attach() {
   else if (/\/vitest\/vitest\.mjs$/.test(program)) {
     addArguments('--reporter=default', `--reporter=${join(__dirname, 'vitest.mjs')}`);
   } else if (JEST.test(program)) {
-    addArguments('--reporters=default', `--reporters=${join(__dirname, 'jest.cjs')}`);
+    addArguments(
+      '--reporters=default',
+      `--reporters=${join(__dirname, 'jest.cjs')}`,
+      ...(runsToTheEnd ? ['--bail=0'] : []),
+    );
   } else if (mocha) listenToMocha(mocha[1]);
-  else if (ava) await require('./ava.cjs')(ava[1], stopListening);
-  else if (/\/node_modules\/(tap|@tapjs\/run)\//.test(program)) {
+  else if (ava) {
+    dropBail();
+    await require('./ava.cjs')(ava[1], stopListening);
+  } else if (/\/node_modules\/(tap|@tapjs\/run)\//.test(program)) {
     // It then prints TAP whatever reporter its settings name, and Belay reads that.
     stopListening();
+    dropBail();
     env.TAP_REPORTER = 'tap';
   } else if (!env.NODE_TEST_CONTEXT && isTestFile()) restartWithReporter();
   else require('./libraries.cjs')(stopListening);
