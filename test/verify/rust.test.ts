@@ -7,6 +7,7 @@ import { protectedDiff } from '../../src/verify/protected.ts';
 import { locator } from '../../src/verify/rust/code.ts';
 import { crateAt } from '../../src/verify/rust/crate.ts';
 import { isSource, parseToml, restoreManifest } from '../../src/verify/rust/manifest.ts';
+import { parseRun } from '../../src/verify/rust/report.ts';
 import { shell } from '../../src/verify/site.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { contents, folder } from '../support/files.ts';
@@ -121,6 +122,15 @@ withCargo('tests the root package, with a path dependency in vendor, beside a me
   });
   const { verdict, checks, tests } = await judged(shop, {});
   expect([verdict, checks[1]?.excused, tests.length], checks[0].output).toEqual(['green', 'fails-on-base', 1]);
+});
+
+it("finds a program's tests below a folder that is named as a program is", () => {
+  const checkout = '/var/tmp/belay-0123456789abcdef/tree';
+  const executable = `${checkout}/target/debug/deps/all-fedcba9876543210`;
+  const target = { name: 'all', kind: ['test'], src_path: `${checkout}/tests/all.rs`, doctest: false };
+  const log = `${JSON.stringify({ target, executable })}\n  Running tests/all.rs (${executable})\ntest adds ... ok\ntest result: ok\n`;
+  const { tests } = parseRun(log, checkout, new Map([['tests/all.rs', ADDS]]));
+  expect(tests).toMatchObject([{ file: 'tests/all.rs', path: ['adds'], outcome: 'passed' }]);
 });
 
 it('only builds a crate without tests in a subfolder', async () => {

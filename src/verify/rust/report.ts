@@ -9,7 +9,8 @@ import { exampleAt, locator } from './code.ts';
 import { crateAt } from './crate.ts';
 import { isSource } from './manifest.ts';
 
-const PROGRAM = /^ +Running .*?[/\\]([\w-]+-[\da-f]{16})\b/;
+/** A folder above the program may end in a hash too. */
+const PROGRAM = /^ +Running .*[/\\]([\w-]+-[\da-f]{16})\b(?![/\\])/;
 const DOCS = /^ +Doc-tests (\S+)/;
 /** Not anchored, as a test's child process may have left half a line. */
 const RESULT = /test (\S+|[^\n]+? \(line \d+\))(?: - [a-z ]+)? +\.\.\. (\w*)/g;
