@@ -4,9 +4,18 @@ import { type McpServerSettings, mcpServerFields } from './extension-settings.ts
 import { parseJsonc } from './jsonc.ts';
 import type { ProjectFile } from './trust.ts';
 
+const LONGEST_TIMEOUT_S = 86_400;
+
+/** Claude Code reads this file's `timeout` as milliseconds, and ignores one below 1,000, which can only mean seconds. */
+const timeout = z
+  .number()
+  .min(0)
+  .transform((value) => (value < 1000 ? value : Math.min(value / 1000, LONGEST_TIMEOUT_S)))
+  .optional();
+
 /** A project's `.mcp.json`. Other programs read it too, so keys that Belay does not know are passed over. */
 export function parseMcpServers({ path, text }: ProjectFile): Record<string, McpServerSettings> {
-  const schema = z.object({ mcpServers: z.record(z.string(), mcpServerFields).default({}) });
+  const schema = z.object({ mcpServers: z.record(z.string(), mcpServerFields.extend({ timeout })).default({}) });
   return parseJsonc(text, path, schema).mcpServers;
 }
 

@@ -11,6 +11,7 @@ import { isTrusted, trust } from '../project/trust.ts';
 import { orWarn, type Warn } from '../project/warning.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
 import { invokeSkill } from '../tools/invoke-skill.ts';
+import type { Logins } from '../tools/mcp/logins.ts';
 import type { McpHost, McpServers } from '../tools/mcp/servers.ts';
 import type { OutsideTool } from '../tools/outside.ts';
 import { webTools } from '../tools/web/web.ts';
@@ -62,7 +63,12 @@ export async function openExtensions(
     ...(invocable.length > 0 ? [{ name: 'invoke_skill', tool: invokeSkill(invocable), access: 'read' } as const] : []),
     ...(await customToolsIn(filesOf('custom tools'), warn)),
   ];
-  const mcp = await mcpServersIn(filesOf('MCP servers'), config, { folder, env, warn }, wantsServer);
+  const mcp = await mcpServersIn(
+    filesOf('MCP servers'),
+    config,
+    { folder, env, warn, logins: loginsOf(around) },
+    wantsServer,
+  );
   const withOwn = (served: OutsideTool[] = []): OutsideTool[] => [
     ...own,
     ...served.filter(({ name }) => !own.some((each) => each.name === name)),
@@ -114,14 +120,26 @@ const skillsIn = async (files: Supplied[], warn: Warn): Promise<Skill[]> =>
 const customToolsIn = async (files: Supplied[], warn: Warn): Promise<OutsideTool[]> =>
   files.length === 0 ? [] : (await import('../tools/custom/load.ts')).loadCustomTools(files, warn);
 
+export const loginsOf = ({ places, concealValues }: Surroundings): Logins => ({ state: places.state, concealValues });
+
+type ServerSettings = NonNullable<Config['mcpServers']>;
+
+const settingsIn = (files: Supplied[], config: Config, warn: Warn): ServerSettings =>
+  Object.assign({}, ...files.map((file) => orWarn(warn, () => parseMcpServers(file))), config.mcpServers);
+
+/** The settings of the MCP servers that a chat in this folder would have. */
+export function mcpServersFor(around: Surroundings, folder: string, config: Config, warn: Warn): ServerSettings {
+  const files = trustedFiles(around, folder, warn).filter(({ kind }) => kind === 'MCP servers');
+  return settingsIn(files, config, warn);
+}
+
 async function mcpServersIn(
   files: Supplied[],
   config: Config,
   host: McpHost,
   wants: (name: string) => boolean,
 ): Promise<McpServers | undefined> {
-  const shared = files.map((file) => orWarn(host.warn, () => parseMcpServers(file)));
-  const all: NonNullable<Config['mcpServers']> = Object.assign({}, ...shared, config.mcpServers);
+  const all = settingsIn(files, config, host.warn);
   const wanted = Object.entries(all).filter(([name, { disabled }]) => !disabled && wants(name));
   return wanted.length === 0 ? undefined : (await import('../tools/mcp/servers.ts')).startServers(wanted, host);
 }

@@ -1,12 +1,13 @@
 // macOS. Seatbelt only allows and denies: it has no mounts, and no network or processes of its own.
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
-import { scrubbed } from './environment.ts';
+import { locate, scrubbed } from './environment.ts';
 import { withLoopbackGateway } from './gateway.ts';
 import { launch } from './launch.ts';
+import mktemp from './mktemp.sh?raw';
 import { describeNetwork, privateFolder } from './network.ts';
 import type { SandboxOptions } from './open.ts';
 import { isWithin, realPathOf } from './paths.ts';
@@ -39,9 +40,13 @@ export function seatbelt({ hidden, env, network = 'none' }: SandboxOptions, star
     try {
       const view = viewOf(host, [...command.mounts, { path: scratch, writable: true }], homes);
       const line = `exec ${confinedLine(command, { view, ports, scratch })} belay "$@"`;
-      const places = { HOME: standInHome(join(scratch, 'home'), env, view), TMPDIR: scratch };
-      const variables = { ...command, env: { ...places, ...command.env } };
-      return await start(variables, { through: ['/bin/sh', '-c', line, 'belay'], env: scrubbed(env, command.network) });
+      const home = standInHome(join(scratch, 'home'), env, view);
+      const inherited = scrubbed(env, command.network);
+      // On macOS, Claude Code and mktemp pass over TMPDIR for folders that are closed here.
+      const places = { HOME: home, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch };
+      const PATH = withOwnMktemp(join(scratch, 'bin'), command.env?.PATH ?? inherited.PATH ?? '');
+      const variables = { ...command, env: { ...places, ...command.env, PATH } };
+      return await start(variables, { through: ['/bin/sh', '-c', line, 'belay'], env: inherited });
     } finally {
       // What a command has made undeletable is left for the system, which clears /tmp.
       await rm(scratch, { recursive: true, force: true }).catch(() => {});
@@ -55,6 +60,16 @@ export function seatbelt({ hidden, env, network = 'none' }: SandboxOptions, star
     identity: `seatbelt, ${describeNetwork(network)}`,
     exec: (command) => withLoopbackGateway({ ...command, network: command.network ?? network }, run),
   };
+}
+
+/** A PATH whose `mktemp` hands the usual one a template under TMPDIR. */
+function withOwnMktemp(folder: string, path: string): string {
+  const usual = locate('mktemp', { PATH: path });
+  if (!usual) return path;
+  mkdirSync(join(folder, 'usual'), { recursive: true });
+  symlinkSync(usual, join(folder, 'usual', 'mktemp'));
+  writeFileSync(join(folder, 'mktemp'), mktemp, { mode: 0o755 });
+  return `${folder}:${path}`;
 }
 
 /** An empty home, with links to the toolchains that look for themselves there. */

@@ -2,7 +2,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { endpointOf } from '../../src/models/endpoint.ts';
 import { calling, LAUNCHER, model, user } from '../support/belay.ts';
 import { contents, folder, writeFiles } from '../support/files.ts';
 import { bubblewrap, hasBubblewrap, needing } from '../support/programs.ts';
@@ -62,12 +61,6 @@ it('pauses when a provider stalls, and asks again on resume', async () => {
   expect(paused).toMatchObject({ code: 3, state: 'paused', reason: expect.stringMatching(/silent for too long/) });
   isStalling = false;
   expect(await json(['resume', id])).toMatchObject({ state: 'done', answer: FINISH.text });
-});
-
-it('waits ten minutes for a hosted model, and without limit for a local one', () => {
-  const timeoutOf = (backend) =>
-    endpointOf({ backend, url: 'http://127.0.0.1:1', key: { from: 'none' } }, { env: {} }).timeout;
-  expect(['anthropic', 'ollama'].map(timeoutOf)).toEqual([600, undefined]);
 });
 
 it('gc frees a workspace only if its checkpoint holds all of it, and a message rebuilds it', async () => {

@@ -55,6 +55,15 @@ withWhich('asks for the mounts, toolchains and hidden folders, whatever their na
   expect(network()).toEqual([]);
 });
 
+withWhich('keeps mktemp and Claude Code in its own temporary folder', async () => {
+  const bin = folder({ mktemp: '#!/bin/sh\necho "$@"' });
+  execFileSync('chmod', ['+x', join(bin, 'mktemp')]);
+  const { sandbox } = unenforced({ env: { ...process.env, PATH: `${bin}:${process.env.PATH}` } });
+  const { output } = await shell(sandbox, 'echo "$CLAUDE_CODE_TMPDIR"; mktemp; mktemp -dt mine; mktemp -d a.XXX');
+  const [scratch, ...asked] = output.trim().split('\n');
+  expect(asked).toEqual([`${scratch}/tmp.XXXXXXXXXX`, `-d ${scratch}/mine.XXXXXXXXXX`, '-d a.XXX']);
+});
+
 withWhich('asks for the proxy and named ports alone, unless more is allowed', async () => {
   const to = join(folder(), 's');
   const [allowed] = [await echoServer(), await echoServer(to)];

@@ -22,6 +22,17 @@ export interface OpenPull {
   head: { ref: string; sha: string };
 }
 
+/** As much of a check run as is read here. */
+interface CheckRun {
+  id: number | bigint;
+  name: string;
+  status: string | null;
+  conclusion: string | null;
+  app: { slug?: string } | null;
+  check_suite: { id?: number | bigint } | null;
+  output?: { title: string | null; summary: string | null; text: string | null };
+}
+
 export const openPulls = (github: GitHub, { name }: Repo): Promise<OpenPull[]> =>
   github.paginate('GET /repos/{owner}/{repo}/pulls', { ...ownerAndRepo(name), state: 'open', per_page: 100 });
 
@@ -72,13 +83,14 @@ async function commands(github: GitHub, repo: Repo, { number }: OpenPull): Promi
 async function failedChecks(github: GitHub, repo: Repo, { head }: OpenPull): Promise<Feedback[]> {
   const at = ownerAndRepo(repo.name);
   const commit = { ...at, ref: head.sha, per_page: 100 };
-  // A token may lack the right to read either kind.
-  const runs =
-    (await github.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', commit).catch(unless(403, 404))) ?? [];
+  // A token may lack the right to read either kind. A fine-grained one cannot be given that for check runs.
+  const runs: CheckRun[] =
+    (await github.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', commit).catch(unless(403, 404))) ??
+    (await jobsAsCheckRuns(github, repo, head.sha));
   if (runs.some(({ status }) => status !== 'completed')) return [];
   const statuses =
     (await github.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', commit).catch(unless(403, 404))) ?? [];
-  const failed = runs.filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out');
+  const failed = runs.filter(hasFailed);
   const foreign = failed.length > 0 ? await suitesOfForks(github, repo, head.sha) : [];
   const failedRuns = failed.filter(
     ({ app, check_suite }) =>
@@ -112,11 +124,31 @@ async function failedChecks(github: GitHub, repo: Repo, { head }: OpenPull): Pro
 const isOwn = (repo: Repo, author: { login: string } | null): boolean =>
   author?.login === 'github-actions[bot]' || trusts(repo, author);
 
-/** Anyone can open a pull request from a fork at the same commit, and its workflows then report on that commit too. */
-async function suitesOfForks(github: GitHub, { name }: Repo, sha: string): Promise<number[]> {
+const hasFailed = ({ conclusion }: Pick<CheckRun, 'conclusion'>): boolean =>
+  conclusion === 'failure' || conclusion === 'timed_out';
+
+async function workflowRuns(github: GitHub, { name }: Repo, sha: string) {
   const query = { ...ownerAndRepo(name), head_sha: sha, per_page: 100 };
-  const runs = (await github.paginate('GET /repos/{owner}/{repo}/actions/runs', query).catch(unless(403, 404))) ?? [];
-  return runs
+  return (await github.paginate('GET /repos/{owner}/{repo}/actions/runs', query).catch(unless(403, 404))) ?? [];
+}
+
+/** A commit's workflows, read through Actions: the jobs of each that failed, and each other one as a whole. */
+async function jobsAsCheckRuns(github: GitHub, repo: Repo, sha: string): Promise<CheckRun[]> {
+  const checks: CheckRun[] = [];
+  for (const run of await workflowRuns(github, repo, sha)) {
+    const query = { ...ownerAndRepo(repo.name), run_id: Number(run.id), per_page: 100 };
+    const route = 'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs';
+    for (const { id, name, status, conclusion } of hasFailed(run) ? await github.paginate(route, query) : [run]) {
+      const from = { app: { slug: 'github-actions' }, check_suite: { id: run.check_suite_id } };
+      checks.push({ id, name: name ?? '', status, conclusion, ...from });
+    }
+  }
+  return checks;
+}
+
+/** Anyone can open a pull request from a fork at the same commit, and its workflows then report on that commit too. */
+async function suitesOfForks(github: GitHub, repo: Repo, sha: string): Promise<number[]> {
+  return (await workflowRuns(github, repo, sha))
     .filter(({ head_repository, repository }) => head_repository?.id !== repository.id)
     .map(({ check_suite_id }) => Number(check_suite_id));
 }

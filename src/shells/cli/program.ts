@@ -236,6 +236,12 @@ const COMMANDS: Definition[] = [
     load: async () => (await import('./commands/trust.ts')).trust,
   },
   {
+    usage: 'mcp-login <server>',
+    summary: 'log in to a remote MCP server through a browser',
+    flags: [FLAGS.path],
+    load: async () => (await import('./commands/mcp-login.ts')).mcpLogin,
+  },
+  {
     usage: 'self <action>',
     summary: 'update, uninstall, doctor or version, for this install',
     flags: [FLAGS.purge, FLAGS.sandbox, ...MODEL_FLAGS],

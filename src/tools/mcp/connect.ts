@@ -2,10 +2,12 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
+import { type OAuthClientProvider, UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { OAuthError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { CallToolResult, ContentBlock, Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf, ToolError } from '../../core/errors.ts';
@@ -31,10 +33,16 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export function connect(settings: McpServerSettings, folder: string): Server {
+/** The server refused to start without a login, or with the one that was saved. */
+export class LoginNeeded extends Error {}
+
+const isUnauthorized = (error: unknown): boolean =>
+  error instanceof UnauthorizedError || error instanceof OAuthError || (error as { code?: unknown }).code === 401;
+
+export function connect(settings: McpServerSettings, folder: string, login?: OAuthClientProvider): Server {
   const { version } = createRequire(import.meta.url)('belay-harness/package.json');
   const client = new Client({ name: 'belay', version });
-  const transport = transportFor(settings, folder);
+  const transport = transportFor(settings, folder, login);
   let said = '';
   if (transport instanceof StdioClientTransport) {
     transport.stderr?.on('data', (chunk) => {
@@ -64,7 +72,7 @@ export function connect(settings: McpServerSettings, folder: string): Server {
     } catch (error) {
       const cause = causeOf(error);
       await client.close();
-      throw new Error(cause);
+      throw isUnauthorized(error) ? new LoginNeeded(cause) : new Error(cause);
     }
   }
   return { ready: start(), close: () => client.close() };
@@ -73,6 +81,7 @@ export function connect(settings: McpServerSettings, folder: string): Server {
 function transportFor(
   { type, command, args = [], env, cwd, url, headers }: McpServerSettings,
   folder: string,
+  authProvider: OAuthClientProvider | undefined,
 ): Transport {
   if (command && !url) {
     const place = resolve(folder, cwd ?? '.');
@@ -88,7 +97,7 @@ function transportFor(
   }
   if (!url || command) throw new Error('give it either a command or a url');
   const Remote = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Remote(new URL(url), { requestInit: { headers } });
+  return new Remote(new URL(url), { requestInit: { headers }, authProvider });
 }
 
 async function listTools(client: Client): Promise<Listed[]> {

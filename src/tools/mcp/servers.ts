@@ -6,7 +6,8 @@ import type { Warn } from '../../project/warning.ts';
 import { onDemand } from '../on-demand.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
 import type { JsonSchema, Tool } from '../tool.ts';
-import { type Connection, connect, type Server } from './connect.ts';
+import { type Connection, connect, LoginNeeded, type Server } from './connect.ts';
+import { type Logins, savedLogin } from './logins.ts';
 
 const WAIT_SECONDS = 3;
 /** Beyond this, about 2,000 tokens on every request, schemas are loaded on demand. */
@@ -24,10 +25,11 @@ export interface McpHost {
   folder: string;
   env: NodeJS.ProcessEnv;
   warn: Warn;
+  logins: Logins;
 }
 
 /** Starts the servers, and returns at once. One that is slow or broken is a warning. */
-export function startServers(all: [string, McpServerSettings][], { folder, env, warn }: McpHost): McpServers {
+export function startServers(all: [string, McpServerSettings][], { folder, env, warn, logins }: McpHost): McpServers {
   const servers: Server[] = [];
   const starting = new Set(all.map(([name]) => name));
   const toolsOf = new Map<string, OutsideTool[]>();
@@ -36,11 +38,13 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
 
   async function start(name: string, settings: McpServerSettings): Promise<void> {
     try {
-      const server = connect(withVariables(settings, env), folder);
+      const filled = withVariables(settings, env);
+      const server = connect(filled, folder, filled.url ? savedLogin(filled.url, logins) : undefined);
       servers.push(server);
       toolsOf.set(name, outsideTools(name, settings, await server.ready));
     } catch (error) {
-      if (!isClosed) warn(`The MCP server ${name} did not start: ${messageOf(error)}`);
+      const advice = error instanceof LoginNeeded ? ` Run \`belay mcp-login ${name}\`, or check its "headers".` : '';
+      if (!isClosed) warn(`The MCP server ${name} did not start: ${messageOf(error)}${advice}`);
     }
     starting.delete(name);
   }
