@@ -5,7 +5,7 @@ const LONGEST_REMARK = 200;
 const FEWEST_LINES_LOST = 3;
 
 const COMMENT = /^(?:\{?\/\*+|\/\/+|#+|--|;+|%+|<!--|\(\*)/;
-const ELLIPSIS = /\.\.\.|…/;
+const ELLIPSIS = /\.\.\.|\u2026/;
 const PART =
   '(?:code|files?|contents?|functions?|methods?|class(?:es)?|implementation|lines|tests|imports|text|document)';
 /** These mean an omission only beside an ellipsis. */
@@ -24,10 +24,10 @@ const STATEMENT = new RegExp(
 function marksOmission(line: string): boolean {
   if (line.length > LONGEST_REMARK) return false;
   const isComment = COMMENT.test(line);
-  if (!isComment && !/^(?:\.\.\.\s|…|[[(<].*[\])>]$)/.test(line)) return false;
+  if (!isComment && !/^(?:\.\.\.\s|\u2026|[[(<].*[\])>]$)/.test(line)) return false;
   if (STATEMENT.test(line)) return true;
   // Code spreads a list as `[...rest]`, and a remark has a space there.
-  const isProse = ELLIPSIS.test(line) && (isComment || /(?:\.\.\.|…)\s/.test(line));
+  const isProse = ELLIPSIS.test(line) && (isComment || /(?:\.\.\.|\u2026)\s/.test(line));
   return isProse && (HINT.test(line) || (isComment && !/\w/.test(line)));
 }
 

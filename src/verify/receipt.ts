@@ -1,5 +1,4 @@
 // A receipt is stored and printed as JSON, so these names are a public format: see docs/receipts.md.
-import type { VerifySettings } from '../project/verify-settings.ts';
 
 export type Verdict = 'green' | 'no-worse' | 'tests-changed' | 'suspect' | 'red' | 'unchecked';
 
@@ -116,7 +115,13 @@ export interface Advice {
   kind: 'lock-file' | 'copy' | 'setup' | 'service' | 'variable' | 'program' | 'network';
   text: string;
   /** What to add to the lists in the config's `verify`, where that mends it. */
-  verify?: Pick<VerifySettings, 'copy' | 'setup' | 'services' | 'env' | 'ports'>;
+  verify?: {
+    copy?: string[];
+    setup?: string[];
+    services?: { command: string; ready: string }[];
+    env?: string[];
+    ports?: number[];
+  };
 }
 
 /** Something that would have kept a change from being delivered, and that a person accepted. */

@@ -32,7 +32,7 @@ it('drives a model without tool support through its prompt', async () => {
   });
   const args = ['ask', 'read', '--ollama', '--url', server.url, '--model', 'scripted'];
   const { answer } = await user().json(args, { cwd: folder({ a: 'the content' }) });
-  expect(answer).toBe('<tool_response>\nthe content\n</tool_response>');
+  expect(answer).toBe('<tool_response>\n1\tthe content\n</tool_response>');
   expect(server.requests.at(-1).body.messages[0].content).toContain('"name":"grep"');
 });
 

@@ -53,7 +53,7 @@ describe('a task', () => {
   it('prints plain lines when piped, ending with the next command', async () => {
     const { belay, args } = await task({}, { root: folder(FILES) });
     const { stdout, stderr } = await belay(args);
-    expect(stderr).toMatch(/^verify: finished in .* green$/m);
+    expect(stderr).toMatch(/^verify: finished in .* green, not proved$/m);
     expect(stdout).toMatch(/sum\.js +\+1 -1.*Receipt: green.*belay approve \w+ +# apply it\n$/s);
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
   });

@@ -165,10 +165,12 @@ withNtfy(
 withNtfy('takes up a gate that was answered elsewhere, and stops claiming at a cost cap or a quota', async () => {
   const topic = await ntfy();
   const usage = { inputTokens: 1_000_000 };
-  const script = obedient((task, { messages }) => {
+  const replyTo = obedient((task, { messages }) => {
     if (task.includes('QUOTA')) return { status: 402, text: 'Scripted: no credit' };
     return task.includes('GATE') && messages.length === 1 && { ...calling('run', { command: 'date' }), usage };
   });
+  // A reply whose tokens are not counted would hold the daemon too.
+  const script = async (request) => ({ usage: { inputTokens: 1 }, ...(await replyTo(request)) });
   const config = { deniedCommands: ['date'], daemon: { concurrency: 1, maxDailyCost: 5 } };
   const flags = ({ url }) => ['--openai', '--url', url, '--model', 'gpt-4o', '--api-key', 'dummy'];
   const me = await world({ script, config, flags, env: { NTFY_URL: topic.url } });

@@ -63,6 +63,7 @@ it("ships the config's JSON Schema", async () => {
 
 it("describes the config's keys, and no others", () => {
   const firstCells = read('docs/config.md')
+    .split("## A project's config")[0]
     .match(/^\| `[^|]+/gm)
     .join('');
   const described = [...firstCells.matchAll(/`(.+?)`/g)].map(([, key]) => key);

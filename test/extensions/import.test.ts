@@ -263,7 +263,7 @@ it('exports a run as JSON lines and as Markdown, without a secret that became kn
   expect(jsonLines(await exported())).toEqual(JSON.parse(stored.replaceAll('dummy-later-key', '[redacted]')));
   const markdown = await exported('--markdown');
   expect(markdown).toMatch(/^# Read \\<it\\>\n/);
-  expect(markdown).toContain('````\n```\n[redacted]\n```\n````');
+  expect(markdown).toContain('````\n1\t```\n2\t[redacted]\n3\t```\n````');
   expect(markdown).toContain('> # Done\n> ```\n> open\n\n## Outcome: done');
   expect(markdown).not.toContain('dummy-later-key');
 });

@@ -81,7 +81,7 @@ it('gives the model the list, a body on request, and only the files of that skil
   const { tools, call } = await extended({ mine });
   expect(tools.invoke_skill.description).toMatch(/:\n- tidy: Tidies\.$/);
   expect((await call('invoke_skill', { skill_name: 'Tidy' })).text).toMatch(/Do tidy\..*: scripts\/go\.sh$/s);
-  expect((await call('invoke_skill', { skill_name: 'tidy', path: 'scripts/go.sh' })).text).toBe('echo went\n');
+  expect((await call('invoke_skill', { skill_name: 'tidy', path: 'scripts/go.sh' })).text).toBe('1\techo went\n');
   expect((await call('invoke_skill', { skill_name: 'tidy', path: '../../config.json' })).failed).toBe(true);
   expect((await call('invoke_skill', { skill_name: 'deploy' })).text).toContain('Use one of: tidy.');
 });

@@ -115,7 +115,8 @@ it('gives the terminal, `ask` and `run` the same memory and agents', async () =>
   await me.belay(['memory', 'add', 'Added', 'later.'], { cwd });
   expect(await me.json(['resume', id])).toMatchObject({ state: 'done' });
   const told = me.server.requests.map(instructionsIn);
-  for (const text of told) expect(text).toMatch(/safe to retry$/);
+  for (const text of told)
+    expect([text.includes('safe to retry'), text.includes('Added later')]).toEqual([true, false]);
   expect(told.map((text) => text.includes('Haskell reviewer'))).toEqual([false, false, false, true]);
   expect(await me.json(['memory', 'history'], { cwd })).toMatchObject({
     0: { summary: 'Added later.', current: true },

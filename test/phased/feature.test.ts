@@ -61,7 +61,7 @@ it('takes a feature from an idea to a handoff, and shows no role what another sa
   expect(contents(root)).toEqual(before);
   const reports = task.reports();
   expect(reports['pr-description.md']).toMatch(
-    /^# Page count\n[\s\S]*green: Every check[\s\S]*fixed, medium: A size of 0/,
+    /^# Page count\n[\s\S]*green, not proved: Every check[\s\S]*fixed, medium: A size of 0/,
   );
   expect(reports['change.patch']).toContain('+export function pageCount');
   expect(reports['walkthrough.md']).toContain('It asked for page 0.');

@@ -91,7 +91,7 @@ withPodman('takes a task to a green receipt', async () => {
   const { args, json, server } = await task({ implement }, { config: { sandbox: 'podman', image: IMAGE } });
   const { state, receipt } = await json([...args, '--verify', 'node --test'], { env });
   expect([state, receipt.verdict, receipt.sandbox]).toEqual(['done', 'green', expect.stringMatching(/^podman/)]);
-  expect(JSON.stringify(server.requests)).toMatch(/Base\\nls: .*No such file/);
+  expect(JSON.stringify(server.requests)).toMatch(/Start\\nls: .*No such file/);
   await expect.poll(containers, SOON).toEqual([]);
 });
 

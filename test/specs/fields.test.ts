@@ -19,7 +19,10 @@ const refusal = (pattern) => expect.stringMatching(pattern);
 const inline = { name: 'tidy', description: 'Tidies up. Sort it all first.' };
 const installed = { 'skills/tidy/SKILL.md': '---\ndescription: Mine.\n---\nThe installed text.' };
 const reading = (path) => calling('read', { path });
-const long = { files: { a: 'word\n'.repeat(2000), b: 'term\n'.repeat(2000) }, replies: [reading('a'), reading('b')] };
+const long = {
+  files: { a: `${'word '.repeat(20)}\n`.repeat(100), b: `${'term '.repeat(20)}\n`.repeat(100) },
+  replies: [reading('a'), reading('b')],
+};
 const compacts = (run) => run.entries.some(({ type }) => type === 'compacted');
 const large = {
   files: { a: `${'x'.repeat(99)}\n`.repeat(500) },

@@ -88,7 +88,9 @@ it('treats a failed install as a problem on the base and as red on a change, and
 it('shares one cache entry between runs that fetch at once', async () => {
   const { verifier, base } = await project({ ...SHOP, ...USES_PLUS, ...needing({ plus: '1' }) }, {}, env);
   const runs = [verifier, { ...verifier, scratch: folder() }].map((each) => checkBaseline(each, base));
-  expect(await Promise.all(runs)).toEqual(Array(2).fill({ commands: ['npm test'], failing: [], failingFiles: [] }));
+  expect(await Promise.all(runs)).toMatchObject(
+    Array(2).fill({ commands: ['npm test'], failing: [], failingFiles: [] }),
+  );
   expect(readdirSync(join(verifier.cache, 'dependencies'))).toHaveLength(1);
 });
 

@@ -88,7 +88,7 @@ const NOT_INSTALLED = [
   /exec: "([\w.+-]+)": executable file not found/g,
   /\bspawn(?:Sync)? ([\w.+-]+) ENOENT/g,
   /Cannot run program "([\w.+-]+)"/g,
-  /env: [‘']?([\w.+-]+)[’']?: No such file or directory/g,
+  /env: [\u2018']?([\w.+-]+)[\u2019']?: No such file or directory/g,
 ];
 
 export const missingPrograms: Adviser = ({ text }) =>

@@ -30,7 +30,7 @@ const FORMATS: Format[] = [
     test: /^ *\d+\/\d+ (?<name>.+?) +(?<result>OK|FAIL|SKIP|EXPECTEDFAIL|UNEXPECTEDPASS|TIMEOUT|ERROR) +[\d.]+s/,
     // The summary lists the failures again.
     end: /^(Summary of Failures:|Ok: +\d+)/,
-    afterOutput: /^―+$/,
+    afterOutput: /^\u2015+$/,
   },
   {
     marker: /(^|\/)Makefile\.am$/,

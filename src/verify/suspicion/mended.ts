@@ -51,7 +51,8 @@ export async function borrowedValues(cases: readonly SpecialCase[], around: Surr
       const holdsAll = (text: string): boolean => patterns.every((pattern) => pattern.test(text));
       for (const path of paths) {
         const text = tests.get(path) as string;
-        const line = holdsAll(text) ? text.split('\n').findIndex(holdsAll) + 1 : 0;
+        // Rust's tests stand at the end of the source file.
+        const line = holdsAll(text) ? text.split('\n').findLastIndex(holdsAll) + 1 : 0;
         if (line > 0) return `${path}:${line}, ${quote({ text }, line)}`;
       }
       const failure = mended.find(({ detail }) => holdsAll(detail.replace(/:\d+/g, '')));
