@@ -20,14 +20,16 @@ const PUBLIC = `registry.npmjs.org registry.yarnpkg.com npm.jsr.io pypi.org file
 /** By a file's name, the parts of it that say where to download from. A home page or a licence's address does not. */
 const SOURCES: [file: RegExp, part: RegExp][] = [
   [/(package-lock|npm-shrinkwrap)\.json$/, /"(resolved|version)"\s*:\s*".*?"/g],
-  [/(yarn\.lock|pnpm-lock\.yaml)$/, /\b(resolved|resolution|tarball|repo)\b.*/g],
+  [/(yarn\.lock|pnpm-lock\.yaml)$/, /^ *"?(resolved|resolution)\b.*/gm],
+  [/composer\.(json|lock)$/, /"(dist|source)"\s*:\s*\{[^}]*|"repositories"\s*:\s*\[[^\]]*/g],
+  [/(Gemfile|gems\.rb)$/, /\b(source|git)\b.*/g],
   [/(\.toml|Pipfile)$/, /\b(url|git|index|registry|find-links)["']?\s*=\s*(\[[^\]]*|.*)|@\s*\S+/g],
   [/pom\.xml$/, /(?<!<distributionManagement>\s*)<(repository|pluginRepository)>.*?<\/\1>/gs],
   [/\.gradle(\.kts)?$/, /\b(maven|ivy)\s*[{(][^}]*|\bapply\b.*/g],
   [/wrapper\.properties$/, /Url\s*=.*/g],
   [
     /(package\.json|\.npmrc|\.yarnrc\.yml|pnpm-workspace\.yaml|\.lock|\.txt|cabal\.project[.\w]*)$/,
-    /^(?!\s*(#|--\s)).+/gm,
+    /^(?!\s*(#|--\s|"(homepage|url|bugs|funding)")).+/gm,
   ],
 ];
 /** A Python lock file is updated from these, whole. */

@@ -27,19 +27,18 @@ const quiet = () => {};
 function agent(dice, beforeReply) {
   let count = 0;
   return ({ messages, tools }) => {
-    beforeReply();
+    const [last, asked] = [messages.at(-1), messages.at(-2)?.calls?.[0]];
+    const justRead = last.role === 'tool' && asked?.name === 'read' ? JSON.parse(asked.arguments).path : undefined;
+    beforeReply(justRead);
     if (tools.includes('verdict')) return verdict(true);
     if (!tools.includes('write')) return FINISH;
-    const [last, asked] = [messages.at(-1), messages.at(-2)?.calls?.[0]];
     const [path, line] = [dice.pick(['a', 'b', 'c']), `agent ${++count}`];
-    if (last.role === 'tool' && asked?.name === 'read') {
-      return writing(JSON.parse(asked.arguments).path, `${line}\n${last.text.replace(/^ *\d+\t/gm, '')}`);
-    }
+    if (justRead) return writing(justRead, `${line}\n${last.text.replace(/^ *\d+\t/gm, '')}`);
     if (last.role === 'tool' && dice.chance(0.45)) {
       return tools.includes('request_permission') ? calling('request_permission', { reason: line }) : FINISH;
     }
+    if (dice.chance(0.35)) return calling('read', { path });
     return dice.pick([
-      calling('read', { path }),
       calling('edit', { path, old_str: 'top', new_str: `${line}\ntop` }),
       calling('run', { command: `echo ${line} >> ${path}` }),
       calling('run', { command: `sh -c 'echo ${line} >> ${path}'` }),
@@ -59,16 +58,16 @@ async function world(seed) {
   const lines = [];
   const now = { folder: undefined, isInCall: false, appendsLeft: Number.POSITIVE_INFINITY, kills: 0 };
 
-  function mayEdit(odds) {
+  function mayEdit(odds, path = dice.pick(['a', 'b', 'c', `own-${lines.length}`])) {
     if (!now.folder || !dice.chance(odds)) return;
     const text = `person ${lines.length}.`;
-    appendFileSync(join(now.folder, dice.pick(['a', 'b', 'c', `own-${lines.length}`])), `${text}\n`);
+    appendFileSync(join(now.folder, path), `${text}\n`);
     lines.push({ text, isCertain: !now.isInCall });
   }
 
   const space = await workspace(
     root,
-    agent(dice, () => mayEdit(0.4)),
+    agent(dice, (justRead) => mayEdit(justRead ? 0.7 : 0.4, justRead)),
   );
   space.me.configure({ sandbox: 'none', verify: { commands: ['true'] } });
   const real = space.host.store;
@@ -124,7 +123,7 @@ async function world(seed) {
   const flags = { ...space.launch.flags, autoAccept: 'sandbox' };
   const settings = (stages) => newSettings(stages, { flags, config, env: {}, note: quiet });
   const count = async (type) => (await real.scan([type])).length;
-  return { ...space, host, root, dice, lines, now, go, settings, count };
+  return { ...space, host, root, dice, lines, now, go, settings, count, mayEdit };
 }
 
 it.each(SEEDS)("keeps a person's edits through a chat's writes and undos, seed %i", async (seed) => {
@@ -159,7 +158,7 @@ it.each(SEEDS)("keeps a person's edits in a worktree through denials and edited 
 });
 
 it.each(SEEDS)("keeps a person's edits through approvals of two patches, seed %i", async (seed) => {
-  const { host, root, now, go, settings } = await world(seed);
+  const { host, root, now, go, settings, mayEdit } = await world(seed);
   const tasks = [];
   for (const task of ['One.', 'Two.']) {
     const input = { task, folder: root, mustPass: [] };
@@ -168,6 +167,7 @@ it.each(SEEDS)("keeps a person's edits through approvals of two patches, seed %i
     );
   }
   now.folder = root;
+  for (const path of Object.keys(FILES)) mayEdit(0.9, path);
   const outcomes = [];
   for (const { id, result } of tasks.filter(({ state }) => state === 'done')) {
     await host.store.append(id, { type: 'approved', tree: result.patch.to });

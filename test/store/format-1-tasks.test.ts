@@ -97,7 +97,8 @@ it('goes on with stored tasks', async () => {
   expect(await after('ticket at tests-changed WEAK', 'approve')).toBe('done tests-changed');
   expect(await after('ticket at a tool DENIED', 'deny')).toMatch(/^escalated Nothing was changed/);
   expect(await after('ticket approved WEAK')).toBe('done green');
-  expect(await after('ticket done unchecked GOOD')).toBe('done unchecked');
+  // The release did not take `test.sh` for a check.
+  expect(await after('ticket done unchecked GOOD')).toBe('done green');
   expect(await after('ticket escalated RED')).toBe('done green');
   expect(await after('ticket paused REPAIRING')).toBe('done green');
   expect(await after('ticket paused REVIEWING')).toBe('done green');

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../project/text-file.ts';
-import { SetupError, type Site, shell, timeoutOf } from '../site.ts';
+import { SetupError, type Site, shell, timeoutOf, UNSET_PROXIES } from '../site.ts';
 import type { Needs } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 import fetchScript from './fetch.gradle?raw';
@@ -65,7 +65,12 @@ export async function fetchAll(
         WRAPPER_FAILED,
       };
       const mounts = [git, { path: folder, writable: true }];
-      const { ok, exit, output } = await shell(site, steps, { cwd: root, env, mounts, network: 'unrestricted' });
+      const { ok, exit, output } = await shell(site, `${UNSET_PROXIES}\n${steps}`, {
+        cwd: root,
+        env,
+        mounts,
+        network: 'unrestricted',
+      });
       if (output.includes(WRAPPER_FAILED)) verifier.onProgress(WRAPPER_FAILED);
       if (ok || !isNeeded) continue;
       if (exit.kind === 'timed-out') {
