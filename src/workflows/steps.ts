@@ -18,6 +18,7 @@ import type { Receipt } from '../verify/receipt.ts';
 import { requiredAmong } from '../verify/required-tests.ts';
 import { leaksCredential, reading } from './guards.ts';
 import { lackOfTests } from './lack-of-tests.ts';
+import { withLinesRead } from './leads/planned.ts';
 import { findLeads, showLeads } from './leads.ts';
 import evidencePrompt from './prompts/evidence.md?raw';
 import implementPrompt from './prompts/implement.md?raw';
@@ -57,6 +58,7 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
       ...list('The host will run:', commands),
       ...list('These must pass:', [...input.mustPass, ...named.slice(0, MAX_LISTED_FAILURES)]),
       ...list('These fail before your change:', failing.slice(0, MAX_LISTED_FAILURES)),
+      ...(baseline.output ? ['', baseline.output] : []),
     ];
     const leads = await findLeads(project.trees, base, input.task, failingFiles);
     return { text: lines.join('\n') || 'None were found.', leads };
@@ -82,7 +84,8 @@ export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish
 export function implement(task: Task, planned: Finish, { text: checks, leads }: Brief): Promise<Screened> {
   const plan = planned.kind === 'answered' ? planned.text.trim() : '';
   return work(task, 'implement', async (room) => {
-    const files = await showLeads(task.project.trees, task.base, leads, room);
+    const known = withLinesRead(task.live.run.journal, planner.name, leads);
+    const files = await showLeads(task.project.trees, task.base, known, room);
     return fill(implementPrompt, {
       task: task.input.task,
       files,

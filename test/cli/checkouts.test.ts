@@ -23,14 +23,20 @@ function released(files) {
 
 const resultsIn = (journal) => journal.filter(({ type }) => type === 'call-finished').map(({ result }) => result.text);
 
-it('a task that starts deep in a package has its history, and leaves out what the root ignores', async () => {
-  const app = { ...FILES, 'version.test.js': DESCRIBED, 'docs/guide.md': '' };
+it('a task that starts deep in a package has its history, its failures and what the planner read, and leaves out what the root ignores', async () => {
+  const app = { ...FILES, 'version.test.js': DESCRIBED, 'docs/guide.md': 'Sums never round.' };
   const root = released({ '.gitignore': 'dist/\n', ...inFolder('app', app) });
   const implement = [calling('run', { command: 'git blame -s sum.js' }), writing('dist/sum.js', ''), FIX, FINISH];
-  const { json, journal, server, belay } = await task({ implement }, { root });
+  const plan = [calling('read', { path: 'docs/guide.md' }), FINISH];
+  const { json, journal, server, belay } = await task({ plan, implement }, { root });
   const run = await json(['run', 'fix sum', ...server.flags], { cwd: join(root, 'app/docs') });
   expect(run).toMatchObject({ code: 0, receipt: { verdict: 'green' } });
-  expect(resultsIn(await journal(run.id))[0]).toContain(git(join(root, 'app'), 'blame', '-s', 'sum.js'));
+  const entries = await journal(run.id);
+  const [toPlanner, toImplementer] = entries.filter(({ type }) => type === 'prompted').map(({ text }) => text);
+  expect(toPlanner).toMatch(/adds failed with:.*-1 == 5/s);
+  expect(toPlanner).not.toContain('Sums never round.');
+  expect(toImplementer).toMatch(/Sums never round\..*adds failed with:.*-1 == 5/s);
+  expect(resultsIn(entries)[1]).toContain(git(join(root, 'app'), 'blame', '-s', 'sum.js'));
   expect((await belay(['diff', run.id])).stdout).not.toContain('dist');
 });
 
