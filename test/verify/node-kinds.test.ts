@@ -134,12 +134,12 @@ describe('the commands', () => {
     expect(checks.map((check) => check.package)).toEqual(folders);
   });
 
-  it('find what install scripts built, past the steps for developers, and no global of ours', async () => {
+  it('find what install scripts built, past the steps for developers, with the prefix and no global of ours', async () => {
     const { receipt } = await project({
       'package.json': {
         scripts: { preinstall: 'npx only-allow pnpm', prepare: 'husky && cp a.js built.js', test: 'node built.js' },
       },
-      'a.js': "process.exit('UVU_QUEUE' in globalThis ? 1 : 0);",
+      'a.js': "process.exit('UVU_QUEUE' in globalThis || !process.env.npm_config_local_prefix ? 1 : 0);",
     });
     expect((await receipt({})).verdict).toBe('green');
   });
@@ -230,6 +230,7 @@ it('follows a Mocha that has a default export and no `titlePath`, and leaves one
   const releases = {
     known: mocha(`exports.default = class {
       _reporter = class {};
+      bail() {}
       run() {
         const runner = new (require('events'))();
         new this._reporter(runner);

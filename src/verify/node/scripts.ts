@@ -73,7 +73,7 @@ export function setUpFor({ folder, manifest }: Package): string {
   const parents = Array.from({ length: depth + 1 }, (_, up) => `$PWD/${'../'.repeat(up)}`);
   const bins = parents.flatMap((parent) => [`${parent}node_modules/.bin`, `${parent}${MANAGER}/bin`]);
   const about = ['name', 'version'].map((key) => `npm_package_${key}=${quote(stringsOf(manifest).get(key) ?? '')}`);
-  return `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_package_json="$PWD/package.json" ${about.join(' ')} ${OFFLINE}`;
+  return `export PATH="${bins.join(':')}:$PATH" INIT_CWD="$PWD" npm_config_local_prefix="$PWD" npm_package_json="$PWD/package.json" ${about.join(' ')} ${OFFLINE}`;
 }
 
 /** Runs the text of a script, without the time that a package manager takes to start. */
