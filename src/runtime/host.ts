@@ -48,7 +48,9 @@ export interface HostFlags {
 export function surroundings(flags: HostFlags): Surroundings {
   const places = findPlaces(flags, process.env);
   const saved = parseDotEnv(readText(join(places.configFolder, '.env')) ?? '');
-  const variables = [...Object.entries(saved), ...Object.entries(process.env)];
+  // An empty variable, as CI makes of a secret that is not set, does not hide a saved one.
+  const given = Object.entries(process.env).filter(([name, value]) => value?.trim() || !(name in saved));
+  const variables = [...Object.entries(saved), ...given];
   const { apiKey, path = '.' } = flags;
   const folder = realPathOf(resolve(path));
   const named = new Set(['NTFY_URL', ...keyVariables(places, folder)]);

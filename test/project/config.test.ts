@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { loadConfig, projectConfig } from '../../src/project/config.ts';
+import { parseMcpServers } from '../../src/project/mcp-servers.ts';
 import { findPlaces } from '../../src/project/places.ts';
 import { trust } from '../../src/project/trust.ts';
 import { surroundings } from '../../src/runtime/host.ts';
@@ -99,4 +100,20 @@ describe('the .env beside the config', () => {
     expect(env).toMatchObject({ A_API_KEY: 'first-secret', B_TOKEN: 'second-secret', LANG: 'C.UTF-8' });
     expect(redact('first-secret second-secret third-secret')).toBe('[redacted] [redacted] [redacted]');
   });
+});
+
+it.each([
+  [600_000, 600],
+  [300, 300],
+  [1e9, 86_400],
+])('reads a timeout of %i in .mcp.json as %i seconds', (timeout, seconds) => {
+  const text = JSON.stringify({ mcpServers: { slow: { command: 'slow', timeout } } });
+  expect(parseMcpServers({ path: '.mcp.json', text }).slow.timeout).toBe(seconds);
+});
+
+it('takes a saved variable where the environment has it empty', () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv('ANTHROPIC_MODEL', '');
+  const config = join(folder({ '.env': 'ANTHROPIC_MODEL=saved' }), 'config.json');
+  expect(surroundings({ config }).env.ANTHROPIC_MODEL).toBe('saved');
 });
