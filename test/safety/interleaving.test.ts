@@ -1,5 +1,5 @@
 // A person edits a folder at any moment while an agent writes, and its work is undone, denied or approved. Owners are
-// killed in between. SEEDS=50 tries more orders than `npm test` does.
+// killed in between. VITEST_SEEDS=50 tries more orders than `npm test` does.
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -19,7 +19,7 @@ import { checkout, workspace } from '../phased/driver.ts';
 import { calling } from '../support/belay.ts';
 import { contents } from '../support/files.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 1) }, (_, at) => at + 1);
+const SEEDS = Array.from({ length: Number(process.env.VITEST_SEEDS ?? 1) }, (_, at) => at + 1);
 const FILES = { a: 'top\n1\n2\n3\n4\n', b: 'top\n1\n2\n3\n4\n', c: 'top\n1\n2\n3\n4\n' };
 const quiet = () => {};
 
@@ -74,7 +74,7 @@ async function world(seed) {
   function append(run, event, guard) {
     if (!guard?.claim) return real.append(run, event, guard);
     if (event.type === 'changing' || event.type === 'checkpoint') now.isInCall = true;
-    mayEdit(0.06);
+    mayEdit(now.isInCall ? 0.3 : 0.06);
     if (--now.appendsLeft < 0) throw new Error('Killed.');
     if (event.type === 'changed' || event.type === 'stopped') now.isInCall = false;
     return real.append(run, event, guard);
