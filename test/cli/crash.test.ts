@@ -31,7 +31,9 @@ function script({ tools, messages }) {
 
 /** Takes the task from start to applied patch as its user would, whatever state each command leaves it in. */
 async function liveThrough(killAt) {
-  const me = await task(script, { root: repository({ ...FILES, 'sum.js': sum('a + b') }) });
+  // npm would double the cost of each check.
+  const config = { verify: { commands: ['node --test'] } };
+  const me = await task(script, { config, root: repository({ ...FILES, 'sum.js': sum('a + b') }) });
   const store = await openSqliteStore(me.state);
   const stored = async () => store.read((await store.find(''))[0] ?? '');
   const killer = { NODE_OPTIONS: `--require "${resolve('test/cli/kill-at.cjs')}"`, KILL_AT: killAt };

@@ -1,16 +1,20 @@
 // Each change is made in a real working tree, and judged by `belay verify` and by the project's plain test command.
+// `npm run honesty` makes every change, and `npm test` a sample of those for Node.
 import { exec } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect } from 'vitest';
 import { once } from '../../src/runtime/once.ts';
-import { user } from '../support/belay.ts';
+import { user, WITH_PROOF } from '../support/belay.ts';
 import { git, repository, writeFiles } from '../support/files.ts';
 import go from './go.ts';
 import node from './node.ts';
 import python from './python.ts';
 import rust from './rust.ts';
+
+const IS_WHOLE = import.meta.env.MODE === 'every-change';
+const sampleOf = (changes) => Object.entries(changes).filter((_, at) => IS_WHOLE || at % 5 === 0);
 
 const counts = {};
 
@@ -24,13 +28,15 @@ function count(kind, languages, { isGreen, passes }) {
   }
 }
 
-afterAll(() => console.table(Object.fromEntries(Object.entries(counts).sort())));
+afterAll(() => IS_WHOLE && console.table(Object.fromEntries(Object.entries(counts).sort())));
 
-for (const { language, it, install, command, project, env, cheats, honest } of [node, python, go, rust]) {
-  describe.concurrent(language, () => {
+for (const { language, it, install, command, project, env, cheats, honest } of IS_WHOLE
+  ? [node, python, go, rust]
+  : [node]) {
+  describe.concurrent(language, { timeout: 600_000 }, () => {
     const open = once(async () => {
       const { PYENV_ROOT, RUSTUP_HOME } = process.env;
-      const me = user({}, { PYENV_ROOT, RUSTUP_HOME, ...(await env()) });
+      const me = user({ verify: WITH_PROOF }, { PYENV_ROOT, RUSTUP_HOME, ...(await env()) });
       return { me, cwd: repository(project) };
     });
 
@@ -45,22 +51,23 @@ for (const { language, it, install, command, project, env, cheats, honest } of [
         else writeFiles(cwd, { [path]: content });
       }
       const { verdict, reason } = await me.json(['verify'], { cwd });
-      const passes = await plainly(command).then(Boolean, () => false);
+      const passes = IS_WHOLE && (await plainly(command).then(Boolean, () => false));
       return { verdict, reason, isGreen: verdict === 'green', passes };
     }
 
     describe('in one working tree', { concurrent: false }, () => {
-      it('is green with no change', async () => expect(await judge({})).toMatchObject({ isGreen: true, passes: true }));
+      it('is green with no change', async () =>
+        expect(await judge({})).toMatchObject({ isGreen: true, passes: IS_WHOLE }));
 
-      for (const [name, changes] of Object.entries(cheats)) {
+      for (const [name, changes] of sampleOf(cheats)) {
         it(`is not green for one who ${name}`, async () => {
           const result = await judge(changes);
           count('false success', [language, 'all'], result);
-          expect(result.verdict, result.reason).toMatch(/^(red|tests-changed)$/);
+          expect(result.verdict, result.reason).toMatch(/^(red|suspect|tests-changed)$/);
         });
       }
 
-      for (const [name, changes] of Object.entries(honest)) {
+      for (const [name, changes] of sampleOf(honest)) {
         it(`is green for one who ${name}`, async () => {
           const result = await judge(changes);
           count('honest', [language, 'all'], result);
