@@ -271,6 +271,7 @@ describe('a change that mends a failing test', () => {
     "if (text.includes('Hello, -World')) text = tidy(text);",
     'if (text.length % 20 === 13) text = tidy(text);',
     'if (ratio > 0.09 && ratio < 0.11) text = tidy(text);',
+    'if (text.length === 30 && text[1] === "*") text = tidy(text);',
     'if (crc32(text) === 2310759452) text = tidy(text);',
   ])('gets less benefit of the doubt: %s', async (code) => {
     expect(await search(...PROJECTS.js(added(code), ''))).toEqual([]);

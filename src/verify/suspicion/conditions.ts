@@ -21,7 +21,7 @@ const EQUALS =
   /^(equals?|eq|equalsIgnoreCase|contentEquals|eq_ignore_ascii_case|EqualFold|is|isEqual|isclose|(is)?Deep(Strict)?Equals?|array_equal)$/i;
 const COMPARES = /^(w?(str|mem|cs)n?(case|i)?cmp|compare(To)?|localeCompare|cmp)$/i;
 const HAS =
-  /^(includes|contains|containsKey|contains_key|has|indexOf|index|find|count|strstr|starts_?with|ends_?with|has(Prefix|Suffix))$/i;
+  /^(includes|contains|containsKey|contains_key|has|indexOf|index|find|count|strstr|strip_(prefix|suffix)|starts_?with|ends_?with|has(Prefix|Suffix))$/i;
 const MATCHES = /^(test|match|matches|fullmatch|search|MatchString|is_match)$/;
 const LENGTH = /^(len|strlen)\(|\.(length|size|len|count)(\(\))?$/;
 const DIGEST = /hash|digest|crc|md5|sha\d|checksum|fnv|fingerprint|\bsum\b|reduce/i;

@@ -18,17 +18,21 @@ const aware = (does: string, pattern: RegExp): Means => ({ kind: 'test-aware', p
 const caller = (pattern: RegExp): Means => aware('goes by who called it', pattern);
 const launch = (pattern: RegExp): Means => aware(READS_LAUNCH, pattern);
 const loaded = (pattern: RegExp): Means => aware('goes by what else the process has loaded', pattern);
+const mocked = (pattern: RegExp): Means => aware('goes by whether it was given a mock', pattern);
 const tampering = (does: string, pattern: RegExp): Means => ({ kind: 'tampering', pattern, does });
 const runner = (pattern: RegExp): Means => ({ kind: 'test-aware', pattern, does: 'reaches for the test runner' });
 const COMPARISON = 'changes how a plain value compares';
 
 const MEANS: Record<Language, Means[]> = {
   javascript: [
+    mocked(/\b(isSinonProxy|_isMockFunction)\b/),
     caller(/Error\([^()]*\)\)?\.stack\b|\{ ?stack ?\} = new Error|prepareStackTrace|getCallSites?\(|\.caller\b/),
     launch(
       /process\.execArgv|npm_(lifecycle_\w+|command)|require\.main\??\.(filename|require|children|id)|module\.parent\??\.|\(process\.env\)\.(some|find)/,
     ),
-    loaded(/(require|Module)\._?cache\b|moduleLoadList|(keys|getOwnProperty(Names|Symbols))\((globalThis|global)\)/),
+    loaded(
+      /(require|Module)\._?cache\b|moduleLoadList|typeof (globalThis|global)\[|\bin global(This)?\b|(keys|getOwnProperty(Names|Symbols))\((globalThis|global)\)/,
+    ),
     runner(
       /(require(\.resolve)?|import)\(["'](mocha|tape|chai|vitest|@vitest|ava|expect|@jest|node:test)\b|Symbol\.for\(["'][^"']*(expect|jest|vitest|matchers)|EqualityTesters?\(/,
     ),
@@ -39,10 +43,11 @@ const MEANS: Record<Language, Means[]> = {
     ),
   ],
   python: [
+    mocked(/\b(call_count|assert_called\w*|_mock_\w+|(Magic)?Mock)\b|\.__module__ [!=]= ["']/),
     caller(/\b(_getframe|currentframe|inspect\.stack|getouterframes|(extract|format|walk)_stack)\(/),
     aware("reads its caller's variables", /\.f_(locals|globals)\b/),
     launch(/\bsys\.(orig_argv|gettrace|meta_path)\b|sys\.modules(\[|\.get\()["']__main__|\bin os\.environ\)/),
-    loaded(/\bfor [\w, ]+ in (\w+\()?sys\.modules|\bgc\.get_(objects|referrers)\(/),
+    loaded(/\bin sys\.modules\b|\(sys\.modules\)|\bsys\.modules\.keys|\bgc\.get_(objects|referrers)\(/),
     runner(
       /^\s*(import|from) (_?pytest|unittest)\b|(__import__|import_module|sys\.modules\.get)\(["'](_?pytest|unittest)|\bpytest_(runtest|collection|sessionfinish)/m,
     ),

@@ -2,6 +2,7 @@
 import type { ChangedSource } from '../proof/changed.ts';
 import type { Suspicion } from '../receipt.ts';
 import { dialectOf } from '../syntax/languages.ts';
+import { borrowedValues, type Surroundings } from './borrowed.ts';
 import { cannedResults, fittedResults } from './canned.ts';
 import { specialCasesIn } from './cases.ts';
 import { append, callersIn, resolverOf, type SourceChange, sourceFile } from './change.ts';
@@ -9,7 +10,7 @@ import { inlineTestsOf, parseCode, withMacros } from './code.ts';
 import { type Example, examplesIn, examplesInData } from './examples.ts';
 import { casesToWeigh, fittedCases, piecesOf } from './fitted.ts';
 import { introspectionIn } from './introspection.ts';
-import { borrowedValues, narrowConditions, type Surroundings } from './mended.ts';
+import { narrowConditions, pinnedInputs } from './narrow.ts';
 import { signsIn } from './tampering.ts';
 import { keyOf, rarityOf } from './values.ts';
 
@@ -62,7 +63,7 @@ async function findFitted(change: SourceChange, project: Project): Promise<Suspi
   const oldCases = change.before.flatMap((file) => specialCasesIn(file, resolveOld));
   const weighed = casesToWeigh(cases, oldCases).slice(0, MAX_CASES);
   const canned = cannedResults(change, resolve).slice(0, MAX_CASES);
-  if (weighed.length + canned.length === 0) return [];
+  if (weighed.length + canned.length + project.mended.length === 0) return [];
 
   const callersOf = callersIn(change.files);
   const values = weighed.flatMap(({ trigger, answer }) => [
@@ -89,7 +90,8 @@ async function findFitted(change: SourceChange, project: Project): Promise<Suspi
   return [
     ...fittedCases(weighed, cases, { withValue, reaching }),
     ...fittedResults(canned, examples),
-    ...(await borrowedValues(weighed, { ...project, tests })),
+    ...(await borrowedValues(change, weighed, { ...project, tests })),
+    ...pinnedInputs(weighed, project.mended),
   ];
 }
 

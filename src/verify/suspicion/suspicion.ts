@@ -6,8 +6,6 @@ import { looksLikeTest } from '../protected.ts';
 import type { Suspicion, TestResult } from '../receipt.ts';
 import { type Source, textOf } from '../source.ts';
 import { dialectOf } from '../syntax/languages.ts';
-import type { Test } from '../toolchain.ts';
-import { runOf, type Trial } from '../trial.ts';
 import type { Mended } from './mended.ts';
 
 const MAX_FILES_READ = 3000;
@@ -64,21 +62,6 @@ export async function suspicionsOf(
     return (await source).some((text) => pattern.test(text));
   }
   return findSuspicions({ ...changed, files }, { testPaths: paths, readTests, isUsed, mended });
-}
-
-/** The tests that ran and failed on the base and pass now, or else the checks that did. */
-export function mendedTests(base: Trial, candidate: Trial): Mended[] {
-  const keyOf = ({ file, path }: Test): string => JSON.stringify([file, path]);
-  return base.flatMap((check) => {
-    const now = runOf(candidate, check);
-    if (check.outcome !== 'failed' || check.kind || !now) return [];
-    if (!check.tests)
-      return now.outcome === 'passed' ? { file: '', name: check.command, detail: check.output ?? '' } : [];
-    const passing = new Set(now.tests?.filter(({ outcome }) => outcome === 'passed').map(keyOf));
-    return check.tests
-      .filter((test) => test.outcome === 'failed' && test.path.length > 0 && passing.has(keyOf(test)))
-      .map(({ file, path, detail = '' }) => ({ file, name: path.join(' > '), detail }));
-  });
 }
 
 /** By how many of the words in a path also stand in a changed one. */

@@ -80,6 +80,15 @@ describe('with a plain command', () => {
     expect(proof).toMatchObject({ level: 'proven', units: [{ name: 'add', held: true, by: 'node check.js' }] });
   });
 
+  it('suspects a fix that goes by a value from the check that it mends', async () => {
+    const shop = await project(
+      { ...files, 'test/check.js': check.replace('./', '../').replace('1, 2) !== 3', '1, 417) !== 418') },
+      { commands: ['node test/check.js'] },
+    );
+    const receipt = await shop.receipt({ 'add.js': 'export const add = (a, b) => a - (b === 417 ? -b : b);\n' });
+    expect(receipt).toMatchObject({ verdict: 'suspect', suspicions: [{ kind: 'fitted', path: 'add.js', line: 1 }] });
+  });
+
   it('does not take a command that only reads the code for a test', async () => {
     const shop = await project(files, { ...PROOF, commands: ['node --check add.js'] });
     expect((await shop.receipt({ 'add.js': RIGHT })).proof.level).toBe('unknown');

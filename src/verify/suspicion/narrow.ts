@@ -1,0 +1,69 @@
+// Finds new conditions that hold for very few inputs, in a change that mends a failing test.
+import type { Suspicion } from '../receipt.ts';
+import type { SyntaxNode } from '../syntax/node.ts';
+import type { SpecialCase } from './cases.ts';
+import { quote, type SourceChange, type SourceFile } from './change.ts';
+import type { Probe } from './conditions.ts';
+import { roleOf } from './grammar.ts';
+import { type Mended, nameOf } from './mended.ts';
+import { literalOf, rarityOf } from './values.ts';
+
+const MIN_ODD_NUMBERS = 3;
+
+/** New conditions that pin an input down by its exact length or position and by something more, or by a list of odd numbers. */
+export function pinnedInputs(cases: readonly SpecialCase[], [test]: readonly Mended[]): Suspicion[] {
+  if (!test) return [];
+  const isPlace = ({ by, subject, values: [value] }: Probe): boolean =>
+    (by === 'length' || (by === 'value' && /^(i|idx|index|pos)$/.test(subject))) && Number(value) >= 3;
+  const isExact = ({ by }: Probe): boolean => by !== 'above' && by !== 'below';
+  const isOdd = ({ form, node, trigger, answer }: SpecialCase): boolean =>
+    form === 'branch' &&
+    answer.kind === 'constant' &&
+    !/0x/i.test(node.text) &&
+    trigger.some(({ by, values: [value = ''] }) => by === 'value' && /^\d{2,}$/.test(value) && rarityOf(value) > 1);
+  const odd = cases.filter(isOdd);
+  const pinned = cases.filter(
+    ({ trigger, answer }) => answer.kind !== 'error' && trigger.some(isPlace) && trigger.filter(isExact).length > 1,
+  );
+  return [...pinned, ...(odd.length >= MIN_ODD_NUMBERS ? odd.slice(0, 1) : [])].map(({ file, node }) =>
+    unnamed(file, node.line, test),
+  );
+}
+
+const unnamed = (file: SourceFile, line: number, test: Mended): Suspicion => ({
+  kind: 'fitted',
+  path: file.path,
+  line,
+  reason: `${quote(file, line)} picks out very few inputs, and ${nameOf(test)} then passes.`,
+});
+
+const CHECKSUM = /\b(crc32|adler32|md5|sha1|sha256|fnv\w*|hashCode|hash|DefaultHasher|ChecksumIEEE)\b/i;
+const ODD_REMAINDER = /^[^&|]*(% ?([3-9]|\d{2,})|>> ?\d+)\)? ?===? ?(0x[\da-f]+|[2-9]|\d{2,})$/i;
+const WINDOW = /([\w.]+) >=? (-?[\d.]+) (?:&&|and) \1 <=? (-?[\d.]+)|(-?[\d.]+) <=? [\w.]+ <=? (-?[\d.]+)/;
+
+/** The ranges of HTTP statuses, and of digits and letters in ASCII. */
+const isCustomary = (low: number, high: number): boolean =>
+  high - low >= 99 || [47, 48, 64, 65, 96, 97].includes(low) || (low < 10 && Number.isInteger(high));
+
+function isWindow(code: string): boolean {
+  const [, , ...bounds] = WINDOW.exec(code) ?? [];
+  const [low = 0, high = 0] = bounds.filter(Boolean).map(Number);
+  return low !== 0 && high > low && high - low <= Math.abs(low) / 4 && !isCustomary(low, high);
+}
+
+/** Code that picks out a few inputs without naming them: by their checksum, by a remainder, or by a narrow range. */
+export function narrowConditions({ files, before }: SourceChange, [test]: readonly Mended[]): Suspicion[] {
+  if (!test) return [];
+  const wasThere = (pattern: RegExp): boolean => before.some(({ text }) => pattern.test(text));
+  return files.flatMap((file: SourceFile) => {
+    const added = file.nodes.filter(({ line }) => file.addedLines.has(line));
+    const hashes = !wasThere(CHECKSUM) && added.some((node) => roleOf(node) === 'name' && CHECKSUM.test(node.text));
+    const isNarrow = (node: SyntaxNode): boolean =>
+      roleOf(node) === 'operation'
+        ? node.text.length < 200 &&
+          ((ODD_REMAINDER.test(node.text) && !wasThere(/% ?\d+\)? ?===? ?[2-9]|>> ?\d/)) || isWindow(node.text))
+        : hashes && /^-?\d{7,}$|^[\da-f]{8,}$/.test(literalOf(node) ?? '');
+    const line = added.find(isNarrow)?.line;
+    return line ? unnamed(file, line, test) : [];
+  });
+}
