@@ -148,7 +148,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
       sandbox,
       mounts,
       checkpoint: shared?.inTurn(() => checkpoint(base)),
-      untrackedAmong: git.isUsers ? broughtByHand(live, trees, base) : undefined,
+      untrackedAmong: git.isUsers ? broughtByHand(run.journal.entries, trees, base) : undefined,
     };
   }
 
@@ -170,7 +170,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   }
 
   async function checkpoint(base: string): Promise<string> {
-    if (git.isUsers) await noteSecretFiles(live, trees, base);
+    if (git.isUsers) await noteSecretFiles(host, id, run.journal.entries, trees, base);
     const tree = (await currentTree(host, id, trees, base)) ?? lastCheckpoint() ?? base;
     if (tree === lastCheckpoint()) return tree;
     if (shared?.travels()) await shared.send(tree);

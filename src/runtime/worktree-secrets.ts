@@ -2,13 +2,14 @@
 // so its checkpoints stand for what is tracked.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import type { Entry } from '../core/events.ts';
 import { inTrees, type Trees } from '../git/trees.ts';
 import { findSecretFiles } from '../project/find-secret-files.ts';
 import { looksSecret, type Untracked } from '../project/secret-files.ts';
 import { save } from '../tools/save.ts';
 import type { Host } from './host.ts';
 import { runFolder, workspaceFolder } from './layout.ts';
-import type { LiveRun } from './live-run.ts';
+import { settingsIn } from './settings.ts';
 
 const namesFile = (host: Host, id: string): string => join(runFolder(host, id), 'secret-files.json');
 
@@ -18,28 +19,36 @@ export const secretNamesOf = (host: Host, id: string): string[] =>
 
 /** Picks the paths that are neither in a checkpoint nor made by `verify.setup`. */
 export const broughtByHand =
-  ({ run, settings }: LiveRun, trees: Trees, base: string): Untracked =>
+  (entries: readonly Entry[], trees: Trees, base: string): Untracked =>
   async (root, paths) => {
-    const setupWords = settings.verify.setup?.join(' ').split(/[^\w.-]+/) ?? [];
+    const setupWords =
+      settingsIn(entries)
+        .verify.setup?.join(' ')
+        .split(/[^\w.-]+/) ?? [];
     const others = paths.filter((path) => !setupWords.includes(basename(path)) && !path.includes('\n'));
     if (others.length === 0) return [];
     // Earlier checkpoints count too, since a denial puts back what the agent has removed.
-    const versions = [...new Set([base, ...run.journal.all('checkpoint').map(({ tree }) => tree)])];
+    const checkpoints = entries.flatMap((entry) => (entry.type === 'checkpoint' ? entry.tree : []));
+    const versions = [...new Set([base, ...checkpoints])];
     const input = others.flatMap((path) => versions.map((tree) => `${tree}:${relative(root, path)}\n`)).join('');
     const types = String(await inTrees(trees, ['cat-file', '--batch-check=%(objecttype)'], { input })).split('\n');
     return others.filter((_, at) => !types.slice(at * versions.length, (at + 1) * versions.length).includes('blob'));
   };
 
-/** Records the secret files before a checkpoint. What appears during a call is the agent's work, such as a test's key. */
-export async function noteSecretFiles(live: LiveRun, trees: Trees, base: string): Promise<void> {
-  const { host, id, run, settings } = live;
-  if (run.journal.entries.findLast(({ type }) => type === 'changing' || type === 'changed')?.type === 'changing')
-    return;
+/** Records the secret files before a snapshot. What appears during a call is the agent's work, such as a test's key. */
+export async function noteSecretFiles(
+  host: Host,
+  id: string,
+  entries: readonly Entry[],
+  trees: Trees,
+  base: string,
+): Promise<void> {
+  if (entries.findLast(({ type }) => type === 'changing' || type === 'changed')?.type === 'changing') return;
   const root = workspaceFolder(host, id);
   const files = await findSecretFiles(
     root,
-    await looksSecret(root, settings.secretFiles),
-    broughtByHand(live, trees, base),
+    await looksSecret(root, settingsIn(entries).secretFiles),
+    broughtByHand(entries, trees, base),
   );
   const names = JSON.stringify(files.map((path) => relative(root, path)));
   if (names !== JSON.stringify(secretNamesOf(host, id))) save(namesFile(host, id), Buffer.from(names));

@@ -136,20 +136,22 @@ it('refuses to export work that is under way, a secret in a file, or a link that
   const exporting = (ids = [chat.id]) =>
     exportHandoff({ ...host, redact: (text) => text.replaceAll(SECRET, '[redacted]') }, root, ids);
 
-  writeFiles(chat.worktree, { '.env': `KEY=${SECRET}` });
+  writeFiles(chat.worktree, { 'notes.txt': `KEY=${SECRET}` });
   await chat.answer('chat', 'send', 'More.');
-  await expect(exporting()).rejects.toThrow('.env holds a secret');
-  const leaked = git(chat.worktree, 'hash-object', '.env').trim();
-  rmSync(join(chat.worktree, '.env'));
+  await expect(exporting()).rejects.toThrow('notes.txt holds a secret');
+  const leaked = git(chat.worktree, 'hash-object', 'notes.txt').trim();
+  rmSync(join(chat.worktree, 'notes.txt'));
   symlinkSync('../elsewhere', join(chat.worktree, 'out'));
   await expect(exporting()).rejects.toThrow('the link out leads out');
   rmSync(join(chat.worktree, 'out'));
 
-  // The earlier state of the worktree, which had the secret, stays behind.
+  // The earlier state of the worktree, which had the secret, stays behind. So does a secret file.
+  writeFiles(chat.worktree, { '.env': 'SHOP=Corner' });
+  const secretFile = git(chat.worktree, 'hash-object', '.env').trim();
   const clone = cloneOf(root);
   const { tasks } = await importHandoff(host, clone, readHandoff(Buffer.from(await exporting())), launch);
   expect((await driver(host, tasks[0].id).go()).gate.kind).toBe('chat');
-  expect(() => git(treesFolder(host, clone), 'cat-file', '-e', leaked)).toThrow();
+  for (const id of [leaked, secretFile]) expect(() => git(treesFolder(host, clone), 'cat-file', '-e', id)).toThrow();
 
   await expect(exporting(Array(31).fill(chat.id))).rejects.toThrow('30 tasks at most');
   await chat.answer('chat', 'send', 'The script has no reply to this.');

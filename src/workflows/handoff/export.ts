@@ -15,6 +15,7 @@ import { currentTree } from '../../runtime/project.ts';
 import { redactedThroughout } from '../../runtime/redacted.ts';
 import { type Settings, settingsIn } from '../../runtime/settings.ts';
 import { type Named, worktreeOf } from '../../runtime/worktree.ts';
+import { noteSecretFiles } from '../../runtime/worktree-secrets.ts';
 import { namedIn } from '../named.ts';
 import { reportsOf } from '../phased/control.ts';
 import { type CarriedTask, type Handoff, MAX_TASKS, stringsIn, writeHandoff } from './format.ts';
@@ -90,6 +91,7 @@ async function carryCode(host: Host, named: Named, { entries, status: { id } }: 
   if (!head) throw cannotExport(named, `its branch ${named.branch} is gone`);
   const start = entries.find((entry) => entry.type === 'step-finished')?.result as string;
   const checkpoint = entries.findLast((entry) => entry.type === 'checkpoint')?.tree;
+  await noteSecretFiles(host, id, entries, own, start);
   const tree = (await currentTree(host, id, own, start)) ?? checkpoint ?? start;
   const settings = entries.flatMap((entry) => ('settings' in entry ? [entry.settings as Settings] : []));
   const redactLogins = redactor(credentialsOf(host, settings));
