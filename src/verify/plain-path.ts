@@ -1,6 +1,16 @@
 // The state folder usually lies in `~/.local`, and some code takes every file below a dot folder for a hidden one.
 // Express refuses to send such a file, for example. So a checkout is moved to a plain path while it is in use.
-import { accessSync, constants, mkdirSync, realpathSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import { remove, withFolder } from './site.ts';
@@ -8,6 +18,8 @@ import type { Verifier } from './verifier.ts';
 
 /** These sandboxes hide the rest of this folder. A container engine may not be able to share it at all. */
 const PLAIN = '/var/tmp';
+/** A link to the folder that a plain one stands in for. */
+const OWNER = 'owner';
 const SANDBOXES = ['bubblewrap', 'seatbelt'];
 
 /** As `withFolder`, at a path with no dot folder in it where the machine has one. */
@@ -25,10 +37,21 @@ export async function withPlainFolder<T>(
   const scratch = join(PLAIN, `belay-${hashOf(own).slice(0, 16)}`);
   await remove(scratch);
   mkdirSync(scratch, { mode: 0o700 });
+  symlinkSync(own, join(scratch, OWNER));
   try {
     return await withFolder({ ...verifier, scratch }, name, use);
   } finally {
     await remove(scratch);
+  }
+}
+
+/** Removes what killed processes left, once the folders that these stood in for are gone. */
+export async function prunePlainFolders(): Promise<void> {
+  for (const name of existsSync(PLAIN) ? readdirSync(PLAIN) : []) {
+    const [folder, owner] = [join(PLAIN, name), join(PLAIN, name, OWNER)];
+    const stats = /^belay-[\da-f]{16}$/.test(name) ? lstatSync(folder, { throwIfNoEntry: false }) : undefined;
+    if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) continue;
+    if (lstatSync(owner, { throwIfNoEntry: false }) && !existsSync(owner)) await remove(folder);
   }
 }
 

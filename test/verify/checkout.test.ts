@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
@@ -78,5 +78,13 @@ needing('bwrap, and /var/tmp on the disk of the tests', hasBubblewrap && isOneDi
     expect(first).toMatchObject({ path: expect.stringMatching(/^[^.]+\/tree$/), mode: 0o700 });
     expect(existsSync(join(first.path, '../..'))).toBe(false);
     expect(await withCheckout(verifier, base, [], look)).toEqual(first);
+
+    // As after a kill, this never ends. Pruning takes its folder only once the one that it stands in for is gone.
+    await new Promise((begun) => withCheckout(verifier, base, [], () => new Promise(() => begun())));
+    await pruneCache(verifier.cache, 0);
+    expect(existsSync(first.path)).toBe(true);
+    rmSync(verifier.scratch, { recursive: true });
+    await pruneCache(verifier.cache, 0);
+    expect(existsSync(join(first.path, '../..'))).toBe(false);
   },
 );
