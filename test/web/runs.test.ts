@@ -52,3 +52,20 @@ inChromium('takes a run from the terminal through its gate to the folder', async
   expect(readFileSync(join(me.root, 'sum.js'), 'utf8')).toBe(sum('a + b'));
   await audit(page, 'applied');
 });
+
+inChromium('shows a proof with its gaps, and marks the lines that no test holds', async () => {
+  const half = writing('half.js', 'export function half(n) {\n  return n / 2;\n}\n');
+  const me = await task({ implement: [FIX, half, FINISH] }, { config: { verify: { proof: true } } });
+  const { receipt } = await me.run();
+  expect(receipt.proof.level).toBe('partial');
+  const page = await visit(await serving(me), '/runs');
+  await follow(page, 'fix sum');
+  await sees(page, '1 of 2 changed functions');
+  await sees(page, 'No test calls');
+  await audit(page, 'proof');
+  await follow(page, 'See the changes');
+  await sees(page, '2 files changed');
+  await page.locator('.diff-gap').waitFor();
+  expect(await page.locator('[data-unheld]').count()).toBe(3);
+  await audit(page, 'proof-changes');
+});
