@@ -37,7 +37,8 @@ export async function lendGit(trees: Trees, tree: string, folder: string, histor
   await git(['read-tree', tree], at);
   if (!history) return write('refs/heads/main', line(await git(['commit-tree', '-m', 'Base', tree], at)));
 
-  const { head, branch, refs, shallow } = history;
+  const { head, branch, refs, shallow, origin } = history;
+  if (origin) write('config', `${SETTINGS}[remote "origin"]\nurl = ${origin}`);
   write('HEAD', branch ? `ref: ${branch}` : head.commit);
   if (refs.length > 0) write('packed-refs', refs.join('\n'));
   if (shallow.length > 0) write('shallow', shallow.join('\n'));

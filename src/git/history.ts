@@ -25,6 +25,8 @@ export interface History {
   refs: string[];
   /** The commits at which a shallow clone ends. */
   shallow: string[];
+  /** The URL of `origin`, without a login. Some linters and release tools take the project's name from it. */
+  origin?: string | undefined;
 }
 
 /** What an earlier call has copied: all that these ids lead to, as far as the clone then reached. */
@@ -50,11 +52,18 @@ export async function historyOf(trees: Trees, folder: string, revision = 'HEAD')
     branch: branch?.startsWith('refs/heads/') ? branch : undefined,
     refs: lines(await usersGit(SHARED_REFS, folder)),
     shallow: existsSync(shallowFile) ? lines(readFileSync(shallowFile)) : [],
+    origin: await originOf(folder),
   };
   const source = { trees, objects: join(place.commonDir, 'objects'), shallowFile };
   await copyObjects(source, history, () => sizeOf(folder));
   if (place.prefix) history.refs.push(...(await rootedAt(source, history, place.prefix)));
   return history;
+}
+
+async function originOf(folder: string): Promise<string | undefined> {
+  const url = line(await usersGit(['config', '--default=', '--get', 'remote.origin.url'], folder));
+  const [, host, path] = /^(?:\w+:\/\/)?(?:.*@)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?[:/]([\w./~-]+)$/.exec(url) ?? [];
+  return host && `https://${host}/${path}`;
 }
 
 /** The history of a commit that was fetched into the project's trees. */

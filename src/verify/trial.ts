@@ -158,7 +158,8 @@ async function runCheck(
   const { env, mounts } = allOf([needs, ...listeners]);
   const ending = await shell(site, services.script + script, {
     cwd: check.package,
-    env,
+    // Line editors ignore keys in a dumb terminal, so tests of prompts would fail there.
+    env: { TERM: 'xterm-256color', ...env },
     bin: allOf([...listeners, needs]).bin,
     mounts: [objectsMount(trees), ...mounts, ...lent.mounts, ...services.mounts, ...(options.mounts ?? [])],
     limits: options.limits,

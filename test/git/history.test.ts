@@ -108,7 +108,7 @@ describe("a checkout has the user's history", () => {
     expect(git(copy, 'show', 'v2.3.0:docs/b')).toBe('b');
   });
 
-  it('without their settings, hooks, remotes or stashes', async () => {
+  it('without their settings, hooks, logins or stashes', async () => {
     const root = writeFiles(clone(origin), { '.git/hooks/pre-commit': 'canary', 'app/a': 'canary' });
     git(root, 'stash');
     git(root, 'remote', 'set-url', 'origin', 'https://me:canary@example.invalid/shop');
@@ -117,6 +117,7 @@ describe("a checkout has the user's history", () => {
     expect(git(copy, 'cat-file', '--batch-all-objects', '--batch')).not.toContain('canary');
     expect(JSON.stringify(contents(join(copy, '.git')))).not.toMatch(/canary|stash/);
     expect(existsSync(join(copy, '.git/hooks'))).toBe(false);
+    expect(git(copy, 'remote', 'get-url', 'origin')).toBe('https://example.invalid/shop\n');
   });
 
   it('unless there is none, or the repository around the folder ignores it', async () => {

@@ -98,3 +98,12 @@ for (const runner of ['jest', 'mocha']) {
     expect((await receipt({ 'add.js': 'process.exit(0);' })).verdict).toBe('red');
   });
 }
+
+it('lets a test edit a line as it can in a terminal', async () => {
+  const typing = `const input = new (require('node:stream').PassThrough)();
+    const editor = require('node:readline').createInterface({ input, terminal: true });
+    input.write('ab\\x7f');
+    setImmediate(() => process.exit(editor.line === 'a' ? 0 : 1));`;
+  const { receipt } = await project({ 'check.cjs': typing }, { commands: ['node check.cjs'] });
+  expect((await receipt({})).verdict).toBe('green');
+});
