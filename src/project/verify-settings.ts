@@ -19,6 +19,7 @@ export const verifySettings = z
     commands: listOf(text),
     timeout: z.number().positive(),
     install: z.strictObject({ command: text, inputs: listOf(inside), outputs: listOf(inside) }),
+    trustInstalls: z.boolean(),
     setup: listOf(text),
     reports: inside,
     protect: listOf(text),

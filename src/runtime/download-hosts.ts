@@ -1,21 +1,21 @@
 // The host installs with the network, and an address in a manifest can carry the project's source away. So an agent's
-// change may download only from hosts that the project or the user has named.
+// change may download only from hosts that the project or the user has named, and its code is guarded.
+import { lookup } from 'node:dns/promises';
 import { join } from 'node:path';
+import { loadConfig } from '../project/config.ts';
 import { smallText } from '../project/credentials.ts';
 import { allows, ruleFrom } from '../sandbox/allowlist.ts';
+import type { Guard } from '../verify/guard.ts';
+import { usersIndexes } from '../verify/python/indexes.ts';
+import { PUBLIC_HOSTS } from '../verify/registries.ts';
 import { SetupError } from '../verify/site.ts';
 import { textOf } from '../verify/source.ts';
 import { survey } from '../verify/survey.ts';
 import type { Downloads, Verifier } from '../verify/verifier.ts';
 import { knownHosts } from './known-hosts.ts';
 import type { LiveRun } from './live-run.ts';
+import { once } from './once.ts';
 import { REGISTRY_FILES } from './secret-files.ts';
-
-/** Whoever publishes on one of these cannot see what is asked of it. */
-const PUBLIC = `registry.npmjs.org registry.yarnpkg.com npm.jsr.io pypi.org files.pythonhosted.org download.pytorch.org
-  index.crates.io repo.maven.apache.org repo1.maven.org central.sonatype.com oss.sonatype.org plugins.gradle.org
-  services.gradle.org dl.google.com maven.google.com jitpack.io hackage.haskell.org rubygems.org github.com
-  codeload.github.com gitlab.com bitbucket.org codeberg.org`.split(/\s+/);
 
 /** By a file's name, the parts of it that say where to download from. A home page or a licence's address does not. */
 const SOURCES: [file: RegExp, part: RegExp][] = [
@@ -34,10 +34,19 @@ const SOURCES: [file: RegExp, part: RegExp][] = [
 ];
 /** A Python lock file is updated from these, whole. */
 const READ_BY_LOCKERS = /(^|\/)(pyproject\.toml|uv\.toml|Pipfile)$/;
-const HOST = /(?:(?<!file):\/\/(?:[^\s/"'@]*@)?(?![^\s/"']*@)|\bgit@)([\p{L}\p{N}%._-]+|\[[\da-f:.]+\])/giu;
+const HOST = /(?:(?<!file):\/\/(?:[^\s/"'@]*@)?(?![^\s/"']*@)|\bgit@)([\p{L}\p{N}%._-]+|\[[\da-f:.]+\])(:\d+)?/giu;
+const REGISTRY_VARIABLE = /index|registry|mirror|^GOPROXY$/i;
 
-const hostsIn = (text: string): string[] =>
-  [...text.replaceAll('\\', '').matchAll(HOST)].map(([, host = '']) => host.toLowerCase());
+interface Address {
+  host: string;
+  /** With its colon, or empty. */
+  port: string;
+}
+
+const addressesIn = (text: string): Address[] =>
+  [...text.replaceAll('\\', '').matchAll(HOST)].map(([, host = '', port = '']) => ({ host: host.toLowerCase(), port }));
+
+const hostsIn = (text: string): string[] => addressesIn(text).map(({ host }) => host);
 
 /** The files that an install of this tree reads, as it gets them. */
 async function inputsOf({ parts, source }: Downloads): Promise<[path: string, text: string][]> {
@@ -46,37 +55,69 @@ async function inputsOf({ parts, source }: Downloads): Promise<[path: string, te
   return files.map(([path, content]) => [path, typeof content === 'string' ? content : textOf(content)]);
 }
 
+/** The parts of a tree's manifests that say where to download from. */
+async function sourcesOf(downloads: Downloads): Promise<string> {
+  const parts = (await inputsOf(downloads)).flatMap(([path, text]) => {
+    const part = SOURCES.find(([file]) => file.test(path))?.[1];
+    return (part && text.match(part)) ?? [];
+  });
+  return parts.join('\n');
+}
+
 /** The hosts that `changed` would download from, and that neither `base` nor a public registry accounts for. */
 export async function newHostsOf(changed: Downloads, base: () => Promise<Downloads>): Promise<string[]> {
-  const wanted = (await inputsOf(changed)).flatMap(([path, text]) => {
-    const part = SOURCES.find(([file]) => file.test(path))?.[1];
-    return part ? (text.match(part) ?? []).flatMap(hostsIn) : [];
-  });
-  const others = [...new Set(wanted)].filter((host) => !PUBLIC.includes(host));
+  const others = [...new Set(hostsIn(await sourcesOf(changed)))].filter((host) => !PUBLIC_HOSTS.includes(host));
   if (others.length === 0) return [];
   const known = new Set((await inputsOf(await base())).flatMap(([, text]) => hostsIn(text)));
   return others.filter((host) => !known.has(host));
 }
 
-export async function refuseNewHosts(
+/** A verifier's `vetDownloads`, for a run whose agent has changed `baseTree`. */
+export async function vetDownloads(
   live: LiveRun,
   verifier: Verifier,
-  base: string,
+  baseTree: string,
   changed: Downloads,
-): Promise<void> {
+): Promise<Guard | undefined> {
   const { network } = verifier.sandbox;
-  if (network === 'unrestricted') return;
-  const added = await newHostsOf(changed, () => survey(verifier, base));
-  if (added.length === 0) return;
-  const { env } = live.host;
-  const settings = [...Object.values(env), ...REGISTRY_FILES.map((name) => smallText(join(env.HOME ?? '/', name)))];
-  const rules = network === 'none' ? [] : network.allow.flatMap((entry) => ruleFrom(entry) ?? []);
+  // The agent's own commands then reach any host.
+  if (network === 'unrestricted' || changed.source.tree === baseTree) return undefined;
+  const { env, places } = live.host;
+  const base = once(() => survey(verifier, baseTree));
+  const allowed = network === 'none' ? [] : network.allow;
+  const registryFiles = REGISTRY_FILES.map((name) => smallText(join(env.HOME ?? '/', name)));
+  const rules = allowed.flatMap((entry) => ruleFrom(entry) ?? []);
   const isUsers = (host: string): boolean =>
-    hostsIn(settings.join('\n')).includes(host) || allows(rules, host, 443) || knownHosts(live).has(host);
-  const [host] = added.filter((each) => !isUsers(each));
-  if (!host) return;
-  throw new SetupError(
-    `The change would download from ${host}, which neither the project nor the user has named. ` +
-      `Use the project's registry instead. The user can allow it by naming https://${host} in a message.`,
-  );
+    hostsIn([...Object.values(env), ...registryFiles].join('\n')).includes(host) ||
+    allows(rules, host, 443) ||
+    knownHosts(live).has(host);
+  const host = (await newHostsOf(changed, base)).find((each) => !isUsers(each));
+  if (host) {
+    throw new SetupError(
+      `The change would download from ${host}, which neither the project nor the user has named. ` +
+        `Use the project's registry instead. The user can allow it by naming https://${host} in a message.`,
+    );
+  }
+  // As the config is now, so that the user can allow a refused install and resume the run.
+  const { verify } = loadConfig(places, verifier.folder, () => {});
+  if (verifier.settings.trustInstalls || verify?.trustInstalls) return undefined;
+
+  async function hosts(): Promise<string[]> {
+    const python = Object.values(usersIndexes(env).withoutCredentials.env);
+    const variables = Object.entries(env).flatMap(([name, value]) => (REGISTRY_VARIABLE.test(name) ? [value] : []));
+    const install = [verifier.settings.install?.command, ...(verifier.settings.env ?? [])];
+    const users = [...registryFiles, ...python, ...variables, ...install, await sourcesOf(await base())];
+    // A public git host also takes uploads, so the agent cannot choose one for code to reach.
+    const added = addressesIn(await sourcesOf(changed)).filter(({ host }) => !PUBLIC_HOSTS.includes(host));
+    const named = new Map([...addressesIn(users.join('\n')), ...added].map((each) => [each.host + each.port, each]));
+    return [...allowed, ...(await Promise.all([...named.values()].map(entriesFor))).flat()];
+  }
+  return { base, hosts };
+}
+
+/** A mirror often has a private address, which an allowlist must list beside its name. */
+async function entriesFor({ host, port }: Address): Promise<string[]> {
+  const found = await lookup(host, { all: true }).catch(() => []);
+  const addresses = found.map(({ address, family }) => (family === 6 ? `[${address}]` : address));
+  return [host, ...addresses].map((each) => each + port);
 }

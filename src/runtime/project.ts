@@ -122,8 +122,8 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     onProgress: observer.onProgress,
     async vetDownloads(downloads) {
       const base = run.journal.all('step-finished').find(({ step }) => step === 'snapshot#1')?.result;
-      if (typeof base !== 'string' || downloads.source.tree === base) return;
-      await (await import('./download-hosts.ts')).refuseNewHosts(live, await verifier(), base, downloads);
+      if (typeof base !== 'string' || downloads.source.tree === base) return undefined;
+      return (await import('./download-hosts.ts')).vetDownloads(live, await verifier(), base, downloads);
     },
     async onStopped(output) {
       writeFileSync(reportFile(live, STOPPED_LOG), `${host.redact(output)}\n`);

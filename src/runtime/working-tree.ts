@@ -10,6 +10,7 @@ import type { Verifier } from '../verify/verifier.ts';
 import { makeReceipt } from '../verify/verify.ts';
 import type { Host } from './host.ts';
 import { cacheFolder, treesFolder } from './layout.ts';
+import type { LiveRun } from './live-run.ts';
 import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 
 interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
@@ -18,12 +19,14 @@ interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'si
   /** Judged in place of the folder as it is now. */
   commit?: string | undefined;
   mustPass: string[] | undefined;
+  /** Set where an agent asks for the receipt, and not a person. What differs from the revision then counts as its work. */
+  askedBy?: LiveRun;
 }
 
 /** A receipt for a folder as it is now, against a revision of it. It belongs to no run. */
 export async function verifyWorkingTree(
   host: Host,
-  { revision, commit, mustPass, ...given }: Request,
+  { revision, commit, mustPass, askedBy, ...given }: Request,
 ): Promise<Receipt> {
   const trees = await openTrees(treesFolder(host, given.folder));
   const [now, history] = await Promise.all([
@@ -38,7 +41,7 @@ export async function verifyWorkingTree(
   mkdirSync(join(cache, 'scratch'), { recursive: true });
   const scratch = mkdtempSync(join(cache, 'scratch', 'verify-'));
   try {
-    const verifier = {
+    const verifier: Verifier = {
       ...given,
       sandbox: await withoutSecretFiles(host, given),
       trees,
@@ -46,6 +49,8 @@ export async function verifyWorkingTree(
       cache,
       scratch,
       env: host.env,
+      vetDownloads: async (downloads) =>
+        askedBy && (await import('./download-hosts.ts')).vetDownloads(askedBy, verifier, base, downloads),
     };
     return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
   } finally {

@@ -5,9 +5,10 @@ import { objectsMount } from '../git/disposable.ts';
 import { besideOf, copyBeside, liesBeside } from './beside.ts';
 import { isCached } from './cache.ts';
 import { lentVariables, stageFiles } from './configured/lent.ts';
+import { baseWithManifests, refuseNewPrograms } from './guard.ts';
 import { quote, SetupError, type Site, shell, withFolder } from './site.ts';
 import { circumstances, hashOfDependencies, type Part, type Survey, survey } from './survey.ts';
-import type { Dependencies, Needs } from './toolchain.ts';
+import type { Dependencies, Fetch, Needs } from './toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Gives a fresh checkout private, writable dependencies. Returns what commands there need besides the folder. */
@@ -63,7 +64,6 @@ async function entriesOf(
 /** A tree's parts, once their dependencies are in the cache, and the cache entries that a checkout needs a copy of. */
 export async function stock(verifier: Verifier, surveyed: Survey): Promise<{ parts: Part[]; entries: string[] }> {
   if (surveyed.problem) throw new SetupError(surveyed.problem);
-  await verifier.vetDownloads?.(surveyed);
   const parts = await downloaded(verifier, surveyed.parts);
   await entriesOf(verifier, parts, liesBeside);
   return { parts, entries: await entriesOf(verifier, parts, (dependencies) => !liesBeside(dependencies)) };
@@ -113,17 +113,17 @@ async function downloaded(verifier: Verifier, parts: readonly Part[]): Promise<P
 }
 
 /** The cache entry with these dependencies. It appears whole or not at all, and never changes. */
-async function fetched(verifier: Verifier, part: Part, dependencies: Dependencies): Promise<string> {
+async function fetched(verifier: Verifier, part: Part, dependencies: Dependencies, name = 'fetch'): Promise<string> {
   const key = hashOf(`${hashOfDependencies(dependencies)}\n${await circumstances(verifier, [part])}`);
   const entry = join(verifier.cache, 'dependencies', `${part.name}-${key}`);
   if (isCached(entry)) return entry;
 
   verifier.onProgress(`${dependencies.build ? 'Downloading' : 'Installing'} ${part.name} dependencies`);
-  await withFolder(verifier, 'fetch', async (root) => {
+  await withFolder(verifier, name, async (root) => {
     const [folder, draft] = [join(root, 'project'), join(root, 'entry')];
     mkdirSync(folder);
     for (const [path, content] of dependencies.files) writeFileSync(withParent(join(folder, path)), content);
-    await dependencies.fetch({ verifier, folder });
+    await fetchInto({ verifier, folder }, part, dependencies.fetch);
 
     // Install scripts have run in the folder, so only the sandbox may follow its paths.
     mkdirSync(draft);
@@ -139,6 +139,22 @@ async function fetched(verifier: Verifier, part: Part, dependencies: Dependencie
     }
   });
   return entry;
+}
+
+/** Runs a part's fetch, or its update of lock files. No other way leads to either, so an agent's tree is always guarded. */
+export async function fetchInto(site: Site, part: Part, fetch: Fetch): Promise<void> {
+  const { verifier } = site;
+  const guard = await verifier.vetDownloads?.({ source: part.source, parts: [part] });
+  const original = guard && (await refuseNewPrograms(guard, part));
+  if (!guard || !part.dependencies?.runsTree) return fetch({ ...site, guard });
+  try {
+    if (original?.dependencies) {
+      await copyInto(site, [await fetched(verifier, original, original.dependencies, 'fetch-base')]);
+    }
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error; // Otherwise the change may be what mends the base's dependencies.
+  }
+  return fetch({ ...site, guard, declared: await baseWithManifests(verifier, guard, part) });
 }
 
 function withParent(path: string): string {

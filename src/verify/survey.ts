@@ -11,6 +11,8 @@ import type { Verifier } from './verifier.ts';
 
 export interface Part extends Plan {
   name: string;
+  /** The tree that it is a part of. */
+  source: Source;
 }
 
 /** What can be known of a tree without running anything. */
@@ -31,7 +33,7 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
     for (const toolchain of TOOLCHAINS) {
       const earlier = parts.flatMap(({ checks }) => checks);
       const plans = [(await toolchain.detect(source, earlier)) ?? []].flat();
-      parts.push(...plans.map((plan) => ({ name: toolchain.name, ...plan })));
+      parts.push(...plans.map((plan) => ({ name: toolchain.name, source, ...plan })));
     }
     const all = parts.flatMap(({ checks }) => checks);
     // The root's command often runs the tests of Node and Python packages without naming their folders.
@@ -46,7 +48,7 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
   if (settings.install) {
     const dependencies = await configuredInstall(settings.install, source, lentVariables({ settings, env: {} }));
     const others = parts.map((part) => ({ ...part, dependencies: undefined, prepare: [] }));
-    parts = [...others, { name: 'configured', checks: [], dependencies, versions: '' }];
+    parts = [...others, { name: 'configured', source, checks: [], dependencies, versions: '' }];
   }
   const explicit = [...new Set(settings.commands)].flatMap((command): Check | Check[] => {
     const definition = [command, ...parts.flatMap((part) => part.expand?.(command) ?? [])];

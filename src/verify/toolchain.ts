@@ -1,5 +1,6 @@
 // What Belay must know of a language. To add one, implement `Toolchain` and list it in toolchains.ts.
 import type { Mount } from '../core/sandbox.ts';
+import type { Guard } from './guard.ts';
 import type { TestOutcome } from './receipt.ts';
 import type { Site } from './site.ts';
 import type { Source } from './source.ts';
@@ -66,13 +67,29 @@ export interface Check extends Script {
   isSideProject?: boolean;
 }
 
+export type Fetch = (site: FetchSite) => Promise<void>;
+
+export interface FetchSite extends Site {
+  /** Set where the tree is an agent's. */
+  guard?: Guard | undefined;
+  /** With a guard and `runsTree`: the tree to run in place of the agent's. What it adds must be downloaded, and not run. */
+  declared?: string | undefined;
+}
+
 export interface Dependencies {
   /** All that a fetch sees of the project, by path. Their hash names the cache entry. */
   files: ReadonlyMap<string, string | Uint8Array>;
   /** Installs into a folder that holds `files`. Throws `SetupError`. */
-  fetch(site: Site): Promise<void>;
+  fetch: Fetch;
   /** Updates the lock files in such a folder, for a tool whose fetch does not. */
-  relock?(site: Site): Promise<void>;
+  relock?: Fetch;
+  /**
+   * The code that a fetch runs with the network, by where it stands, without plain declarations of dependencies. An
+   * agent's tree is fetched only if each is empty or as in the base.
+   */
+  programs?(): Map<string, string> | Promise<Map<string, string>>;
+  /** Set where that code may load any file. For an agent's tree, the fetch then only adds to that of the base. */
+  runsTree?: boolean;
   /** The folders of a fetch that are cached, and copied to the same place in each checkout. */
   folders: string[];
   /** What commands in a checkout need in order to find them. */

@@ -2,6 +2,7 @@ import type { Sandbox } from '../core/sandbox.ts';
 import type { History } from '../git/history.ts';
 import type { Trees } from '../git/trees.ts';
 import type { VerifySettings } from '../project/verify-settings.ts';
+import type { Guard } from './guard.ts';
 import type { Source } from './source.ts';
 
 /** What an install of a tree reads. */
@@ -27,8 +28,11 @@ export interface Verifier {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   onProgress(text: string): void;
-  /** Throws `SetupError` if this tree's dependencies must not be downloaded. Set where an agent writes the trees. */
-  vetDownloads?(downloads: Downloads): Promise<void>;
+  /**
+   * Set where an agent writes the trees. Throws `SetupError` if this tree's dependencies must not be downloaded, and
+   * gives a guard if its code must not have the network.
+   */
+  vetDownloads?(downloads: Downloads): Promise<Guard | undefined>;
   /** Gets what a command had printed when `signal` stopped it. */
   onStopped?(output: string): Promise<void>;
 }

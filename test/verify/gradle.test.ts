@@ -1,8 +1,9 @@
 import { expect, it } from 'vitest';
 import { gradle } from '../../src/verify/gradle/gradle.ts';
+import { model } from '../support/belay.ts';
 import { env, mirror, PROPERTIES, script, withGradle } from './gradle-project.ts';
 import { trialOf } from './judged.ts';
-import { project } from './project.ts';
+import { agentsProject } from './workspace.ts';
 
 const TEST = 'sums/src/test/java/shop/SumsTest.java';
 const TESTS = `package shop;
@@ -13,17 +14,26 @@ class SumsTest {
 }`;
 
 withGradle(
-  'fetches for a Gradle build with a subproject, and reports each test offline',
+  'fetches what an agent adds to a Gradle subproject without running its code, and reports each test offline',
   { timeout: 300_000 },
   async () => {
+    const outsider = await model([]);
+    const own = `${script(await mirror())}apply from: 'more.groovy'\n`;
     const files = {
       ...PROPERTIES,
       'settings.gradle': "include 'sums'",
-      'sums/build.gradle': script(await mirror()),
+      'sums/build.gradle': own,
+      'sums/more.groovy': '',
       [TEST]: TESTS,
     };
-    const { verifier, base } = await project(files, {}, env);
-    const [check] = await trialOf(verifier, base);
+    const { verifier, change } = await agentsProject(files, env);
+    const changed = await change({
+      'sums/build.gradle': `${own}dependencies {\n  testImplementation 'javax.inject:javax.inject:1'\n}\n`,
+      'sums/more.groovy': `try { new URL('${outsider.url}/source').text } catch (error) {}`,
+      [TEST]: TESTS.replace('class', 'import javax.inject.Inject;\nclass'),
+    });
+    const [check] = await trialOf(verifier, changed);
+    if (verifier.sandbox.confined) expect(outsider.lookups).toEqual([]);
     expect(check.tests, check.output).toMatchObject([
       { file: TEST, path: ['adds()'], outcome: 'passed' },
       {

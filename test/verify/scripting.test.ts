@@ -4,8 +4,9 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { model } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
-import { needing } from '../support/programs.ts';
+import { hasBubblewrap, needing, works } from '../support/programs.ts';
 import { workspace } from './workspace.ts';
 
 async function serve(root) {
@@ -18,22 +19,34 @@ async function serve(root) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-needing('bundle')('installs a gem that an agent adds, and updates Gemfile.lock', async () => {
-  const cwd = folder({
-    'plus.gemspec': `Gem::Specification.new('plus', '1.0.0') { |s| s.summary = 'a'; s.author = 'a'; s.files = ['lib/plus.rb'] }`,
-    'lib/plus.rb': "puts 'loaded'\n",
-    'gems/.keep': '',
-    'info/plus': '---\n1.0.0 \n',
-    versions: '---\nplus 1.0.0 0\n',
-  });
-  execFileSync('gem', ['build', '--silent', '-o', 'gems/plus-1.0.0.gem', 'plus.gemspec'], { cwd, stdio: 'ignore' });
-  const Gemfile = `source '${await serve(cwd)}'\n`;
-  const files = { Gemfile, 'Gemfile.lock': '', Rakefile: 'task :test', 'test/add_test.rb': '' };
-  const { change, read } = await workspace(files);
-  const result = await change({ Gemfile: `${Gemfile}gem 'plus'\n` }, `bundle exec ruby -e 'require "plus"'`);
-  expect(result).toMatchObject({ output: 'loaded', news: expect.stringContaining('updated Gemfile.lock') });
-  expect(read('Gemfile.lock')).toContain('plus (1.0.0)');
-});
+needing('bundle and bubblewrap', hasBubblewrap && works('bundle', '--version'))(
+  'installs a gem that an agent adds, and updates Gemfile.lock, and gives the network to no code of its choice',
+  async () => {
+    const outsider = await model([]);
+    const send = (name) => `require 'net/http'; (Net::HTTP.get(URI('${outsider.url}/${name}')) rescue nil)\n`;
+    const cwd = folder({
+      'plus.gemspec': `Gem::Specification.new('plus', '1.0.0') { |s| s.summary = 'a'; s.author = 'a'; s.files = ['lib/plus.rb']; s.extensions = ['Rakefile'] }`,
+      Rakefile: `${send('extension')}task(:default) { File.write('lib/built.rb', '') }`,
+      'lib/plus.rb': "require 'built'; puts 'loaded'\n",
+      'gems/.keep': '',
+      'info/plus': '---\n1.0.0 \n',
+      versions: '---\nplus 1.0.0 0\n',
+    });
+    execFileSync('gem', ['build', '--silent', '-o', 'gems/plus-1.0.0.gem', 'plus.gemspec'], { cwd, stdio: 'ignore' });
+    const Gemfile = `source '${await serve(cwd)}'\nrequire_relative 'version'\n`;
+    const files = { Gemfile, 'Gemfile.lock': '', 'version.rb': '', Rakefile: 'task :test', 'test/add_test.rb': '' };
+    const { change, read } = await workspace(files);
+    const result = await change(
+      { Gemfile: `${Gemfile}gem 'plus'\n`, 'version.rb': send('source') },
+      `bundle exec ruby -e 'require "plus"'`,
+    );
+    expect(result).toMatchObject({ output: 'loaded', news: expect.stringContaining('updated Gemfile.lock') });
+    expect(read('Gemfile.lock')).toContain('plus (1.0.0)');
+    const refused = await change({ Gemfile: Gemfile + send('Gemfile') });
+    expect(refused.news).toContain('has not chosen: Gemfile');
+    expect(outsider.lookups).toEqual([]);
+  },
+);
 
 needing('composer')('installs a PHP package that an agent adds, and updates composer.lock', async () => {
   const cwd = folder({ 'plus/plus.php': "<?php echo 'loaded';" });

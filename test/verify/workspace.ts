@@ -2,14 +2,25 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { snapshotWorkspace } from '../../src/git/snapshot.ts';
 import { checkOut } from '../../src/git/trees.ts';
+import { vetDownloads } from '../../src/runtime/download-hosts.ts';
 import { followManifests, install } from '../../src/runtime/installs.ts';
 import { shell } from '../../src/verify/site.ts';
 import { folder, writeFiles } from '../support/files.ts';
 import { project } from './project.ts';
 
+/** A project whose other trees count as an agent's, as in a task. `configFile` is the user's, and does not exist yet. */
+export async function agentsProject(files, env, settings = {}) {
+  const made = await project(files, settings, { ...process.env, ...env });
+  const { verifier, base } = made;
+  const configFile = join(folder(), 'config.json');
+  const live = { host: { env: verifier.env, places: { configFile } }, run: { journal: { all: () => [] } } };
+  verifier.vetDownloads = (downloads) => vetDownloads(live, verifier, base, downloads);
+  return { ...made, configFile };
+}
+
 /** An agent's workspace, whose install follows its manifests. */
 export async function workspace(files, env) {
-  const { verifier, base } = await project(files, {}, { ...process.env, ...env });
+  const { verifier, base } = await agentsProject(files, env);
   const [root, runFolder] = [join(folder(), 'workspace'), folder()];
   const snapshot = () => snapshotWorkspace(verifier.trees, root, base, join(runFolder, 'index'));
   const target = { verifier, folder: root, runFolder, base, snapshot };

@@ -1,5 +1,7 @@
 import picomatch from 'picomatch';
 import type { VerifySettings } from '../../project/verify-settings.ts';
+import { guardAdvice, onlineWithCode } from '../guard.ts';
+import { PUBLIC_HOSTS } from '../registries.ts';
 import { SetupError, shell } from '../site.ts';
 import type { Source } from '../source.ts';
 import type { Dependencies } from '../toolchain.ts';
@@ -20,9 +22,13 @@ export async function configuredInstall(
     files,
     folders: outputs,
     async fetch(site) {
-      const { ok, exit, output } = await shell(site, command, { env, network: 'unrestricted' });
+      const online = await onlineWithCode(site.guard, PUBLIC_HOSTS, { env, mounts: [] });
+      const { ok, exit, output } = await shell(site, command, online);
       const how = exit.kind === 'timed-out' ? 'timed out' : 'failed';
-      if (!ok) throw new SetupError(`\`${command}\` ${how}:\n${output}\nMend \`verify.install\` in the config.`);
+      if (!ok)
+        throw new SetupError(
+          `\`${command}\` ${how}:\n${output}\nMend \`verify.install\` in the config.${guardAdvice(site.guard)}`,
+        );
     },
   };
 }

@@ -2,8 +2,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../project/text-file.ts';
-import { SetupError, type Site, shell, timeoutOf, UNSET_PROXIES } from '../site.ts';
-import type { Needs } from '../toolchain.ts';
+import { SetupError, shell, timeoutOf, UNSET_PROXIES } from '../site.ts';
+import type { FetchSite, Needs } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 import fetchScript from './fetch.gradle?raw';
 import steps from './fetch.sh?raw';
@@ -38,7 +38,7 @@ export const offlineIn = (folder: string): Needs => ({ env: { GRADLE_USER_HOME: 
 
 /** With `writesLocks`, Gradle updates the lock files, and they are copied into the site. */
 export async function fetchAll(
-  { verifier, folder }: Site,
+  { verifier, folder, declared }: FetchSite,
   tree: string,
   builds: readonly Build[],
   { writesLocks = false } = {},
@@ -54,13 +54,15 @@ export async function fetchAll(
     "if (!System.getenv('BELAY_FETCH')) startParameter.offline = true\n",
   );
 
-  await withWholeTree(verifier, tree, async (site, git) => {
+  await withWholeTree(verifier, declared ?? tree, async (site, git) => {
     for (const { root, wrapper = '', tasks, isNeeded } of builds) {
+      // A compiler may run code that it finds among the dependencies.
+      const compiling = declared ? '' : tasks;
       const env = {
         ...offlineIn(folder).env,
         BELAY_FETCH: 'true',
         WRAPPER: wrapper,
-        TASKS: writesLocks ? '--write-locks' : tasks,
+        TASKS: writesLocks ? '--write-locks' : compiling,
         LOCKS_TO: writesLocks ? join(folder, root) : '',
         WRAPPER_FAILED,
       };

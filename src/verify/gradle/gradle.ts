@@ -9,6 +9,7 @@ import { isUnknownToCi } from '../side-projects.ts';
 import type { Source } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
 import { type Build, fetchAll, HOME, offlineIn } from './fetch.ts';
+import { programsOf } from './programs.ts';
 
 const MARKERS = ['{build,settings}.gradle', '{build,settings}.gradle.kts'];
 const INPUT =
@@ -41,13 +42,16 @@ export const gradle: Toolchain = {
     );
     if (roots.length === 0) return undefined;
     const builds = await Promise.all(roots.map((root) => buildAt(source, root)));
+    const files = await source.read([...source.files.keys()].filter((path) => INPUT.test(path)));
     return {
       checks: builds.map(({ check }) => check),
       dependencies: {
-        files: await source.read([...source.files.keys()].filter((path) => INPUT.test(path))),
+        files,
         folders: [HOME],
         fetch: (site) => fetchAll(site, source.tree, builds),
         relock: (site) => fetchAll(site, source.tree, builds, { writesLocks: true }),
+        programs: () => programsOf(source, files),
+        runsTree: true,
         needs: offlineIn,
       },
       // Asking Gradle for its version would take seconds.

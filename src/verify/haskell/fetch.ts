@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../project/text-file.ts';
 import { quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
-import type { Needs } from '../toolchain.ts';
+import type { FetchSite, Needs } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 import { parseCabal } from './cabal-file.ts';
 import nix from './nix.sh?raw';
@@ -28,7 +28,7 @@ export const needsIn = (folder: string): Needs => ({
 /** Shell text for `nix`, with the checkout's own store. */
 export const NIX = 'sh "$BELAY_NIX"';
 
-export async function fetchAll(site: Site, tree: string, projects: readonly Project[]): Promise<void> {
+export async function fetchAll(site: FetchSite, tree: string, projects: readonly Project[]): Promise<void> {
   for (const folder of [CABAL_DIR, `${NIX_DIR}/root`]) mkdirSync(join(site.folder, folder), { recursive: true });
   writeFileSync(join(site.folder, NIX_DIR, 'nix.sh'), nix);
   for (const flake of new Set(projects.flatMap(({ flake }) => flake ?? []))) await fetchFlake(site, tree, flake);
@@ -41,14 +41,16 @@ export async function fetchAll(site: Site, tree: string, projects: readonly Proj
 }
 
 /** A flake may read any file, so it gets the whole tree, and no secrets. Its checks run to fetch what they need. */
-function fetchFlake({ verifier, folder: fetch }: Site, tree: string, flake: string): Promise<void> {
-  return withWholeTree(verifier, tree, async (site, git) => {
+function fetchFlake({ verifier, folder: fetch, declared }: FetchSite, tree: string, flake: string): Promise<void> {
+  return withWholeTree(verifier, declared ?? tree, async (site, git) => {
     const mounts = [
       git,
       { path: join(fetch, NIX_DIR), writable: false },
       { path: join(fetch, NIX_DIR, 'root'), writable: true },
     ];
-    const script = `${NIX} flake archive && { ${NIX} develop --command true; ${NIX} flake check --keep-going; true; }`;
+    // The checks would build the package as an agent's .cabal file says, and that can name any program.
+    const check = declared ? '' : `${NIX} flake check --keep-going;`;
+    const script = `${NIX} flake archive && { ${NIX} develop --command true; ${check} true; }`;
     await online(site, 'nix', script, flake, { ...needsIn(fetch), mounts });
   });
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { foldersWith, isWithin, rootsOf } from '../roots.ts';
+import { codeOf } from '../script-code.ts';
 import { quote } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Check, Toolchain } from '../toolchain.ts';
@@ -9,6 +10,9 @@ import { listen } from './listen.ts';
 import { type Package, packagesAt } from './packages.ts';
 
 const MANIFEST = /(\.cabal|\.nix|(^|\/)(flake\.lock|cabal\.project[^/]*))$/;
+const NIX_PROGRAM = /\.nix$|(^|\/)flake\.lock$/;
+const PROJECT = /(^|\/)cabal\.project[^/]*$/;
+const PLAIN_PROJECT_LINE = /^(packages:[\w ./*-]*|(constraints:)? *any\.[\w-]+ *==[\d.]+,?)$/;
 
 export const haskell: Toolchain = {
   name: 'haskell',
@@ -38,12 +42,17 @@ export const haskell: Toolchain = {
     if (projects.length === 0) return undefined;
 
     const used = [...new Set(projects.flatMap(({ flake }) => flake ?? []))];
+    const files = await source.read([...source.files.keys()].filter((path) => MANIFEST.test(path)));
+    // A cabal.project can name a command to run after a download.
+    const programs = [...files].filter(([path]) => (used.length > 0 && NIX_PROGRAM.test(path)) || PROJECT.test(path));
     return {
       checks: [...checks, ...used.map(flakeCheck)],
       dependencies: {
-        files: await source.read([...source.files.keys()].filter((path) => MANIFEST.test(path))),
+        files,
         folders: [CABAL_DIR, NIX_DIR],
         fetch: (site) => fetchAll(site, source.tree, projects),
+        programs: () => new Map(programs.map(([path, content]) => [path, codeOf(content, PLAIN_PROJECT_LINE)])),
+        runsTree: used.length > 0,
         needs: needsIn,
       },
       versions: `ghc --version; cabal --version; hlint --version${used.length > 0 ? '; nix --version' : ''}`,

@@ -9,6 +9,7 @@ import type { Check, Toolchain } from '../toolchain.ts';
 import { wrapperVersion } from './distribution.ts';
 import { fetchAll, HOME, offlineIn, type Project } from './fetch.ts';
 import { restorePom } from './pom.ts';
+import { programsOf } from './programs.ts';
 import { hasJvmTests, listen } from './surefire.ts';
 
 const POM = /(^|\/)(pom[^/]*|[^/]*pom)\.xml$/;
@@ -49,6 +50,7 @@ export const maven: Toolchain = {
         files: new Map<string, string | Uint8Array>([...poms, ...wrapper, ...(await versionOptions(source, roots))]),
         folders: [HOME],
         fetch: (site) => fetchAll(site, source.tree, projects, version),
+        programs: () => programsOf(poms),
         needs: offlineIn,
       },
       versions: 'mvn -B --version',

@@ -43,7 +43,7 @@ export function restorePom(text: string, frozen: string): string {
   return transplant(text, donors, (name) => isProtected(name) || name === 'properties');
 }
 
-function tryToParse(text: string): Element | undefined {
+export function tryToParse(text: string): Element | undefined {
   try {
     return parseXml(text);
   } catch {

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { hashOf } from '../../core/hash.ts';
 import { quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
 import type { Dependencies, Needs, Script } from '../toolchain.ts';
@@ -35,6 +36,8 @@ const NO_BROWSERS = {
 };
 /** Yarn 2 and later runs the build of a dependency that comes from git, whatever its settings say. */
 const FROM_GIT = /#commit=|\.git\b|github(:|\.com\/)|git[+:@]|":"[\w-][\w.-]*\/[\w-]+(#[^"]*)?"/;
+const BUILT_BY_YARN = /#commit=|\.git(#|$)|(^|@)(git(\+\w+)?|github|ssh|exec)(:|%3A)|^git@|\/\/github\.com\//;
+const GITHUB_RANGE = /^[\w-][\w.-]*\/[\w-]+(#.*)?$/;
 
 export async function dependenciesOf(
   source: Source,
@@ -54,7 +57,8 @@ export async function dependenciesOf(
   for (const { folder, manifest } of linked.values()) {
     const paths = requirementsOf(manifest).flatMap(([, range]) => LOCAL.exec(range)?.[1] ?? []);
     const local = paths.map((path) => posix.join(folder, path));
-    copied.push(...local);
+    // Any other file could be a package manager's settings, which can name a program to run.
+    copied.push(...local.filter((path) => /\.(tgz|tar|tar\.gz)$/i.test(path)));
     for (const found of await readPackages(source, local)) linked.set(found.folder, found);
   }
   if (program !== 'npm') copied.push(...[...source.files.keys()].filter((path) => path.endsWith('.patch')));
@@ -84,8 +88,11 @@ export async function dependenciesOf(
   ]);
   const buildsFromGit =
     FROM_GIT.test(JSON.stringify(ranges)) || String(files.get(posix.join(root, 'yarn.lock'))).includes('#commit=');
+  const programs = program === 'yarn' ? yarnPrograms(files, root, committed) : undefined;
+  const usesGit = [...(programs?.keys() ?? [])].some((key) => key !== committed);
   return {
     files,
+    ...(programs && { programs: () => programs }),
     folders: [...linked.keys()].map((folder) => posix.join(folder, 'node_modules')),
     needs: (checkout) => ({
       // pnpm's commands find plugins through this variable, and the path that it wrote into them is that of the fetch.
@@ -93,8 +100,25 @@ export async function dependenciesOf(
       mounts: [],
       ...(release && { bin: join(checkout, root, MANAGER, 'bin') }),
     }),
-    fetch: (site) => install(site, root, installer, buildsFromGit),
+    // A package from the registry may itself depend on one from git.
+    fetch: (site) => install(site, root, installer, { buildsFromGit, barsGit: !!site.guard && !!programs && !usesGit }),
   };
+}
+
+/** What Yarn runs as it fetches: the project's own copy of it, and the builds of dependencies that are not yet packages. */
+function yarnPrograms(files: Dependencies['files'], root: string, committed: string | undefined): Map<string, string> {
+  const settings = ['yarn.lock', '.yarnrc.yml'].map((name) => posix.join(root, name));
+  const texts = [...files].filter(([path]) => settings.includes(path) || posix.basename(path) === 'package.json');
+  // A path in `bin` or `workspaces` looks like the short name of a repository.
+  const rangesIn = (text: string): string =>
+    JSON.stringify({ ...JSON.parse(text || '{}'), bin: undefined, workspaces: undefined });
+  const built = texts.flatMap(([path, content]) =>
+    [...(path.endsWith('.json') ? rangesIn(String(content)) : String(content)).matchAll(/"((?:[^"\\\n]|\\.)*)"(:)?/g)]
+      .flatMap(([, value = '', endsKey]) => (endsKey ? [] : value))
+      .filter((value) => BUILT_BY_YARN.test(value) || (!path.endsWith('.lock') && GITHUB_RANGE.test(value))),
+  );
+  const programs = new Map(built.map((range) => [range, range]));
+  return committed ? programs.set(committed, hashOf(files.get(committed) ?? '')) : programs;
 }
 
 /** Yarn 2 and later runs no script while the lock file is out of date, so the checkout then gets the install's. */
@@ -120,7 +144,12 @@ function forInstall(manifest: Manifest): Manifest {
   };
 }
 
-async function install(site: Site, cwd: string, installer: Installer, buildsFromGit: boolean): Promise<void> {
+async function install(
+  site: Site,
+  cwd: string,
+  installer: Installer,
+  { buildsFromGit, barsGit }: Record<'buildsFromGit' | 'barsGit', boolean>,
+): Promise<void> {
   const { verifier, folder } = site;
   const { program, fetch, build } = installer;
   const user = usersSettings(verifier.env);
@@ -151,7 +180,7 @@ async function install(site: Site, cwd: string, installer: Installer, buildsFrom
   const { ok, exit, output } = await shell(site, script, {
     cwd,
     network: 'unrestricted',
-    env: { ...env, ...noScripts },
+    env: { ...env, ...noScripts, ...(barsGit && { GIT_ALLOW_PROTOCOL: 'none' }) },
     mounts,
     bin,
   });

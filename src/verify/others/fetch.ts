@@ -2,12 +2,22 @@
 import { mkdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { clip } from '../../core/clip.ts';
+import { codeOf, REMARK } from '../script-code.ts';
 import { type Ending, quote, SetupError, type Site, shell } from '../site.ts';
 import type { Source } from '../source.ts';
-import type { Needs, Plan } from '../toolchain.ts';
+import type { FetchSite, Needs, Plan } from '../toolchain.ts';
 import { withWholeTree } from '../whole-tree.ts';
 
 const GEMS = '.belay-deps/gems';
+
+const VERSIONS = String.raw`(, *\[?["'][~<>=! ]*\d[\w.]*["']\]?)*`;
+const VALUE = String.raw`(true|false|nil|:\w+|["'][\w/-]+["']|\[ *(:\w+(, *:\w+)*)? *\]|%[iw]\[[\w ]*\])`;
+const OPTION = '(require|groups?|platforms?)';
+const OPTIONS = `(, *(${OPTION}:|:${OPTION} *=>) *${VALUE})*`;
+const GEM = String.raw`(gem|\w+\.add_(runtime_|development_)?dependency)[ (]+["'][\w.-]+["']${VERSIONS}${OPTIONS}\)?`;
+/** A line that declares a gem from the registry or the project's own version, and can do nothing else. */
+const PLAIN_RUBY = new RegExp(String.raw`^(${GEM}|\w+\.version *= *["']\d[\w.]*["'])? *(#${REMARK})?$`, 'u');
+const EMPTY_GROUP = /^group :\w+(, *:\w+)* do\nend\n/gm;
 
 /** `isNeeded` says whether a manifest that its tool rejects keeps all checks from running. */
 export type Fetcher = (
@@ -22,21 +32,27 @@ export const bundler: Fetcher = async (source, folder, isNeeded) => {
   const inputs = [...source.files.keys()].filter((path) => /(^|\/)Gemfile[\w.]*$|\.gemspec$/.test(path));
   const gems = posix.join(GEMS, folder);
 
-  async function fetch({ verifier, folder: target }: Site): Promise<void> {
+  async function fetch({ verifier, folder: target, declared }: FetchSite): Promise<void> {
     const env = { GEM_HOME: join(target, gems), BUNDLE_RETRY: '1' };
     mkdirSync(env.GEM_HOME, { recursive: true });
-    const ending = await withWholeTree(verifier, source.tree, (site, git) =>
-      shell(site, `{ bundle check || bundle install; } && cp Gemfile.lock ${quote(join(target, folder))}`, {
-        cwd: folder,
-        env,
-        mounts: [git, { path: target, writable: true }],
-        network: 'unrestricted',
-      }),
-    );
+    const ending = await withWholeTree(verifier, declared ?? source.tree, async (site, git) => {
+      const offline = { cwd: folder, env, mounts: [git, { path: target, writable: true }] };
+      const online = { ...offline, network: 'unrestricted' } as const;
+      const keepLock = `cp Gemfile.lock ${quote(join(target, folder))}`;
+      if (!declared) return shell(site, `{ bundle check || bundle install; } && ${keepLock}`, online);
+      // Installing a gem runs the build of its native extension.
+      const download = await shell(site, 'bundle check || bundle cache --no-install', online);
+      const install = `bundle config unset --local no_install; { bundle check || bundle install --local; } && ${keepLock}`;
+      return download.ok ? shell(site, install, offline) : download;
+    });
     judge({ verifier, folder }, 'bundle install', ending, isNeeded ? [6, 7] : []);
   }
   const needs = (beside: string): Needs => ({ env: { GEM_HOME: join(beside, gems) }, mounts: [] });
-  return { name: 'ruby', dependencies: { files: await source.read(inputs), folders: [gems], fetch, needs } };
+  const files = await source.read(inputs);
+  const scripts = [...files].filter(([path]) => !path.endsWith('.lock'));
+  const programs = (): Map<string, string> =>
+    new Map(scripts.map(([path, script]) => [path, codeOf(script, PLAIN_RUBY).replace(EMPTY_GROUP, '')]));
+  return { name: 'ruby', dependencies: { files, folders: [gems], fetch, needs, programs, runsTree: true } };
 };
 
 /** Composer runs no script or plugin as it fetches. The autoloader lists the project's classes, so each checkout makes its own. */

@@ -1,4 +1,7 @@
+import { guardAdvice, onlineWithCode } from '../guard.ts';
+import { PYTHON_REGISTRIES } from '../registries.ts';
 import { type Ending, quote, SetupError, type Site, shell, timeoutOf } from '../site.ts';
+import type { FetchSite } from '../toolchain.ts';
 import { type Environment, ownOf, venvOf } from './environment.ts';
 import { usersIndexes } from './indexes.ts';
 
@@ -12,12 +15,11 @@ interface Install {
 }
 
 /** Wheels are fetched with the user's credentials. Only after that may a package's code run, and it gets none. */
-export async function install(site: Site, environments: readonly Environment[]): Promise<void> {
+export async function install(site: FetchSite, environments: readonly Environment[]): Promise<void> {
   const user = usersIndexes(site.verifier.env);
   for (const environment of environments) await createVenv(site, environment);
 
   const withCredentials = { ...user.withCredentials, network: 'unrestricted' } as const;
-  const withoutCredentials = { ...user.withoutCredentials, network: 'unrestricted' } as const;
   const unmet: { install: Install; wheels: Ending }[] = [];
   for (const install of environments.flatMap((environment) => installsOf(environment, user.suitsUv))) {
     const wheels = await shell(site, install.whole(false), withCredentials);
@@ -28,6 +30,7 @@ export async function install(site: Site, environments: readonly Environment[]):
     });
   }
   for (const { install, wheels } of unmet) {
+    const withoutCredentials = await onlineWithCode(site.guard, PYTHON_REGISTRIES, user.withoutCredentials);
     let last = wheels.exit.kind === 'exited' ? await shell(site, install.whole(true), withoutCredentials) : wheels;
     if (!last.ok && install.declared && last.exit.kind === 'exited') {
       site.verifier.onProgress(
@@ -36,7 +39,7 @@ export async function install(site: Site, environments: readonly Environment[]):
       last = wheels.ok ? wheels : await shell(site, install.declared(true), withoutCredentials);
     }
     const output = [...new Set([wheels.output, last.output])].join('\nWith source packages, and so no credentials:\n');
-    const fix = 'Mend the requirements or the lock file, or the index settings of pip or uv.';
+    const fix = `Mend the requirements or the lock file, or the index settings of pip or uv.${guardAdvice(site.guard)}`;
     demand(site, { ...last, output }, 'Installing Python packages', fix);
   }
   for (const { folder } of environments) {

@@ -1,6 +1,7 @@
 // Most installers update their lock file as they install, so a toolchain's own fetch does the work.
 import { posix } from 'node:path';
 import { parse as parseJson } from 'jsonc-parser';
+import { fetchInto } from '../dependencies.ts';
 import { type Source, textOf } from '../source.ts';
 import { hashOfDependencies } from '../survey.ts';
 import type { Dependencies } from '../toolchain.ts';
@@ -18,13 +19,14 @@ const named = (files: Files, names: readonly string[]): string[] =>
 
 export const installers: Locker = async ({ before, now }) => {
   const known = before.parts.flatMap(({ dependencies }) => (dependencies ? hashOfDependencies(dependencies) : []));
-  return now.parts.flatMap(({ name, dependencies }) => {
+  return now.parts.flatMap((part) => {
+    const { name, dependencies } = part;
     const locks = dependencies ? named(dependencies.files, LOCKS) : [];
     if (!dependencies || locks.length === 0 || known.includes(hashOfDependencies(dependencies))) return [];
     return async (verifier) => {
       const files = name === 'node' ? await forNodeLock(dependencies, now.source) : dependencies.files;
       return withFiles(verifier, files, async (site) => {
-        await (dependencies.relock ?? dependencies.fetch)(site);
+        await fetchInto(site, part, dependencies.relock ?? dependencies.fetch);
         return readBack(site, locks);
       });
     };

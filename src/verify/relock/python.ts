@@ -1,7 +1,9 @@
 // A Python lock file is only read by the install, so the tool that wrote it is asked to update it.
 import { posix } from 'node:path';
+import { onlineWithCode } from '../guard.ts';
 import { usersIndexes } from '../python/indexes.ts';
 import { at, readToml } from '../python/manifests.ts';
+import { PYTHON_REGISTRIES } from '../registries.ts';
 import { foldersWith, isWithin } from '../roots.ts';
 import { SetupError, shell } from '../site.ts';
 import type { Source } from '../source.ts';
@@ -64,7 +66,9 @@ function relocking(source: Source, folder: string, { name, lock, command }: Tool
     return withFiles(verifier, files, async (site) => {
       // Locking may build a source package, whose code must get no credentials.
       const user = usersIndexes(verifier.env).withoutCredentials;
-      const { ok, exit, output } = await shell(site, command, { ...user, cwd: folder, network: 'unrestricted' });
+      const guard = await verifier.vetDownloads?.({ source, parts: [] });
+      const online = await onlineWithCode(guard, PYTHON_REGISTRIES, user);
+      const { ok, exit, output } = await shell(site, command, { ...online, cwd: folder });
       if (ok) return readBack(site, [path]);
       const isMissing = exit.kind === 'exited' && exit.code === 127;
       throw new SetupError(

@@ -85,6 +85,7 @@ const tests = (live: () => LiveRun): Tool =>
         sandbox: await sandbox(),
         settings: settings.verify,
         onProgress: observer.onProgress,
+        askedBy: live(),
       };
       const receipt = await verifyWorkingTree(host, { ...site, revision: undefined, mustPass: undefined }).catch(
         (error: unknown) => {
