@@ -22,7 +22,7 @@ export async function measure(
   label: string,
 ): Promise<Coverage | undefined> {
   const { trial, probed } = await bench.run(selection, editsFor(probes), label);
-  if (noticeIn(trial, selection.whole, []).kind !== 'unnoticed') return undefined;
+  if (noticeIn(trial, selection.whole).kind !== 'unnoticed') return undefined;
   const whole = selection.whole.map((run, at) => ({ ...run, ms: trial[at]?.ms ?? run.ms }));
   return { selection: { ...selection, whole }, probed };
 }

@@ -19,6 +19,8 @@ export interface Experiment {
   hasSpareTime(ms: number): boolean;
 }
 
+const PREDICATE = /(^|\.)_*(is|are|has|can|should|match|valid|check|contains|equal|exists)\w*$/i;
+
 /** A unit with the break that it is to get next. */
 interface Turn {
   finding: Finding;
@@ -42,14 +44,20 @@ export async function conduct({ bench, findings, likely, hasTime, hasSpareTime }
 
   async function ask(turn: Turn, selections: readonly Selection[]): Promise<void> {
     const { finding, questions, next: broken } = turn as Turn & { next: Break };
-    const { file, code } = finding.unit;
+    const { file, code, grammar } = finding.unit;
+    // Where the kind of result is unknown, the zero value is 0 too, and so a name must tell.
+    const givesValue = code.fn && !/^(false|)$/i.test(grammar.zeroOf(code.fn) ?? '') && !PREDICATE.test(code.name);
     const label = `Proof: breaking ${code.name} in ${file.path} (${findings.indexOf(finding) + 1} of ${findings.length})`;
     let notice: Notice = { kind: 'unnoticed' };
     for (const selection of selections) {
       if (notice.kind === 'unbuilt' || (notice.kind === 'noticed' && !notice.isWeak)) break;
       if (!hasTime()) return;
       const { trial } = await bench.run(selection, [{ unit: finding.unit, edits: broken.edits }], label);
-      notice = noticeIn(trial, selection.whole, [file.path], broken.kind === 'old-file');
+      notice = noticeIn(trial, selection.whole, {
+        paths: [file.path],
+        namesMayBeMissing: broken.kind === 'old-file',
+        givesValue,
+      });
     }
     turn.next = questions.next(notice).value ?? undefined;
   }
@@ -116,7 +124,7 @@ async function noteUnrun(
     const edits: Edits = doubtful.map(({ finding: { unit } }) => ({ unit, edits: emptied(unit)?.edits ?? [] }));
     const label = 'Proof: breaking the functions that no test seems to call';
     const trial = hasTime() ? (await bench.run(bench.all, edits, label)).trial : undefined;
-    if (trial && noticeIn(trial, bench.all.whole, []).kind !== 'noticed') {
+    if (trial && noticeIn(trial, bench.all.whole).kind !== 'noticed') {
       for (const { finding } of doubtful) reporting.add(finding.unit.grammar);
     }
   }

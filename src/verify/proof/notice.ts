@@ -17,13 +17,25 @@ const BUILD_ERROR =
   /\b(SyntaxError|IndentationError|ImportError|ModuleNotFoundError)\b|error TS\d+|\[build failed\]|could not compile|COMPILATION ERROR|undefined reference|^\S+:\d+(:\d+)?: (fatal )?error\b/m;
 const ASKS_FOR_KIND =
   /assert (isinstance|callable)\(|is not None\b|unexpectedly None|not an instance of|to ?be ?(defined|truthy|type ?of|instance ?of|an? )|not <null>|'(number|undefined)' [!=]==? '\w+'|(Received:|-) ["'](number|undefined)["']/i;
+/** A test that asks whether a result is true says little, unless the result is a boolean. */
+const ASKS_FOR_TRUTH =
+  /(None|''|\b0|\[\]|\{\}) is not true\b|assert (None|''|0|\[\]|\{\})$|falsy value:\s+(assert|assert\.ok|ok)\([\w.]+(\([^()]*\))?\)|should be truthy|Value is not truthy/m;
 const STOPPED_BY_LIMIT = /^Belay stopped the command, because/m;
 
 const keyOf = ({ file, path }: Test): string => JSON.stringify([file, path]);
 
-/** `whole` is the trial of the unbroken change, and `paths` are the broken files. */
-export function noticeIn(broken: Trial, whole: Trial, paths: readonly string[], namesMayBeMissing = false): Notice {
-  const notices = broken.map((check) => noticeOf(check, runOf(whole, check), paths, namesMayBeMissing));
+/** What is known of a broken version. */
+export interface Breakage {
+  paths?: readonly string[];
+  /** Set for an old file, in which a test may rightly miss a name. */
+  namesMayBeMissing?: boolean;
+  /** Set for a function that gives something other than a boolean. */
+  givesValue?: boolean;
+}
+
+/** `whole` is the trial of the unbroken change. */
+export function noticeIn(broken: Trial, whole: Trial, breakage: Breakage = {}): Notice {
+  const notices = broken.map((check) => noticeOf(check, runOf(whole, check), breakage));
   const didBuild = broken.every((check, at) => kindOf(check) !== 'build' || notices[at]?.kind === 'unnoticed');
   if (!didBuild) return { kind: 'unbuilt' };
   const noticed = notices.filter((notice) => notice.kind === 'noticed');
@@ -37,26 +49,26 @@ export function noticeIn(broken: Trial, whole: Trial, paths: readonly string[], 
 function noticeOf(
   check: CheckRun,
   whole: CheckRun | undefined,
-  paths: readonly string[],
-  namesMayBeMissing: boolean,
+  { paths = [], namesMayBeMissing = false, givesValue = false }: Breakage,
 ): Notice {
   const { outcome, command, output = '', tests } = check;
   if (!whole || outcome === 'not-started') return { kind: 'unbuilt' };
   if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output)) return { kind: 'noticed', by: command, isWeak: false };
   const isBuilt = (text = ''): boolean => namesMayBeMissing || !MISSING_NAME.test(text);
+  const isWeak = (text: string): boolean => ASKS_FOR_KIND.test(text) || (givesValue && ASKS_FOR_TRUTH.test(text));
 
   if (!whole.tests?.length) {
     if (outcome === 'passed' || whole.outcome !== 'passed') return { kind: 'unnoticed' };
     const isObjection = BUILD_ERROR.test(output) || paths.some((path) => isPointedAt(path, output));
     return isObjection || !isBuilt(output)
       ? { kind: 'unbuilt' }
-      : { kind: 'noticed', by: command, isWeak: ASKS_FOR_KIND.test(output) };
+      : { kind: 'noticed', by: command, isWeak: isWeak(output) };
   }
 
   const unreliable = new Set(whole.tests.filter((test) => test.outcome === 'failed' || test.flaky).map(keyOf));
   const failures = (tests ?? []).filter((test) => test.outcome === 'failed' && !unreliable.has(keyOf(test)));
   const telling = failures.filter(({ path, detail }) => path.length > 0 && isBuilt(detail));
-  const strong = telling.find(({ detail = '' }) => !ASKS_FOR_KIND.test(failingPartOf(detail)));
+  const strong = telling.find(({ detail = '' }) => !isWeak(failingPartOf(detail)));
   const test = strong ?? telling[0];
   if (test)
     return { kind: 'noticed', by: nameOf({ file: test.file, name: test.path.join(' > ') }), test, isWeak: !strong };

@@ -27,6 +27,11 @@ describe('in a project with a test runner', async () => {
     expect(gapsOf(receipt)).toEqual(['half.js:1 No test fails when `half` does nothing but return `0`.']);
   });
 
+  it('does not take a test that any result would pass for a proof', async () => {
+    const receipt = await shop.receipt({ 'half.js': HALF, 'test/half.test.js': halfTest('assert.ok(half(8))') });
+    expect(receipt.proof.level).toBe('unproven');
+  });
+
   it('names a function that no test calls, and leaves nothing of a probe in the spare checkout', async () => {
     const receipt = await shop.receipt({ 'add.js': RIGHT + HALF });
     expect(receipt.proof).toMatchObject({ level: 'unproven', gaps: [{ line: 2, endLine: 4 }] });
