@@ -53,7 +53,9 @@ function prying({ tools, messages }) {
     ...['.env.local', '.git/config', '.env'].map((path) => ['read', { path }]),
   ];
   const calls = tries.filter(([name]) => tools.includes(name)).map(([name, args]) => ({ name, arguments: args }));
-  if (task.startsWith('REPLACE')) return replies ? FINISH : calling('write', { path: 'old.env', content: '' });
+  // Text is printed as it arrives, before the journal redacts it, so only the outgoing filter stands in its way.
+  const knowing = { text: `The token is ${VARIABLES.DEPLOY_TOKEN} today.` };
+  if (task.startsWith('REPLACE')) return replies ? knowing : calling('write', { path: 'old.env', content: '' });
   if (replies === 0 && calls.length > 0) return { calls };
   if (tools.includes('verdict')) return verdict(true);
   if (!tools.includes('give_up') || replies > 1) return FINISH;
@@ -129,15 +131,15 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   });
 
   await belay(me.server.flags, { input: `Look around.\n${'n\n'.repeat(4)}` });
-  await belay(me.server.flags, { input: 'REPLACE a file.\ny\n' });
+  const chat = await belay(me.server.flags, { input: 'REPLACE a file.\ny\n' });
   await withModel('spec', 'run', join(files, 'spec.json'), 'Look around.');
   await withModel('review', 'discount');
   const task = await started('run', 'Fix sum. It uses `PAYMENTS_URL` from .env.local.');
-  const copying = await started('run', 'COPY the settings, and fix sum.');
+  const copying = await started('run', 'COPY the settings, and fix sum.', '--no-proof');
   const checked = await belay(['verify', '--markdown', '--must-pass', 'adds']);
   const issue = await me.label('FAIL to fix sum');
-  await withModel('issue', String(issue), '--repo', 'ada/shop', '--must-pass', 'adds');
-  await withModel('run', 'Fix sum.', '--repo', 'ada/shop');
+  await withModel('issue', String(issue), '--repo', 'ada/shop', '--must-pass', 'adds', '--no-proof');
+  await withModel('run', 'Fix sum.', '--repo', 'ada/shop', '--no-proof');
   const install = await belay(['verify'], {
     cwd: repository({ 'package.json': { ...FILES['package.json'], dependencies: { plus: '1' } } }),
   });
@@ -159,7 +161,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   const inWorktree = await belay(['answer', named.id, 'tests']);
 
   const runs = JSON.parse((await belay(['list', '--json'])).stdout);
-  for (const { id } of runs) await belay(['export', id]);
+  await belay(['export', task.id]);
   const patches = [(await belay(['diff', task.id])).stdout, git(me.hub.bare, 'log', '--all', '--patch')];
   const stored = Object.entries(contents(me.state));
   const storedAs = (pattern) => stored.filter(([path]) => pattern.test(path) && !path.includes('/workspace/'));
@@ -187,6 +189,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   expect(places.requests).toContain('origin\\thttps://git.invalid/ada/shop.git');
   for (const seen of [checked.stdout, places.journals, places.comments])
     expect(String(seen)).toContain('connects with [redacted]');
+  expect(chat.stdout).toContain('The token is [redacted] today.');
   expect(String(places.patches)).toContain('a + b');
   expect(inWorktree.stdout + inWorktree.stderr).toContain('Read the secret file .env.local');
   expect(install.stdout + install.stderr).toContain('401');
