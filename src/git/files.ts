@@ -1,6 +1,7 @@
 // Single files of the user's folder, read and replaced without following any link.
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 
 const DRAFT = '.belay-draft';
@@ -25,8 +26,14 @@ export function read(folder: string, path: string): File | undefined {
   const stats = statIn(folder, path);
   const link = stats?.isSymbolicLink() === true;
   if (!stats || !(link || stats.isFile())) return undefined;
-  const content = link ? fs.readlinkSync(join(folder, path), 'buffer') : fs.readFileSync(join(folder, path));
-  return { content, link, permissions: stats.mode & 0o7777 };
+  try {
+    const content = link ? fs.readlinkSync(join(folder, path), 'buffer') : fs.readFileSync(join(folder, path));
+    return { content, link, permissions: stats.mode & 0o7777 };
+  } catch (error) {
+    // On a FUSE disk that ignores letter case, a removed file's other spellings seem to exist for a moment.
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
 }
 
 export const same = (a: File | undefined, b: File | undefined): boolean =>

@@ -17,9 +17,16 @@ vi.mock('node:fs', async (original) => {
     const [top, below] = typeof path === 'string' ? path.split('/FOLDING/') : [];
     return below ? below.split('/').reduce((at, name) => `${at}/${spelling(at, name)}`, `${top}/FOLDING`) : path;
   }
-  const names = 'lstat readFile readdir writeFile unlink rename mkdir rmdir rm chmod lchown'.split(' ');
+  const names = 'readFile readdir writeFile unlink rename mkdir rmdir rm chmod lchown'.split(' ');
   const folding = (name) => [`${name}Sync`, (...args) => real[`${name}Sync`](...args.map(onDisk))];
-  return { ...real, ...Object.fromEntries(names.map(folding)) };
+  // As on exFAT through FUSE, a file that was found under another spelling still seems to be there once it is removed.
+  const remembered = new Map();
+  function lstatSync(path, options) {
+    const stats = real.lstatSync(onDisk(path), options);
+    if (stats?.isFile() && onDisk(path) !== path) remembered.set(path, stats);
+    return stats ?? remembered.get(path);
+  }
+  return { ...real, ...Object.fromEntries(names.map(folding)), lstatSync };
 });
 
 async function applied(before, after, own = {}) {
