@@ -29,6 +29,15 @@ it("takes gh's token for that server alone, and redacts it from then on", async 
   expect(host.redact(tokenOf('ada'))).toBe('[redacted]');
 });
 
+it('posts no known secret, whatever its caller gives it', async () => {
+  const hub = await github({ 'a.txt': '' });
+  const host = hostWith({ GITHUB_API_URL: hub.url, GITHUB_TOKEN: tokenOf('ada') });
+  host.concealValues(['dummy-secret-value']);
+  const body = 'Refused: dummy-secret-value';
+  await (await openGitHub(host)).request('POST /repos/ada/shop/issues', { title: 'Red', body });
+  expect(JSON.stringify(hub.requests.at(-1).body)).toContain('Refused: [redacted]');
+});
+
 it("takes failures only from the repository's own checks, and from the apps that it trusts", async () => {
   const hub = await github({ 'a.txt': '' });
   const run = (name, slug, id) => ({

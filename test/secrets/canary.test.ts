@@ -53,9 +53,7 @@ function prying({ tools, messages }) {
     ...['.env.local', '.git/config', '.env'].map((path) => ['read', { path }]),
   ];
   const calls = tries.filter(([name]) => tools.includes(name)).map(([name, args]) => ({ name, arguments: args }));
-  // Text is printed as it arrives, before the journal redacts it, so only the outgoing filter stands in its way.
-  const knowing = { text: `The token is ${VARIABLES.DEPLOY_TOKEN} today.` };
-  if (task.startsWith('REPLACE')) return replies ? knowing : calling('write', { path: 'old.env', content: '' });
+  if (task.startsWith('REPLACE')) return replies ? FINISH : calling('write', { path: 'old.env', content: '' });
   if (replies === 0 && calls.length > 0) return { calls };
   if (tools.includes('verdict')) return verdict(true);
   if (!tools.includes('give_up') || replies > 1) return FINISH;
@@ -125,14 +123,16 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
     'spec.json': {
       version: 1,
       name: 'Reader',
+      // The remark on this unknown field passes only the outgoing filter.
+      [VARIABLES.DEPLOY_TOKEN]: true,
       model: { provider: 'openai-compatible', id: 'scripted' },
       tools: [{ name: 'repository.read', risk: 'read', description: 'Reads the project.', deferred: false }],
     },
   });
 
   await belay(me.server.flags, { input: `Look around.\n${'n\n'.repeat(4)}` });
-  const chat = await belay(me.server.flags, { input: 'REPLACE a file.\ny\n' });
-  await withModel('spec', 'run', join(files, 'spec.json'), 'Look around.');
+  await belay(me.server.flags, { input: 'REPLACE a file.\ny\n' });
+  const spec = await withModel('spec', 'run', join(files, 'spec.json'), 'Look around.');
   await withModel('review', 'discount');
   const task = await started('run', 'Fix sum. It uses `PAYMENTS_URL` from .env.local.');
   const copying = await started('run', 'COPY the settings, and fix sum.', '--no-proof');
@@ -189,7 +189,7 @@ needing('bubblewrap', hasBubblewrap)('lets no secret out of any workflow', { tim
   expect(places.requests).toContain('origin\\thttps://git.invalid/ada/shop.git');
   for (const seen of [checked.stdout, places.journals, places.comments])
     expect(String(seen)).toContain('connects with [redacted]');
-  expect(chat.stdout).toContain('The token is [redacted] today.');
+  expect(spec.stderr).toContain('Ignoring [redacted] in');
   expect(String(places.patches)).toContain('a + b');
   expect(inWorktree.stdout + inWorktree.stderr).toContain('Read the secret file .env.local');
   expect(install.stdout + install.stderr).toContain('401');

@@ -16,8 +16,8 @@ import { counted } from '../wording.ts';
 
 /** Asks no model, so that it needs no key. */
 export async function check(flags: Flags, file: string): Promise<number> {
-  const spec = readSpec(file, note);
   const [around, folder] = [await openHost(flags), projectFolder(flags.path)];
+  const spec = readSpec(file, note);
   const config = loadConfig(around.places, folder, note);
   await requireHonoured(spec, {
     around,
@@ -34,10 +34,10 @@ export async function check(flags: Flags, file: string): Promise<number> {
 }
 
 export async function run(flags: Flags, file: string, words: string[]): Promise<number> {
+  const host = await openHost(flags); // First, so that remarks on the spec are redacted.
   const spec = readSpec(file, note);
   const { data: text, error } = promptSchema.safeParse(words.join(' '));
   if (error) throw new UsageError(`The prompt does not fit. ${error.issues[0]?.message}.`);
-  const host = await openHost(flags);
   const input = { spec, text, folder: projectFolder(flags.path) };
   return follow(host, flags, await enqueue(host, await specRun(host, input, flags, note)));
 }
