@@ -100,8 +100,8 @@ describe.each([
   ['a.py', 'def f(a):\n    """Docs."""\n    if a < 1: raise a\n    return [a + 2]\n', '"""Docs."""\n    return []\n'],
   [
     'a.go',
-    'package a\nfunc f(a int) (T, error) {\n  if a < 1 { g() }\n  return h(a + 2)\n}',
-    'return *new(T), *new(error)',
+    'package a\nfunc f(a int) (*T, error) {\n  if a < 1 { g() }\n  return h(a + 2)\n}',
+    'return new(T), *new(error)',
   ],
   ['a.rs', 'fn f(a: u8) -> Result<u8, E> {\n  if a < 1 { g(); }\n  Ok(a + 2)\n}', 'return Ok(0);'],
   ['A.java', 'class A { int f(int a) {\n  if (a < 1) g();\n  else h();\n  return a + 2;\n} }', 'if (true) return 0;'],

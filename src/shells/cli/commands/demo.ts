@@ -35,7 +35,7 @@ export async function demo(flags: Flags & { web?: boolean }): Promise<number> {
 
   stderr.print(
     'The model is scripted; git, the tests and the receipt are real. Its first attempt\n',
-    'claims success and breaks another test. For a real model, add --model ollama/NAME.\n',
+    'claims success with code that only fits the tests. For a real model, add --model ollama/NAME.\n',
   );
   const where = { sandbox: config.sandbox, image: config.image };
   const sandbox = flags.sandbox ?? (await sandboxIfAny(host, confinementFrom(where)));

@@ -11,7 +11,8 @@ function zeroOf(fn: SyntaxNode): string {
   const results = result?.type === 'parameter_list' ? namedChildren(result) : result ? [result] : [];
   const areNamed = result?.type === 'parameter_list' && results.some((each) => fieldOf(each, 'name'));
   if (areNamed) return '';
-  return results.map(({ text }) => `*new(${text})`).join(', ');
+  // Even a test that asserts nothing would fail on a nil pointer, so it points to a zero value.
+  return results.map(({ text }) => (text.startsWith('*') ? `new(${text.slice(1)})` : `*new(${text})`)).join(', ');
 }
 
 function unusedCopy(fn: SyntaxNode): string {
