@@ -102,7 +102,9 @@ async function rerunFailures(tried: Tried, { known, earlier, excused }: Rerun): 
   const old = keysOf(known, 'failed');
   const failures = new Set([...keysOf(tried.trial, 'failed')].filter((key) => !old.has(key)));
   if (failures.size === 0) return;
-  const failing = tried.trial.filter((check) => hasAnyOf(check, failures));
+  // A check that ran out of time has failed whatever its tests do, and would take as long again.
+  const failing = tried.trial.filter((check) => check.outcome !== 'timed-out' && hasAnyOf(check, failures));
+  if (failing.length === 0) return;
   const again = earlier ?? (await tried.runAgain(among(failing), 'it again, in case of flaky tests'));
   const flaky = passedOnlyIn(again, tried.trial);
   if (flaky.size === 0) return;

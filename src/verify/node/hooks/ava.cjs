@@ -18,10 +18,7 @@ function record({ type, testFile = process.cwd(), title, skip, todo, err }) {
   else if (FILE_FAILURE.test(type)) report.test(file, [], 'failed', error);
 }
 
-/** AVA takes no reporter, so this listens to the class that its command line drives. */
-module.exports = async function listenToAva(root, stopListening) {
-  stopListening();
-  const { default: Api } = await import(pathToFileURL(join(root, 'lib/api.js')));
+function listenTo(Api) {
   const { run } = Api.prototype;
   Api.prototype.run = async function (...args) {
     report.start();
@@ -34,5 +31,19 @@ module.exports = async function listenToAva(root, stopListening) {
     const status = await run.apply(this, args);
     report.end();
     return status;
+  };
+}
+
+/** AVA takes no reporter, so this listens to the class that its command line drives. */
+module.exports = async function listenToAva(root, stopListening) {
+  stopListening();
+  const file = join(root, 'lib/api.js');
+  if (require(join(root, 'package.json')).type === 'module')
+    return listenTo((await import(pathToFileURL(file))).default);
+  // Before release 4, that class cannot be loaded until the command line has set things up.
+  const load = require.extensions['.js'];
+  require.extensions['.js'] = (loaded, path) => {
+    load(loaded, path);
+    if (path === file) listenTo(loaded.exports);
   };
 };
