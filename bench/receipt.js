@@ -1,4 +1,4 @@
-// Belay's own time for a receipt on a large repository with warm caches: `belay verify`, less the checks themselves.
+// Belay's own time for a receipt on a large repository with warm caches: `belay verify`, less the checks and the proof.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { loadavg, tmpdir } from 'node:os';
@@ -46,7 +46,7 @@ try {
 
   const check = usual(() => timed('node', ['--test', 'a.test.js']).ms);
   const ownTime = () => {
-    const { ms, stderr } = timed('node', [join(import.meta.dirname, '../bin/belay.js'), 'verify']);
+    const { ms, stderr } = timed('node', [join(import.meta.dirname, '../bin/belay.js'), 'verify', '--no-proof']);
     return ms - check * stderr.match(/^Running /gm).length;
   };
   const after = (edits) =>
