@@ -1,5 +1,5 @@
 // Kills Belay at journal positions of one long task. `npm run test:crash` tries every position, just before and just
-// after its commit; `npm test` tries one position for each type of event.
+// after its commit; `npm test` tries one position for each type of event that records an effect or an answer.
 import { resolve } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { openSqliteStore } from '../../src/store/sqlite.ts';
@@ -59,7 +59,8 @@ function positionsIn(journal) {
   const positions = journal.flatMap(({ seq }) => [`before:${seq}`, `after:${seq}`]);
   if (import.meta.env.MODE === 'every-position') return positions;
   // An intent is at its worst just after its commit, and an effect just before the commit of its result.
-  const lastOfEachType = new Map(journal.map(({ type, seq }) => [type, seq]));
+  const telling = journal.filter(({ type }) => /^(call-|step-finished|replied|asked|answered|checkpoint)/.test(type));
+  const lastOfEachType = new Map(telling.map(({ type, seq }) => [type, seq]));
   return [...lastOfEachType].map(([type, seq]) => `${type.endsWith('finished') ? 'before' : 'after'}:${seq}`);
 }
 

@@ -14,18 +14,18 @@ const SCRIPT = {
   'when You interview': [
     calling('specify', { reply: 'Here.', specification: { problem: 'p', behaviour: 'b', criteria: ['c'] } }),
   ],
-  'when You find out how': [calling('propose_checks', { summary: 'One.', commands: ['sh test.sh'] })],
+  'when You find out how': [calling('propose_checks', { summary: 'One.', commands: ['sh letter.test.sh'] })],
   'when You write tests': [
-    writing('test.sh', 'grep -q b a.txt'),
-    calling('submit_tests', { summary: 'One.', tests: ['sh test.sh'] }),
+    writing('letter.test.sh', 'grep -q b a.txt'),
+    calling('submit_tests', { summary: 'One.', tests: ['sh letter.test.sh'] }),
   ],
   'when You refactor': [FINISH],
-  implement: [writing('test.sh', 'true'), FINISH, writing('a.txt', 'b'), FINISH],
+  implement: [writing('letter.test.sh', 'true'), FINISH, writing('a.txt', 'b'), FINISH],
   review: [verdict(true)],
 };
 
 it('loses no answer and repeats no commit, wherever its owner dies', async () => {
-  const root = checkout({ 'a.txt': 'a', 'test.sh': 'true\n' });
+  const root = checkout({ 'a.txt': 'a', 'letter.test.sh': 'true\n' });
   const { host, start } = await workspace(root, SCRIPT);
   const { id } = await start({ kind: 'feature', pace: 'full' });
 
@@ -58,5 +58,5 @@ it('loses no answer and repeats no commit, wherever its owner dies', async () =>
   expect([task.state, task.view.receipt.verdict]).toEqual(['done', 'green']);
   const commits = git(root, 'log', '--reverse', '--format=%H', `main..${task.view.input.branch}`).trim().split('\n');
   expect(commits).toEqual(task.view.commits.map((commit) => commit.id));
-  expect(git(root, 'show', `${commits[1]}:test.sh`)).toBe('grep -q b a.txt');
+  expect(git(root, 'show', `${commits[1]}:letter.test.sh`)).toBe('grep -q b a.txt');
 }, 600_000);
