@@ -8,7 +8,6 @@ export default defineConfig({
     // Tests start real processes, so these only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Many tests wait for a timer or a server, so more workers than cores keep the cores busy.
-    maxWorkers: '150%',
+    maxWorkers: '100%',
   },
 });
