@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -8,6 +9,7 @@ export default defineConfig({
     // Tests start real processes, so these only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: '100%',
+    // Many tests wait for a timer or a server, so more workers than cores keep the cores busy.
+    maxWorkers: availableParallelism() + 1,
   },
 });
