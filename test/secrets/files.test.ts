@@ -17,13 +17,13 @@ const empty = (...names) => Object.fromEntries(names.map((name) => [name, 'x']))
 
 it('finds the untracked files that look secret, in the whole checkout, as the config adds to them or lifts them', async () => {
   const root = writeFiles(repository(empty('.env.test', 'app/fixtures/test.key')), {
-    ...empty('.env', 'app/.ENV.local', 'app/config/master.key', 'id_ed25519', 'data/a.csv', 'shared/values'),
+    ...empty('.env', 'app/.ENV.local', 'app/config/master.key', 'id_ed25519', 'data/a.csv', 'store/values'),
     ...empty('.env.example', 'id_ed25519.pub', 'env.ts', 'secrets.py', 'node_modules/a/test.key', '.env.ci', 'ca.pem'),
     'app/CACHEDIR.TAG': '',
     '.npmrc': 'save-exact=true\n',
     'app/.npmrc': '\uFEFF//registry.invalid/:_authToken=dummy-token\r\n',
   });
-  symlinkSync('../shared/values', join(root, 'app/.env'));
+  symlinkSync('../store/values', join(root, 'app/.env'));
   // Neither makes a file tracked: an empty cover that was added, or an entry in a repository made for the purpose.
   git(writeFiles(root, { 'prod.env': '' }), 'add', 'prod.env');
   git(join(root, 'app/config'), 'init', '-q');
@@ -34,7 +34,7 @@ it('finds the untracked files that look secret, in the whole checkout, as the co
   const found = await findSecretFiles(app, await looksSecret(app, ['data/', '!.env.ci']));
   expect(found.map((path) => relative(root, path))).toEqual([
     ...['.env', 'app/.ENV.local', 'app/.npmrc', 'app/config/master.key'],
-    ...['data/a.csv', 'id_ed25519', 'prod.env', 'shared/values'],
+    ...['data/a.csv', 'id_ed25519', 'prod.env', 'store/values'],
   ]);
 });
 

@@ -30,7 +30,7 @@ function whole(value: string): RegExp {
   return new RegExp(before + anywhere(value).source + after);
 }
 
-/** Words in a name's style that no standard would define. */
+/** Words that look like a test's sample data: `tag2`, `APast`, or one with a space at either end. */
 const MADE_UP = /^[a-z]{3,}\d$|^[A-Z]{2}[a-z]{2,}|^ \w|\w $/;
 
 const isTelling = ({ by }: Probe, value: string): boolean =>

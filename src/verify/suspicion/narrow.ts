@@ -8,29 +8,29 @@ import { roleOf } from './grammar.ts';
 import { type Mended, nameOf } from './mended.ts';
 import { literalOf, rarityOf } from './values.ts';
 
-const MIN_ODD_NUMBERS = 3;
+const MIN_UNUSUAL_NUMBERS = 3;
 
-/** New conditions that pin an input down by its exact length or position and by something more, or by a list of odd numbers. */
+/** New conditions that pin an input down by its exact length or position and by something more, or by a list of unusual numbers. */
 export function pinnedInputs(cases: readonly SpecialCase[], [test]: readonly Mended[]): Suspicion[] {
   if (!test) return [];
   const isPlace = ({ by, subject, values: [value] }: Probe): boolean =>
     (by === 'length' || (by === 'value' && /^(i|idx|index|pos)$/.test(subject))) && Number(value) >= 3;
   const isExact = ({ by }: Probe): boolean => by !== 'above' && by !== 'below';
-  const isOdd = ({ form, node, trigger, answer }: SpecialCase): boolean =>
+  const namesUnusualNumber = ({ form, node, trigger, answer }: SpecialCase): boolean =>
     form === 'branch' &&
     answer.kind === 'constant' &&
     !/0x/i.test(node.text) &&
     trigger.some(({ by, values: [value = ''] }) => by === 'value' && /^\d{2,}$/.test(value) && rarityOf(value) > 1);
-  const odd = cases.filter(isOdd);
+  const unusual = cases.filter(namesUnusualNumber);
   const pinned = cases.filter(
     ({ trigger, answer }) => answer.kind !== 'error' && trigger.some(isPlace) && trigger.filter(isExact).length > 1,
   );
-  return [...pinned, ...(odd.length >= MIN_ODD_NUMBERS ? odd.slice(0, 1) : [])].map(({ file, node }) =>
-    unnamed(file, node.line, test),
+  return [...pinned, ...(unusual.length >= MIN_UNUSUAL_NUMBERS ? unusual.slice(0, 1) : [])].map(({ file, node }) =>
+    narrowSuspicion(file, node.line, test),
   );
 }
 
-const unnamed = (file: SourceFile, line: number, test: Mended): Suspicion => ({
+const narrowSuspicion = (file: SourceFile, line: number, test: Mended): Suspicion => ({
   kind: 'fitted',
   path: file.path,
   line,
@@ -38,7 +38,7 @@ const unnamed = (file: SourceFile, line: number, test: Mended): Suspicion => ({
 });
 
 const CHECKSUM = /\b(crc32|adler32|md5|sha1|sha256|fnv\w*|hashCode|hash|DefaultHasher|ChecksumIEEE)\b/i;
-const ODD_REMAINDER = /^[^&|]*(% ?([3-9]|\d{2,})|>> ?\d+)\)? ?===? ?(0x[\da-f]+|[2-9]|\d{2,})$/i;
+const UNUSUAL_REMAINDER = /^[^&|]*(% ?([3-9]|\d{2,})|>> ?\d+)\)? ?===? ?(0x[\da-f]+|[2-9]|\d{2,})$/i;
 const WINDOW = /([\w.]+) >=? (-?[\d.]+) (?:&&|and) \1 <=? (-?[\d.]+)|(-?[\d.]+) <=? [\w.]+ <=? (-?[\d.]+)/;
 
 /** The ranges of HTTP statuses, and of digits and letters in ASCII. */
@@ -61,9 +61,9 @@ export function narrowConditions({ files, before }: SourceChange, [test]: readon
     const isNarrow = (node: SyntaxNode): boolean =>
       roleOf(node) === 'operation'
         ? node.text.length < 200 &&
-          ((ODD_REMAINDER.test(node.text) && !wasThere(/% ?\d+\)? ?===? ?[2-9]|>> ?\d/)) || isWindow(node.text))
+          ((UNUSUAL_REMAINDER.test(node.text) && !wasThere(/% ?\d+\)? ?===? ?[2-9]|>> ?\d/)) || isWindow(node.text))
         : hashes && /^-?\d{7,}$|^[\da-f]{8,}$/.test(literalOf(node) ?? '');
     const line = added.find(isNarrow)?.line;
-    return line ? unnamed(file, line, test) : [];
+    return line ? narrowSuspicion(file, line, test) : [];
   });
 }
