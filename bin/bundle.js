@@ -53,7 +53,7 @@ const FOR_NODE = {
 
 /** @type {Record<'cli' | 'library' | 'web', import('esbuild').BuildOptions>} */
 const TARGETS = {
-  cli: { ...FOR_NODE, entryPoints: ['src/shells/cli/main.ts'], banner: { js: OPENING }, footer: { js: '})' } },
+  cli: { ...FOR_NODE, entryPoints: ['src/program/main.ts'], banner: { js: OPENING }, footer: { js: '})' } },
   library: {
     ...FOR_NODE,
     entryPoints: { main: 'src/index.ts' },

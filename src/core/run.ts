@@ -33,7 +33,7 @@ export class Run {
   readonly #attend: Attend | undefined;
   readonly #occurrences = new Map<string, number>();
   #rests = 0;
-  #leg = 0;
+  #handoffs = 0;
 
   constructor(journal: Journal, signal: AbortSignal, attend?: Attend) {
     this.journal = journal;
@@ -42,13 +42,13 @@ export class Run {
   }
 
   /** How many handoffs between machines lie before the last answer or request that the workflow has taken up. */
-  get leg(): number {
-    return this.#leg;
+  get handoffs(): number {
+    return this.#handoffs;
   }
 
   /** Whether the workflow has come only through what was imported, and nobody here has had it go further. */
   get isInImport(): boolean {
-    return this.#leg < this.journal.all('imported').length;
+    return this.#handoffs < this.journal.all('imported').length;
   }
 
   /** Calls a workflow until it halts, and records where that leaves the run. */
@@ -122,7 +122,7 @@ export class Run {
   }
 
   #takeUp<Said extends { seq: number }>(said: Said): Said {
-    this.#leg = this.journal.all('imported').filter(({ seq }) => seq < said.seq).length;
+    this.#handoffs = this.journal.all('imported').filter(({ seq }) => seq < said.seq).length;
     return said;
   }
 

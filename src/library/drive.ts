@@ -3,8 +3,8 @@ import { messageOf } from '../core/errors.ts';
 import type { EntryOf } from '../core/events.ts';
 import { type Attend, Halt } from '../core/run.ts';
 import type { Status } from '../core/status.ts';
-import { execute, type Observer, type Workflow } from '../runtime/live-run.ts';
-import type { Settings } from '../runtime/settings.ts';
+import { execute, type Observer, type Workflow } from '../execution/live-run.ts';
+import type { Settings } from '../execution/settings.ts';
 import type { Outcome, Splices } from './api.d.ts';
 import type { Wiring } from './wiring.ts';
 

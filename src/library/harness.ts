@@ -2,9 +2,9 @@ import { appendTo, createRun, findRun, newRunId, refuseCancelled, refuseOwned } 
 import { UsageError } from '../core/errors.ts';
 import type { EntryOf } from '../core/events.ts';
 import { storable } from '../core/secrets.ts';
-import type { Workflow } from '../runtime/live-run.ts';
-import type { Settings } from '../runtime/settings.ts';
-import { oneLine } from '../shells/cli/wording.ts';
+import type { Workflow } from '../execution/live-run.ts';
+import type { Settings } from '../execution/settings.ts';
+import { oneLine } from '../views/wording.ts';
 import { IN_A_PROGRAM } from '../workflows/workflows.ts';
 import type * as Api from './api.d.ts';
 import { drive } from './drive.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { ACCEPTABLE_VERDICTS, REQUIRED_PROOFS } from '../config/choices.ts';
 import { UsageError } from '../core/errors.ts';
-import { ACCEPTABLE_VERDICTS, REQUIRED_PROOFS } from '../project/choices.ts';
 import * as policy from '../verify/policy.ts';
 import type * as Api from './api.d.ts';
 

@@ -1,16 +1,16 @@
 // A program's roles and tools, as the circuit takes them.
 import * as z from 'zod';
+import { type Cast, type Consultation, consult, routeOf } from '../agent/consult.ts';
 import { messageOf, ToolError, UsageError } from '../core/errors.ts';
 import type { Finish } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
+import type { LiveRun } from '../execution/live-run.ts';
 import { isAgent } from '../models/backends.ts';
-import { usersCheckout } from '../runtime/checkout.ts';
-import { type Cast, type Consultation, consult, routeOf } from '../runtime/consult.ts';
-import type { LiveRun } from '../runtime/live-run.ts';
 import { jsonSchemaOf } from '../tools/arguments.ts';
 import { toolName } from '../tools/outside.ts';
 import type { Tool } from '../tools/tool.ts';
 import { isBuiltIn } from '../tools/toolbox.ts';
+import { usersCheckout } from '../workspace/checkout.ts';
 import type * as Api from './api.d.ts';
 
 const OFFERED: string[] = ['ls', 'read', 'grep', 'glob', 'write', 'edit', 'run'] satisfies Api.BuiltInTool[];

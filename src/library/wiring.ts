@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import { AUTO_ACCEPT_LEVELS } from '../config/choices.ts';
+import { loadConfig } from '../config/config.ts';
+import { type Host, openHost } from '../config/host.ts';
 import { UsageError } from '../core/errors.ts';
-import { AUTO_ACCEPT_LEVELS } from '../project/choices.ts';
-import { loadConfig } from '../project/config.ts';
-import { type Host, openHost } from '../runtime/host.ts';
-import { requireSandbox } from '../runtime/sandboxes.ts';
-import { newSettings, type Settings } from '../runtime/settings.ts';
+import { newSettings, type Settings } from '../execution/settings.ts';
+import { projectFolder } from '../runs/create.ts';
 import { SANDBOX_NAMES } from '../sandbox/open.ts';
-import { note } from '../shells/cli/screen.ts';
-import { projectFolder } from '../shells/cli/start.ts';
+import { note } from '../stdio/screen.ts';
+import { requireSandbox } from '../workspace/sandboxes.ts';
 import type { Options, Receipt, Verification } from './api.d.ts';
 
 /** Where a harness works, and with what. */
@@ -67,7 +67,7 @@ export async function wire(options: Options): Promise<Wiring> {
       return withModel;
     },
     async verify({ base, commands = settings.verify.commands, mustPass, proof = settings.verify.proof }, signal) {
-      const { verifyWorkingTree } = await import('../runtime/working-tree.ts');
+      const { verifyWorkingTree } = await import('../workspace/working-tree.ts');
       const sandbox = await requireSandbox(host, settings.sandbox);
       const request = { folder, sandbox, revision: base, mustPass, signal, onProgress() {} };
       return verifyWorkingTree(host, { ...request, settings: { ...settings.verify, commands, proof } }).finally(() =>

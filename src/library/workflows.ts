@@ -1,9 +1,9 @@
 // A conversation, and a program's own workflow, as workflows of the runtime.
 
+import type { Cast } from '../agent/consult.ts';
 import { setAside } from '../core/backend.ts';
-import type { Cast } from '../runtime/consult.ts';
-import type { LiveRun, Workflow } from '../runtime/live-run.ts';
-import { isOvertaken, outcomeOf } from '../workflows/chat.ts';
+import type { LiveRun, Workflow } from '../execution/live-run.ts';
+import { isOvertaken, outcomeOf } from '../workflows/chat/chat.ts';
 import type * as Api from './api.d.ts';
 import { Guard } from './guard.ts';
 import { castOf, turnOf } from './roles.ts';

@@ -1,9 +1,9 @@
 // How flags, the router and the default choice combine. Nothing here touches the network.
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import type { Config } from '../config/config.ts';
+import type { ModelChoice, Preset, Price, Stage } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
-import type { Config } from '../project/config.ts';
-import type { ModelChoice, Preset, Price, Stage } from '../project/model-settings.ts';
 import { backendNamed, findBackend, kindFor } from './backends.ts';
 import type { KeySource, Server } from './endpoint.ts';
 import { cleanUrl, type Env, usualUrls } from './urls.ts';

@@ -1,5 +1,5 @@
+import type { CommandSettings } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
-import type { CommandSettings } from '../project/model-settings.ts';
 import { type BackendKind, backendNamed, isAtVendor } from './backends.ts';
 import { apiRoot, type Env, missingUrl, usualUrls } from './urls.ts';
 

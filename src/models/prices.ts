@@ -1,8 +1,8 @@
+import { STAGES } from '../config/choices.ts';
+import type { Config } from '../config/config.ts';
+import type { Price } from '../config/model-settings.ts';
 import type { Usage } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
-import { STAGES } from '../project/choices.ts';
-import type { Config } from '../project/config.ts';
-import type { Price } from '../project/model-settings.ts';
 import { backendNamed, isAgent } from './backends.ts';
 import { overlay } from './choices.ts';
 import type { Route } from './routes.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
+import { STAGES } from '../config/choices.ts';
+import type { Config } from '../config/config.ts';
+import type { Price, Stage, Think } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
-import { STAGES } from '../project/choices.ts';
-import type { Config } from '../project/config.ts';
-import type { Price, Stage, Think } from '../project/model-settings.ts';
 import { type BackendKind, isAgent, isAtVendor, kindFor } from './backends.ts';
 import { type Choice, hostOf, type Manner, overlay } from './choices.ts';
 import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';

@@ -1,10 +1,10 @@
 // The scripted model: replies written in advance, for tests and the demo.
 import { basename } from 'node:path';
 import * as z from 'zod';
+import { readJsonc } from '../config/jsonc.ts';
 import { ProviderError } from '../core/errors.ts';
 import { type Message, NO_USAGE, type ToolCall, type Usage } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
-import { readJsonc } from '../project/jsonc.ts';
 import type { Route } from './routes.ts';
 
 export interface ScriptedReply {

@@ -43,14 +43,14 @@ interface Check {
   signal: AbortSignal;
 }
 
-interface Outcome {
+interface LinkResult {
   url: string;
   status: { text: string; code?: number };
 }
 
 /** Each map is by input file. Newer versions keep timeouts apart from errors. */
 type Output = { successful: number } & Partial<
-  Record<'error_map' | 'timeout_map' | 'excluded_map', Record<string, Outcome[]>>
+  Record<'error_map' | 'timeout_map' | 'excluded_map', Record<string, LinkResult[]>>
 >;
 
 export async function checkLinks(check: Check): Promise<LinkReport> {
@@ -65,7 +65,10 @@ export async function checkLinks(check: Check): Promise<LinkReport> {
   );
 
   const inside = `${pathToFileURL(root).href}/`;
-  const listed = (map: Output['error_map'] = {}, judge: (outcome: Outcome) => Pick<Link, 'state' | 'reason'>): Link[] =>
+  const listed = (
+    map: Output['error_map'] = {},
+    judge: (outcome: LinkResult) => Pick<Link, 'state' | 'reason'>,
+  ): Link[] =>
     Object.entries(map).flatMap(([file, outcomes]) =>
       outcomes.map((outcome) => ({ file: relative(root, file), url: shown(outcome.url, inside), ...judge(outcome) })),
     );
@@ -127,7 +130,7 @@ function whySkipped(url: string): string {
 }
 
 /** Only a page or an anchor that is surely gone is broken. */
-function failure({ url, status }: Outcome, refused: ReadonlySet<string>): Pick<Link, 'state' | 'reason'> {
+function failure({ url, status }: LinkResult, refused: ReadonlySet<string>): Pick<Link, 'state' | 'reason'> {
   const { text, code } = status;
   const isLocal = url.startsWith('file:');
   const unsure = (reason: string): Pick<Link, 'state' | 'reason'> => ({ state: 'unsure', reason });

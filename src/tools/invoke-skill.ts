@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Skill } from '../config/skills.ts';
 import { ToolError } from '../core/errors.ts';
-import type { Skill } from '../project/skills.ts';
 import { read } from './read.ts';
 import { type Tool, tool } from './tool.ts';
 

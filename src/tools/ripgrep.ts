@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { isGitConfig } from '../config/secret-files.ts';
 import { ToolError } from '../core/errors.ts';
-import { isGitConfig } from '../project/secret-files.ts';
 import { type Place, privatePlaces } from './reach.ts';
 import { inWords } from './secret-files.ts';
 import type { Output, ToolContext } from './tool.ts';

@@ -1,11 +1,11 @@
 // What the tools do about secret files: a file tool asks first, a search leaves them out, and a command does not see them.
 import { existsSync } from 'node:fs';
 import { basename, relative } from 'node:path';
+import { smallText } from '../config/credentials.ts';
+import { isGitConfig, valuesIn } from '../config/secret-files.ts';
 import type { Question } from '../core/events.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { redactor } from '../core/secrets.ts';
-import { smallText } from '../project/credentials.ts';
-import { isGitConfig, valuesIn } from '../project/secret-files.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, Tool, ToolContext } from './tool.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES } from '../project/choices.ts';
+import { MODES } from '../config/choices.ts';
 import { chatOf, tool } from './tool.ts';
 
 export const switchMode = tool({

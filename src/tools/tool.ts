@@ -1,11 +1,11 @@
 import type * as z from 'zod';
+import type { Mode } from '../config/choices.ts';
 import { ToolError } from '../core/errors.ts';
 import type { Answer, Question } from '../core/events.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
 import type { ToolResult } from '../core/toolbox.ts';
-import type { Mode } from '../project/choices.ts';
 import type { SecretFiles } from './secret-files.ts';
 
 export interface Policy {

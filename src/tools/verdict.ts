@@ -12,7 +12,7 @@ const finding = z.object({
 const parameters = z.object({ approved: z.boolean(), summary: z.string(), findings: z.array(finding).default([]) });
 
 export type Finding = z.output<typeof finding>;
-export type Verdict = z.output<typeof parameters>;
+export type ReviewVerdict = z.output<typeof parameters>;
 
 export const verdict = tool({
   description: 'End the review with your verdict.',

@@ -1,7 +1,7 @@
 // Leaves out the checks of packages that a change cannot reach.
 import { isWithin } from './roots.ts';
 import type { Survey } from './survey.ts';
-import type { Check } from './toolchain.ts';
+import type { Check } from './toolchains/toolchain.ts';
 
 /** The packages that no changed path lies in, and that use none in which one lies. */
 export function unaffected(surveys: readonly Survey[], changed: readonly string[]): Set<string> {

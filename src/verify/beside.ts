@@ -1,7 +1,7 @@
 // Projects lint and search their whole tree, so what a tool can keep anywhere is kept in a folder beside the checkout.
 import { mkdirSync } from 'node:fs';
 import { quote, SetupError, type Site, shell } from './site.ts';
-import type { Dependencies } from './toolchain.ts';
+import type { Dependencies } from './toolchains/toolchain.ts';
 
 const OWN = '.belay-deps';
 

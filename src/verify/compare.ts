@@ -2,7 +2,7 @@
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
 import type { CheckResult, Flaw, TestOutcome, TestResult } from './receipt.ts';
-import type { Test } from './toolchain.ts';
+import type { Test } from './toolchains/toolchain.ts';
 import { type CheckRun, SETUP, type Trial } from './trial.ts';
 import { steadyNames } from './unsteady-names.ts';
 
@@ -13,7 +13,7 @@ export interface Evidence {
   candidate: Trial;
   frozen?: Trial | undefined;
   /** Of the base with the candidate's protected files. */
-  unmended?: Trial | undefined;
+  newTestsOnBase?: Trial | undefined;
   /** Whether the candidate has this file as `frozenAt` has it. */
   isUnchanged(file: string): boolean;
   /** Whether the candidate lacks a protected file. */
@@ -24,7 +24,7 @@ export interface Evidence {
   mustFail: readonly string[];
 }
 
-const TRIALS = ['base', 'approved', 'candidate', 'frozen', 'unmended'] as const;
+const TRIALS = ['base', 'approved', 'candidate', 'frozen', 'newTestsOnBase'] as const;
 type TrialName = (typeof TRIALS)[number];
 type Across<T> = Partial<Record<TrialName, T>>;
 type Identity = Pick<TestResult, 'package' | 'file' | 'name'>;
@@ -57,13 +57,13 @@ function compareTests(evidence: Evidence): TestResult[] {
     new Set(rows.filter(holds).map(({ file }) => file));
   const loaded = filesWhere(({ name, candidate }) => name && candidate);
   const unloadable = filesWhere(({ name, approved }) => !name && approved?.outcome === 'failed');
-  const unstarted = packagesNotStarted(evidence.unmended ?? [], evidence.candidate);
+  const unstarted = packagesNotStarted(evidence.newTestsOnBase ?? [], evidence.candidate);
   const ofSideProjects = new Set<Test | undefined>(
     evidence.candidate.flatMap(({ isSideProject, tests = [] }) => (isSideProject ? tests : [])),
   );
 
   return rows.flatMap((row): TestResult | [] => {
-    const [base, approved, candidate, frozen, unmended] = TRIALS.map((trial) => row[trial]?.outcome);
+    const [base, approved, candidate, frozen, newTestsOnBase] = TRIALS.map((trial) => row[trial]?.outcome);
     // A file has an entry of its own only while it has no tests to show.
     // Where it is source, the entry says only that it did not build or run.
     const isReplaced = !row.name && (loaded.has(row.file) || row.approved?.inline);
@@ -74,12 +74,13 @@ function compareTests(evidence: Evidence): TestResult[] {
     const flaw = found === 'still-fails' && ofSideProjects.has(row.candidate) ? undefined : found;
     if (!base && !candidate && !flaw) return [];
     // An inline test cannot be had without the change.
-    const wasTried = evidence.unmended && !row.candidate?.inline && (unmended || !unstarted.has(row.package));
+    const wasTried =
+      evidence.newTestsOnBase && !row.candidate?.inline && (newTestsOnBase || !unstarted.has(row.package));
     const detail = row.candidate?.detail ?? row.frozen?.detail;
     return {
       ...{ package: row.package, file: row.file, name: row.name, base, candidate, frozen, flaw, detail },
       flaky: row.candidate?.flaky ?? row.frozen?.flaky,
-      failsOnBase: wasTried && !base && candidate === 'passed' ? unmended !== 'passed' : undefined,
+      failsOnBase: wasTried && !base && candidate === 'passed' ? newTestsOnBase !== 'passed' : undefined,
     };
   });
 }

@@ -4,18 +4,18 @@ import { hashOf } from '../core/hash.ts';
 import { objectsMount } from '../git/disposable.ts';
 import { besideOf, copyBeside, liesBeside } from './beside.ts';
 import { isCached } from './cache.ts';
-import { lentVariables, stageFiles } from './configured/lent.ts';
 import { baseWithManifests, refuseNewPrograms } from './guard.ts';
 import { quote, SetupError, type Site, shell, withFolder } from './site.ts';
 import { circumstances, hashOfDependencies, type Part, type Survey, survey } from './survey.ts';
-import type { Dependencies, Fetch, Needs } from './toolchain.ts';
+import { lentVariables, stageFiles } from './toolchains/configured/lent.ts';
+import type { Dependencies, Fetch, Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Gives a fresh checkout private, writable dependencies. Returns what commands there need besides the folder. */
 export async function provision(verifier: Verifier, tree: string, folder: string): Promise<Needs> {
-  const { parts, entries } = await stock(verifier, await survey(verifier, tree));
+  const { parts, entries } = await fetchDependencies(verifier, await survey(verifier, tree));
   await copyInto({ verifier, folder }, entries);
-  return furnish({ verifier, folder }, parts);
+  return installDependencies({ verifier, folder }, parts);
 }
 
 /** What `provision` returned for this folder. Nothing is run there. */
@@ -62,7 +62,10 @@ async function entriesOf(
 }
 
 /** A tree's parts, once their dependencies are in the cache, and the cache entries that a checkout needs a copy of. */
-export async function stock(verifier: Verifier, surveyed: Survey): Promise<{ parts: Part[]; entries: string[] }> {
+export async function fetchDependencies(
+  verifier: Verifier,
+  surveyed: Survey,
+): Promise<{ parts: Part[]; entries: string[] }> {
   if (surveyed.problem) throw new SetupError(surveyed.problem);
   const parts = await downloaded(verifier, surveyed.parts);
   await entriesOf(verifier, parts, liesBeside);
@@ -79,7 +82,7 @@ export async function copyInto(site: Site, entries: readonly string[]): Promise<
 }
 
 /** Finishes a checkout that has its dependencies. */
-export async function furnish(site: Site, parts: readonly Part[]): Promise<Needs> {
+export async function installDependencies(site: Site, parts: readonly Part[]): Promise<Needs> {
   const { verifier } = site;
   await installBeside(site, parts);
   const needs = needsOf(site, parts);

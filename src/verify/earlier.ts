@@ -1,7 +1,7 @@
 // What a toolchain asks of the checks that those before it have found.
 import { isWithin } from './roots.ts';
 import type { Source } from './source.ts';
-import type { Check } from './toolchain.ts';
+import type { Check } from './toolchains/toolchain.ts';
 
 /** Whether one of these checks runs tests in a folder, or in one above it. */
 export const isTested = (folder: string, checks: readonly Check[]): boolean =>

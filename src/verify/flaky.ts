@@ -1,6 +1,6 @@
 // One run says little of a test that passes or fails by chance. These runs settle what is chance, and whose fault it is.
 import type { ChangedFile } from './proof/changed.ts';
-import type { Check, Test } from './toolchain.ts';
+import type { Check, Test } from './toolchains/toolchain.ts';
 import { type CheckRun, runOf, type Trial, timeOf } from './trial.ts';
 import type { Tried } from './trials.ts';
 

@@ -3,7 +3,7 @@
 import { editTree, type TreeFile } from '../git/trees.ts';
 import { SetupError, type ShellOptions } from './site.ts';
 import type { Part, Survey } from './survey.ts';
-import type { Needs } from './toolchain.ts';
+import type { Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 export interface Guard {

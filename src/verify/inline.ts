@@ -2,8 +2,8 @@
 import type { Evidence } from './compare.ts';
 import type { ProtectedChange, TestResult } from './receipt.ts';
 import type { Source } from './source.ts';
-import type { InlineTest, Test } from './toolchain.ts';
-import { TOOLCHAINS } from './toolchains.ts';
+import type { InlineTest, Test } from './toolchains/toolchain.ts';
+import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { CheckRun, Trial } from './trial.ts';
 
 export interface InlineChanges {

@@ -1,5 +1,5 @@
 // What may be delivered. Pure. Tasks store their concerns, so `Concern` and its causes are stored format.
-import type { RequiredProof } from '../project/choices.ts';
+import type { RequiredProof } from '../config/choices.ts';
 import { findingsOf, repairBrief } from './explain.ts';
 import { isSetting } from './guarded-paths.ts';
 import type { Proof, ProofLevel, Receipt, Verdict } from './receipt.ts';

@@ -5,7 +5,7 @@ import { type Change, changesBetween, editTree, listTree, readFiles, storeFile, 
 import { CI_FILES } from './ci/ci.ts';
 import type { ProtectedChange, Receipt } from './receipt.ts';
 import { textOf } from './source.ts';
-import { TOOLCHAINS } from './toolchains.ts';
+import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 const IN_ANY_LANGUAGE = [
@@ -22,14 +22,19 @@ const ANY_CASE = { dot: true, flags: 'is' };
 
 export const looksLikeTest: (path: string) => boolean = picomatch(IN_ANY_LANGUAGE, ANY_CASE);
 
-export interface Grafted {
+export interface RestoredTree {
   tree: string;
   /** How the protected files of the donor became those of the given tree. */
   changes: ProtectedChange[];
 }
 
 /** `tree` with its protected files exactly as they are in `donor`. `named` are protected whatever they are called. */
-export async function graft(verifier: Verifier, tree: string, donor: string, named: Set<string>): Promise<Grafted> {
+export async function withProtectedFilesOf(
+  verifier: Verifier,
+  tree: string,
+  donor: string,
+  named: Set<string>,
+): Promise<RestoredTree> {
   const globs = [...IN_ANY_LANGUAGE, ...CI_FILES, ...TOOLCHAINS.flatMap(({ protects }) => protects)];
   const matches = picomatch(globs, ANY_CASE);
   const { added, lifted } = configured(verifier.settings.protect ?? []);

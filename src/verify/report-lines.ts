@@ -2,7 +2,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
-import type { Report } from './toolchain.ts';
+import type { Report } from './toolchains/toolchain.ts';
 
 const MAX_REPORT_BYTES = 256 * 1024 * 1024;
 

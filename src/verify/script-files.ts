@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Source } from './source.ts';
-import type { Check } from './toolchain.ts';
+import type { Check } from './toolchains/toolchain.ts';
 
 const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const WRAPPER = /^(\w+=.*|env|cross-env|exec|time|npx|c8|nyc|!|if|then|else|do)$/;

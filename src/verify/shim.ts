@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import prelude from './shim.sh?raw';
-import type { Listener, Report } from './toolchain.ts';
+import type { Listener, Report } from './toolchains/toolchain.ts';
 
 const MAX_LOG_BYTES = 256 * 1024 * 1024;
 

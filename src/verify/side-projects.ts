@@ -3,7 +3,7 @@
 import { isCiFile } from './ci/ci.ts';
 import { isTested } from './earlier.ts';
 import { type Source, textOf } from './source.ts';
-import type { Check } from './toolchain.ts';
+import type { Check } from './toolchains/toolchain.ts';
 
 export const SIDE_PROJECT = { isSideProject: true, guessed: true } as const;
 

@@ -1,6 +1,6 @@
 // A comment that silences a linter or a type checker is a setting that lies in source. The frozen run does without new ones.
 import { changesBetween, editTree, readFiles, storeFile, type TreeFile, type Trees } from '../git/trees.ts';
-import type { Grafted } from './protected.ts';
+import type { RestoredTree } from './protected.ts';
 
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|pyi?|go|rs|java|kt|l?hs|rb|sh|c|cc|cpp|h|hpp)$/;
 
@@ -17,7 +17,7 @@ const DIRECTIVE = new RegExp(
 );
 
 /** `tree`, in which the directives that `approved` lacks have no effect. One that only moved is not new. */
-export async function unsilence(trees: Trees, tree: string, approved: string): Promise<Grafted> {
+export async function unsilence(trees: Trees, tree: string, approved: string): Promise<RestoredTree> {
   const changed = (await changesBetween(trees, approved, tree)).filter(({ path }) => SOURCE.test(path));
   const isFile = (file: TreeFile | undefined): file is TreeFile => file?.mode.startsWith('100') === true;
   const files = changed.flatMap(({ before, after }) => [before, after].filter(isFile));

@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../core/errors.ts';
 import type { Command, Exit } from '../core/sandbox.ts';
-import type { Needs } from './toolchain.ts';
+import type { Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;

@@ -1,12 +1,12 @@
 import { hashOf } from '../core/hash.ts';
-import { configuredInstall } from './configured/install.ts';
-import { lentVariables } from './configured/lent.ts';
 import { withSideProjects } from './side-projects.ts';
 import { SetupError, shell, withFolder } from './site.ts';
 import { openSource, type Source } from './source.ts';
 import { withToolVersions } from './tool-versions.ts';
-import type { Check, Dependencies, Plan } from './toolchain.ts';
-import { TOOLCHAINS } from './toolchains.ts';
+import { configuredInstall } from './toolchains/configured/install.ts';
+import { lentVariables } from './toolchains/configured/lent.ts';
+import type { Check, Dependencies, Plan } from './toolchains/toolchain.ts';
+import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 export interface Part extends Plan {

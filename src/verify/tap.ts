@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Source } from './source.ts';
-import type { Listener, Report, Test } from './toolchain.ts';
+import type { Listener, Report, Test } from './toolchains/toolchain.ts';
 
 const POINT = /^(not )?ok(?: +(\d+))?(?: +(- )?(.*))?$/;
 const PLAN = /^1\.\.(\d+)\s*(#.*)?$/;

@@ -1,8 +1,9 @@
 // asdf and mise choose a tool's version by a file of the project's. A fetch sees only manifests, and so gets that too.
-import { at, entriesOf, readText, readToml, stringsOf } from './python/manifests.ts';
+
 import { quote } from './site.ts';
 import type { Source } from './source.ts';
-import type { Plan } from './toolchain.ts';
+import { at, entriesOf, readText, readToml, stringsOf } from './toolchains/python/manifests.ts';
+import type { Plan } from './toolchains/toolchain.ts';
 
 const FILE = '.tool-versions';
 /** A version may also be a path or a URL, which would let the project choose the program that holds the user's tokens. */

@@ -7,17 +7,17 @@ import type { Command } from '../core/sandbox.ts';
 import { objectsMount } from '../git/disposable.ts';
 import { isCached } from './cache.ts';
 import { withCheckout } from './checkout.ts';
-import { hashOfLent, lentServices } from './configured/lent.ts';
-import { watchConfiguredReports } from './configured/reports.ts';
-import { startServices } from './configured/services.ts';
-import { allOf, furnish, stock } from './dependencies.ts';
+import { allOf, fetchDependencies, installDependencies } from './dependencies.ts';
 import type { CheckOutcome } from './receipt.ts';
 import { type Ending, portable, SetupError, type Site, shell, withFolder } from './site.ts';
 import type { Source } from './source.ts';
 import { circumstances, type Survey } from './survey.ts';
 import { listenForTap } from './tap.ts';
-import type { Check, Needs, Report, Test } from './toolchain.ts';
-import { TOOLCHAINS } from './toolchains.ts';
+import { hashOfLent, lentServices } from './toolchains/configured/lent.ts';
+import { watchConfiguredReports } from './toolchains/configured/reports.ts';
+import { startServices } from './toolchains/configured/services.ts';
+import type { Check, Needs, Report, Test } from './toolchains/toolchain.ts';
+import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Raise this when a cached trial would no longer be what a new one gives. */
@@ -107,14 +107,14 @@ async function cacheFile(verifier: Verifier, { source, checks, parts }: Survey):
 
 async function runChecks(verifier: Verifier, survey: Survey, label: string, options: TrialOptions): Promise<Trial> {
   try {
-    const { parts, entries } = await stock(verifier, survey);
+    const { parts, entries } = await fetchDependencies(verifier, survey);
     let started = performance.now();
     return await withCheckout(verifier, survey.source.tree, entries, async (site) => {
       // No command has run here yet, so no link can lead these writes elsewhere.
       for (const [path, text] of options.files ?? []) {
         if (lstatSync(join(site.folder, path)).isFile()) writeFileSync(join(site.folder, path), text);
       }
-      const needs = await furnish(site, parts);
+      const needs = await installDependencies(site, parts);
       const trial: Trial = [];
       for (const check of survey.checks) {
         verifier.onProgress(`Running ${check.command} on ${label}`);

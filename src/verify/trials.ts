@@ -1,7 +1,7 @@
 // The trials that one receipt needs.
 import { isLeftOut } from './affected.ts';
 import { type Survey, survey } from './survey.ts';
-import type { Check } from './toolchain.ts';
+import type { Check } from './toolchains/toolchain.ts';
 import { runTrial, type Trial, type TrialOptions, timeLimitsFrom } from './trial.ts';
 import type { Verifier } from './verifier.ts';
 

@@ -2,7 +2,7 @@
 // A name is taken for such a one only where two runs of the same test file disagree, so a test that was renamed still
 // shows as that. Pure.
 import type { Evidence } from './compare.ts';
-import type { Test } from './toolchain.ts';
+import type { Test } from './toolchains/toolchain.ts';
 import type { Trial } from './trial.ts';
 
 interface Entry {
@@ -20,12 +20,12 @@ const SHAPES: ((name: string) => string)[] = [
 
 /** For each test whose name is unsteady, the name that it has in the trial with which it is compared. */
 export function steadyNames(evidence: Evidence): Map<Test, string[]> {
-  const [base, approved, candidate, frozen, unmended] = [
+  const [base, approved, candidate, frozen, newTestsOnBase] = [
     evidence.base,
     evidence.approved,
     evidence.candidate,
     evidence.frozen,
-    evidence.unmended,
+    evidence.newTestsOnBase,
   ].map(entriesOf) as [Entry[], Entry[], Entry[], Entry[], Entry[]];
   const hasSecondRun = ({ test }: Entry): boolean =>
     evidence.isUnchanged(test.file) || Boolean(evidence.frozen && !test.inline);
@@ -35,7 +35,7 @@ export function steadyNames(evidence: Evidence): Map<Test, string[]> {
   for (const trial of [base, candidate, frozen])
     pair(missingFrom(approved, trial), missingFrom(trial, unsteady), names);
   // The base with the candidate's tests is the second run of those.
-  pair(missingFrom(candidate, unmended), missingFrom(unmended, candidate), names);
+  pair(missingFrom(candidate, newTestsOnBase), missingFrom(newTestsOnBase, candidate), names);
   return names;
 }
 

@@ -1,7 +1,7 @@
+import type { VerifySettings } from '../config/verify-settings.ts';
 import type { Sandbox } from '../core/sandbox.ts';
 import type { History } from '../git/history.ts';
 import type { Trees } from '../git/trees.ts';
-import type { VerifySettings } from '../project/verify-settings.ts';
 import type { Guard } from './guard.ts';
 import type { Source } from './source.ts';
 

@@ -5,7 +5,7 @@ import { compare, type Evidence } from './compare.ts';
 import { settleChance } from './flaky.ts';
 import { inlineChanges } from './inline.ts';
 import { changedSource, isProgram } from './proof/changed.ts';
-import { graft } from './protected.ts';
+import { withProtectedFilesOf } from './protected.ts';
 import type { Proof, Receipt } from './receipt.ts';
 import { scriptFiles } from './script-files.ts';
 import { unsilence } from './silenced.ts';
@@ -38,12 +38,17 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   const base = await tryOnce(claim.base, isUnchanged ? runTrial : recallTrial, isUnchanged ? 'this tree' : 'the base');
   const candidate = await tryOnce(claim.candidate, runTrial, 'the change');
   const approved = await tryOnce(frozenAt, recallTrial, 'the approved tests');
-  const restored = await graft(verifier, claim.candidate, frozenAt, filesInUse(verifier, approved));
+  const restored = await withProtectedFilesOf(verifier, claim.candidate, frozenAt, filesInUse(verifier, approved));
   const unsilenced = await unsilence(verifier.trees, restored.tree, frozenAt);
   const frozenTree = unsilenced.tree === claim.candidate ? undefined : unsilenced.tree;
   const frozen = frozenTree ? await tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined;
 
-  const withNewTests = await graft(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate));
+  const withNewTests = await withProtectedFilesOf(
+    verifier,
+    claim.base,
+    claim.candidate,
+    filesInUse(verifier, candidate),
+  );
   const tryWithoutChange = async (): Promise<Trial> =>
     (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
   const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
@@ -65,7 +70,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   const inline = await inlineChanges(evidence, approved.source, candidate.source);
   Object.assign(evidence, inline.evidence);
   if (compare(evidence).tests.some((test) => !test.base && test.candidate === 'passed')) {
-    evidence.unmended = await tryWithoutChange();
+    evidence.newTestsOnBase = await tryWithoutChange();
   }
 
   const { checks, tests } = compare(evidence);

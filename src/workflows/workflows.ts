@@ -1,15 +1,15 @@
 import { UsageError, UserError } from '../core/errors.ts';
-import type { Workflow } from '../runtime/live-run.ts';
+import type { Workflow } from '../execution/live-run.ts';
 
 /** By the name that a journal records. Each loads only when a run needs it. */
 const WORKFLOWS: Record<string, () => Promise<Workflow>> = {
-  chat: async () => (await import('./chat.ts')).chat,
-  delivery: async () => (await import('./delivery.ts')).delivery,
-  review: async () => (await import('./review.ts')).review,
-  spec: async () => (await import('./spec.ts')).spec,
-  workshop: async () => (await import('./workshop.ts')).workshop,
-  ticket: async () => (await import('./ticket.ts')).ticket,
-  phased: async () => (await import('./phased.ts')).phased,
+  chat: async () => (await import('./chat/chat.ts')).chat,
+  delivery: async () => (await import('./delivery/delivery.ts')).delivery,
+  review: async () => (await import('./review/review.ts')).review,
+  spec: async () => (await import('./spec/spec.ts')).spec,
+  workshop: async () => (await import('./workshop/workshop.ts')).workshop,
+  ticket: async () => (await import('./ticket/ticket.ts')).ticket,
+  phased: async () => (await import('./phased/phased.ts')).phased,
 };
 
 /** How the name of a workflow begins that is part of a program which uses the library. */

@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
-import { configSchema } from '../../src/project/config.ts';
-import { GLOBAL_FLAGS, MODEL_FLAGS, RUN_FLAGS } from '../../src/shells/cli/flags.ts';
-import { program } from '../../src/shells/cli/program.ts';
+import { configSchema } from '../../src/config/config.ts';
+import { GLOBAL_FLAGS, MODEL_FLAGS, RUN_FLAGS } from '../../src/program/flags.ts';
+import { program } from '../../src/program/program.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
 const table = (heads, rows) =>

@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect } from 'vitest';
-import { once } from '../../src/runtime/once.ts';
+import { once } from '../../src/core/once.ts';
 import { user, WITH_PROOF } from '../support/belay.ts';
 import { git, repository, writeFiles } from '../support/files.ts';
 import go from './go.ts';

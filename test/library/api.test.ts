@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as z from 'zod';
 import { openHarness, tool } from '../../src/index.ts';
-import { FILES, FIX } from '../cli/shop.ts';
+import { FILES, FIX } from '../shells/cli/shop.ts';
+import { chatting, order } from '../shells/terminal/chat.ts';
 import { contents, folder, repository } from '../support/files.ts';
-import { chatting, order } from '../terminal/chat.ts';
 
 async function opened(options = {}, replies = {}) {
   const chat = await chatting({ replies });

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { endpointOf } from '../../src/models/endpoint.ts';
 import { blocksIn, place } from '../../src/models/small/placing.ts';
 import { parametersOf } from '../../src/models/window.ts';
-import { sum, task, verdict } from '../cli/shop.ts';
+import { sum, task, verdict } from '../shells/cli/shop.ts';
 import { rawServer, sendJson } from './harness.ts';
 
 const TOP = "import { z } from 'z';\n\n/** Sums. */\nexport function sum(a) {\n  return a;\n}\n\n";

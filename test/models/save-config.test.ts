@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { parseEnv, promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { expect, it } from 'vitest';
-import { saveConfig, saveSecret } from '../../src/project/save-config.ts';
+import { saveConfig, saveSecret } from '../../src/config/save-config.ts';
 import { folder } from '../support/files.ts';
 
 const file = (text) => join(folder({ file: text }), 'file');
@@ -50,7 +50,7 @@ it('loses no key when eight processes save at once', async () => {
   const contents = `import { saveConfig } from './save-config.ts';
     for (let n = 1; n <= 50; n++) await saveConfig(process.argv[2], { [process.argv[3]]: n });`;
   const outfile = join(folder(), 'save.mjs');
-  const stdin = { contents, resolveDir: resolve('src/project') };
+  const stdin = { contents, resolveDir: resolve('src/config') };
   buildSync({ stdin, outfile, bundle: true, platform: 'node', format: 'esm', mainFields: ['module', 'main'] });
   const keys = [...'abcdefgh'];
   await Promise.all(keys.map((key) => promisify(execFile)(process.execPath, [outfile, path, key])));

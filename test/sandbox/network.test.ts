@@ -1,8 +1,8 @@
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { confinementFrom, sandboxSettings } from '../../src/config/sandbox-settings.ts';
 import { UsageError } from '../../src/core/errors.ts';
-import { confinementFrom, sandboxSettings } from '../../src/project/sandbox-settings.ts';
 import { allows, allowsAddress, ruleFrom } from '../../src/sandbox/allowlist.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { splice } from '../../src/sandbox/proxy.ts';

@@ -5,12 +5,12 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { FILES, FINISH, FIX, verdict } from '../cli/shop.ts';
-import { until, world } from '../delivery/world.ts';
-import { commitToBranch } from '../reviews/shop.ts';
+import { FILES, FINISH, FIX, verdict } from '../shells/cli/shop.ts';
 import { calling } from '../support/belay.ts';
 import { contents, folder, git, repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
+import { until, world } from '../workflows/delivery/world.ts';
+import { commitToBranch } from '../workflows/review/shop.ts';
 
 const canary = (place) => `canary-${place}-7Qx9`;
 const CANARY = /canary-[a-z-]+-7Qx9/g;

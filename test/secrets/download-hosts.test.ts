@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { newHostsOf } from '../../src/runtime/download-hosts.ts';
-import { FILES, FINISH, FIX, task, writing } from '../cli/shop.ts';
+import { newHostsOf } from '../../src/workspace/download-hosts.ts';
+import { FILES, FINISH, FIX, task, writing } from '../shells/cli/shop.ts';
 import { calling, model } from '../support/belay.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
 

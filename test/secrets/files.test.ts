@@ -1,16 +1,16 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, it } from 'vitest';
+import { credentialsIn, withoutCredentials } from '../../src/config/credentials.ts';
+import { findSecretFiles } from '../../src/config/find-secret-files.ts';
+import { gitLoginsFor } from '../../src/config/git-logins.ts';
+import { looksSecret } from '../../src/config/secret-files.ts';
+import { harmlessPart } from '../../src/config/untrusted.ts';
 import { redactor } from '../../src/core/secrets.ts';
-import { credentialsIn, withoutCredentials } from '../../src/project/credentials.ts';
-import { findSecretFiles } from '../../src/project/find-secret-files.ts';
-import { gitLoginsFor } from '../../src/project/git-logins.ts';
-import { looksSecret } from '../../src/project/secret-files.ts';
-import { harmlessPart } from '../../src/project/untrusted.ts';
 import { Capture } from '../../src/tools/capture.ts';
+import { chatting, order } from '../shells/terminal/chat.ts';
 import { folder, git, repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
-import { chatting, order } from '../terminal/chat.ts';
 import { SECRET, workbench } from '../tools/workbench.ts';
 
 const empty = (...names) => Object.fromEntries(names.map((name) => [name, 'x']));

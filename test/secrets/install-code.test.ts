@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { stock } from '../../src/verify/dependencies.ts';
+import { fetchDependencies } from '../../src/verify/dependencies.ts';
 import { refuseNewPrograms } from '../../src/verify/guard.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { model } from '../support/belay.ts';
@@ -146,7 +146,8 @@ setuptools.setup(name="plus", version="1.0")`;
     const { env } = await index({ 'plus-1.0.tar.gz': archive });
     const files = { 'requirements.txt': '', 'test_a.py': 'import unittest\n' };
     const { verifier, change, configFile } = await agentsProject(files, env);
-    const install = async (line) => stock(verifier, await survey(verifier, await change({ 'requirements.txt': line })));
+    const install = async (line) =>
+      fetchDependencies(verifier, await survey(verifier, await change({ 'requirements.txt': line })));
 
     await install('plus');
     expect(outsider.lookups).toEqual([]);
@@ -164,9 +165,9 @@ needing('bubblewrap', hasBubblewrap)(
     const install = { command: 'node get.js', inputs: ['get.js'], outputs: ['deps'] };
     const { verifier, base, change } = await agentsProject({ 'get.js': script }, {}, { install });
     const changed = await survey(verifier, await change({ 'get.js': `${script};` }));
-    await expect(stock(verifier, changed)).rejects.toThrow('verify.trustInstalls');
+    await expect(fetchDependencies(verifier, changed)).rejects.toThrow('verify.trustInstalls');
     expect(outsider.lookups).toEqual([]);
-    await stock(verifier, await survey(verifier, base));
+    await fetchDependencies(verifier, await survey(verifier, base));
     expect(outsider.lookups).toHaveLength(1);
   },
 );

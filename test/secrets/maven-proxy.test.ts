@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
-import { withUsersSettings } from '../../src/verify/maven/settings.ts';
+import { withUsersSettings } from '../../src/verify/toolchains/maven/settings.ts';
 import { folder } from '../support/files.ts';
 
 const basic = (login) => `Basic ${btoa(login)}`;

@@ -1,7 +1,7 @@
 // The fixture is what a release stored, for a project at /srv/shop. It is never made again.
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { FINISH, FIX, sum, verdict, writing } from '../cli/shop.ts';
+import { FINISH, FIX, sum, verdict, writing } from '../shells/cli/shop.ts';
 import { jsonLines, model, user } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
 

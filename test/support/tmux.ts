@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { quoted } from '../../src/shells/cli/wording.ts';
+import { quoted } from '../../src/views/wording.ts';
 import { LAUNCHER } from './belay.ts';
 import { folder } from './files.ts';
 import { needing, works } from './programs.ts';

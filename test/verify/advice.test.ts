@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { verifySettings } from '../../src/project/verify-settings.ts';
+import { verifySettings } from '../../src/config/verify-settings.ts';
 import { adviceFor } from '../../src/verify/advice/advice.ts';
 import { describeAdvice, mendedSettings } from '../../src/verify/advice/config.ts';
 import { judge } from '../../src/verify/verdict.ts';

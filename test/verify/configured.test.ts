@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { parseJsonc } from '../../src/project/jsonc.ts';
-import { verifySettings } from '../../src/project/verify-settings.ts';
+import { parseJsonc } from '../../src/config/jsonc.ts';
+import { verifySettings } from '../../src/config/verify-settings.ts';
 import { checkBaseline } from '../../src/verify/baseline.ts';
 import { folder, writeFiles } from '../support/files.ts';
 import { processesWith } from '../support/processes.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { restoreReplacements } from '../../src/verify/go/modules.ts';
 import { survey } from '../../src/verify/survey.ts';
+import { restoreReplacements } from '../../src/verify/toolchains/go/modules.ts';
 import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
 import { ADDS, add, GO_MOD, goProxy, goTest, plus, SHOP, USES_PLUS, ZERO } from './go-project.ts';

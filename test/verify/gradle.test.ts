@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { gradle } from '../../src/verify/gradle/gradle.ts';
+import { gradle } from '../../src/verify/toolchains/gradle/gradle.ts';
 import { model } from '../support/belay.ts';
 import { env, mirror, PROPERTIES, script, withGradle } from './gradle-project.ts';
 import { trialOf } from './judged.ts';

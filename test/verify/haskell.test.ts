@@ -1,7 +1,7 @@
 // What needs GHC or Nix is in test/slow.
 import { describe, expect, it } from 'vitest';
-import { restoreCabal } from '../../src/verify/haskell/cabal-file.ts';
 import { survey } from '../../src/verify/survey.ts';
+import { restoreCabal } from '../../src/verify/toolchains/haskell/cabal-file.ts';
 import { SHOP, SUMS, under } from './haskell-shop.ts';
 import { project } from './project.ts';
 

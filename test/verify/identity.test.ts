@@ -54,7 +54,7 @@ describe('a test whose name differs from run to run', () => {
   });
 
   it('is not said to fail without the change, if it is new and passes there', () => {
-    const { tests } = receipt(trial([]), trial(['t[2]']), { unmended: trial(['t[3]']) });
+    const { tests } = receipt(trial([]), trial(['t[2]']), { newTestsOnBase: trial(['t[3]']) });
     expect(tests).toMatchObject([{ failsOnBase: false }]);
   });
 

@@ -7,7 +7,7 @@ import { afterAll, expect, it } from 'vitest';
 import { downloadsPackages } from '../../src/tools/commands/downloads.ts';
 import { relock } from '../../src/verify/relock/relock.ts';
 import { survey } from '../../src/verify/survey.ts';
-import { FILES, FINISH, task, writing } from '../cli/shop.ts';
+import { FILES, FINISH, task, writing } from '../shells/cli/shop.ts';
 import { calling } from '../support/belay.ts';
 import { contents, folder, repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing, works } from '../support/programs.ts';

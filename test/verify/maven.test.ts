@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { restorePom } from '../../src/verify/maven/pom.ts';
-import { withUsersSettings } from '../../src/verify/maven/settings.ts';
+import { restorePom } from '../../src/verify/toolchains/maven/pom.ts';
+import { withUsersSettings } from '../../src/verify/toolchains/maven/settings.ts';
 import { parseXml, select, textAt } from '../../src/verify/xml.ts';
 import { contents, folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
@@ -95,7 +95,7 @@ describe('pom.xml', () => {
 
   it.each([
     ['an added dependency', addDependency],
-    ['an added module', before('</modules>', '<module>stock</module>')],
+    ['an added module', before('</modules>', '<module>fetchDependencies</module>')],
     ['a new Java release', (pom) => pom.replace('>11<', '>17<')],
     ['comments and line ends', (pom) => before('<plugins>', '<!-- <b> -->')(pom).replaceAll('\n', '\r\n')],
   ])('leaves %s alone', (_, change) => expect(restorePom(change(POM), POM)).toBe(change(POM)));

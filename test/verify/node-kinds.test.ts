@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { suits } from '../../src/verify/node/manager.ts';
-import { node } from '../../src/verify/node/node.ts';
-import { harmlessYarnrc, withUsersYarnrc } from '../../src/verify/node/yarnrc.ts';
+import { suits } from '../../src/verify/toolchains/node/manager.ts';
+import { node } from '../../src/verify/toolchains/node/node.ts';
+import { harmlessYarnrc, withUsersYarnrc } from '../../src/verify/toolchains/node/yarnrc.ts';
 import { folder } from '../support/files.ts';
 import { needing } from '../support/programs.ts';
 import { flaws, manifest, project, RIGHT, SHOP, WRONG } from './project.ts';

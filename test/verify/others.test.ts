@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { survey } from '../../src/verify/survey.ts';
-import { TOOLCHAINS } from '../../src/verify/toolchains.ts';
+import { TOOLCHAINS } from '../../src/verify/toolchains/toolchains.ts';
 import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
 import { judged } from './judged.ts';

@@ -1,6 +1,6 @@
 // One small project for each kind of Python project that needs something of its own.
 import { describe, expect, it } from 'vitest';
-import { python } from '../../src/verify/python/python.ts';
+import { python } from '../../src/verify/toolchains/python/python.ts';
 import { needing, works } from '../support/programs.ts';
 import { project } from './project.ts';
 import { hasWheels, index } from './python-index.ts';

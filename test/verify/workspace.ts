@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { snapshotWorkspace } from '../../src/git/snapshot.ts';
 import { checkOut } from '../../src/git/trees.ts';
-import { vetDownloads } from '../../src/runtime/download-hosts.ts';
-import { followManifests, install } from '../../src/runtime/installs.ts';
 import { shell } from '../../src/verify/site.ts';
+import { vetDownloads } from '../../src/workspace/download-hosts.ts';
+import { followManifests, install } from '../../src/workspace/installs.ts';
 import { folder, writeFiles } from '../support/files.ts';
 import { project } from './project.ts';
 

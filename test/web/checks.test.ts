@@ -2,10 +2,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { FINISH, verdict, writing } from '../cli/shop.ts';
-import { checkout } from '../phased/driver.ts';
+import { FINISH, verdict, writing } from '../shells/cli/shop.ts';
 import { calling, model, user } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
+import { checkout } from '../workflows/phased/driver.ts';
 import { audit, follow, inChromium, press, sees, serving, slowStream, visit } from './browser.ts';
 
 inChromium('stops proposed checks, keeps what they printed, checks again and walks through the change', async () => {

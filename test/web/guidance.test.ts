@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { FILES } from '../cli/shop.ts';
-import { cloneOf, sums } from '../handoff/sums.ts';
-import { checkout } from '../phased/driver.ts';
+import { FILES } from '../shells/cli/shop.ts';
 import { calling, model, user } from '../support/belay.ts';
 import { folder, git, repository, writeFiles } from '../support/files.ts';
+import { cloneOf, sums } from '../transfer/handoff/sums.ts';
+import { checkout } from '../workflows/phased/driver.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from './browser.ts';
 
 async function open(root, script) {
@@ -127,7 +127,7 @@ inChromium('previews and imports a handoff, asks for a recheck before the approv
     buffer: Buffer.from('{"format":'),
   });
   await sees(page, 'cannot be imported');
-  await field(page, 'Handoff file').setInputFiles('test/handoff/fixtures/format-1.handoff');
+  await field(page, 'Handoff file').setInputFiles('test/transfer/handoff/fixtures/format-1.handoff');
   await sees(page, 'It waits: Approve these failing tests?');
   expect(await server.api('/journals')).toHaveLength(0);
   await audit(page, 'handoff-preview');

@@ -2,11 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { scriptFrom } from '../../src/models/scripted.ts';
-import { checkout } from '../phased/driver.ts';
-import { PYTHON_FILES, PYTHON_SCRIPT } from '../phased/python-shop.ts';
 import { calling, model, user } from '../support/belay.ts';
 import { contents, git } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
+import { checkout } from '../workflows/phased/driver.ts';
+import { PYTHON_FILES, PYTHON_SCRIPT } from '../workflows/phased/python-shop.ts';
 import { audit, follow, hasChromium, inChromium, press, sees, serving, visit } from './browser.ts';
 
 const NODE = {

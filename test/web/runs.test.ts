@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { FINISH, FIX, sum, sumTest, task, verdict, writing } from '../cli/shop.ts';
+import { FINISH, FIX, sum, sumTest, task, verdict, writing } from '../shells/cli/shop.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from './browser.ts';
 
 const HOSTILE = '<img src=x onerror="alert(1)"> [run](javascript:alert(1)) ![pixel](/assets/icon.svg)';

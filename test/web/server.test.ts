@@ -4,7 +4,7 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, it, vi } from 'vitest';
-import { FILES } from '../cli/shop.ts';
+import { FILES } from '../shells/cli/shop.ts';
 import { model, user } from '../support/belay.ts';
 import { folder, repository, writeFiles } from '../support/files.ts';
 import { serving } from './browser.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { fieldsOf } from '../specs/running.ts';
 import { calling, model, user } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
+import { fieldsOf } from '../workflows/spec/running.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from './browser.ts';
 
 const REPORT = '# Checkout outage\n\nScripted. The **disk** was full from 02:14.';

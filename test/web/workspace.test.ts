@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expect } from 'vitest';
-import { FILES } from '../cli/shop.ts';
+import { FILES } from '../shells/cli/shop.ts';
 import { model, user } from '../support/belay.ts';
 import { folder, git, repository } from '../support/files.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from './browser.ts';

@@ -1,6 +1,6 @@
 import type { SWRResponse } from 'swr';
-import type { Casting } from '../../src/runtime/guidance/assignments.ts';
-import type { Catalogue } from '../../src/workflows/agents.ts';
+import type { Casting } from '../../src/agent/guidance/assignments.ts';
+import type { Catalogue } from '../../src/workflows/workshop/catalogue.ts';
 import { type ApiError, api, resultOf, useQuery } from '../api.ts';
 
 const assignments = api.agents.assignments[':project'];

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../src/project/agent-files.ts';
-import { AGENT_ROLES } from '../../src/project/agent-roles.ts';
+import type { Agent } from '../../src/config/agent-files.ts';
+import { AGENT_ROLES } from '../../src/config/agent-roles.ts';
 import { Portrait } from './portrait.tsx';
 import './agents.css';
 

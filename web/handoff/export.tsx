@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { RunSummary } from '../../src/shells/server/summary.ts';
+import type { RunSummary } from '../../src/views/summary.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject, useProjects } from '../project/project.tsx';
 import { useRuns } from '../run/run-list.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { ListedProject } from '../../src/runtime/projects.ts';
+import type { ListedProject } from '../../src/runs/projects.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProjects } from '../project/project.tsx';
 import { useRuns } from '../run/run-list.tsx';

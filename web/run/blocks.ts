@@ -2,7 +2,7 @@
 import type { Entry, Gate } from '../../src/core/events.ts';
 import type { ToolCall } from '../../src/core/messages.ts';
 import type { ToolResult } from '../../src/core/toolbox.ts';
-import type { Verdict } from '../../src/tools/verdict.ts';
+import type { ReviewVerdict } from '../../src/tools/verdict.ts';
 import type { Receipt } from '../../src/verify/receipt.ts';
 
 export interface Call extends ToolCall {
@@ -16,7 +16,7 @@ type Content =
   | { kind: 'thinking'; text: string }
   | { kind: 'activity'; calls: Call[] }
   | { kind: 'receipt'; receipt: Receipt }
-  | { kind: 'verdict'; verdict: Verdict; role: string }
+  | { kind: 'verdict'; verdict: ReviewVerdict; role: string }
   | { kind: 'decision'; gate: Gate; choice: string | undefined }
   | { kind: 'child'; run: string; task: string }
   | { kind: 'remembered'; text: string; version: string }
@@ -100,7 +100,7 @@ export function blocksOf(entries: readonly Entry[]): Block[] {
         const last = blocks.at(-1);
         const isInCall = last?.kind === 'activity' && last.calls.at(-1)?.result?.conclusion;
         if (isInCall) (last.calls.length > 1 ? last.calls : blocks).pop();
-        const verdict = ending.kind === 'answered' ? (ending.result as Verdict | undefined) : undefined;
+        const verdict = ending.kind === 'answered' ? (ending.result as ReviewVerdict | undefined) : undefined;
         const text = ending.kind === 'answered' ? ending.text : `I give up. ${ending.reason}`;
         const role = roles.get(conversation) ?? conversation;
         if (Array.isArray(verdict?.findings)) addToStep({ kind: 'verdict', verdict, role });

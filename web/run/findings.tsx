@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Finding, Verdict } from '../../src/tools/verdict.ts';
+import type { Finding, ReviewVerdict } from '../../src/tools/verdict.ts';
 import { Fold } from '../ui/fold.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Badge, Card, type Tone } from '../ui/surfaces.tsx';
@@ -30,7 +30,7 @@ export function FindingView({ finding, children }: { finding: Finding; children?
 }
 
 interface ReviewProps {
-  verdict: Verdict;
+  verdict: ReviewVerdict;
   role?: string;
   folded?: boolean;
 }

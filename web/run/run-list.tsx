@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SWRResponse } from 'swr';
 import { Link } from 'wouter';
-import type { RunSummary } from '../../src/shells/server/summary.ts';
+import type { RunSummary } from '../../src/views/summary.ts';
 import { type ApiError, api, useQuery } from '../api.ts';
 import { useSome } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';

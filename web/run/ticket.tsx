@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { TaskResult } from '../../src/workflows/task.ts';
+import type { TaskResult } from '../../src/workflows/task/task.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';

@@ -1,6 +1,6 @@
 // The spec that is being edited. It may be invalid, and this browser keeps it.
 import { useMemo } from 'react';
-import { type Spec, specSchema } from '../../src/project/spec.ts';
+import { type Spec, specSchema } from '../../src/config/spec.ts';
 import { usePreference } from '../stored.ts';
 
 export interface Draft {

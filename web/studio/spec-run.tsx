@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import type { Spec } from '../../src/config/spec.ts';
 import type { EntryOf } from '../../src/core/events.ts';
-import type { Spec } from '../../src/project/spec.ts';
-import type { SpecInput } from '../../src/workflows/spec.ts';
+import type { SpecInput } from '../../src/workflows/spec/spec.ts';
 import { api, token, useQuery } from '../api.ts';
 import { Controls } from '../run/controls.tsx';
 import type { Kind } from '../run/kind.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { SWRResponse } from 'swr';
-import type { ModelPick } from '../../src/runtime/launch.ts';
+import type { ModelPick } from '../../src/runs/launch.ts';
 import type { Offer } from '../../src/shells/server/offers.ts';
 import type { RunView } from '../../src/shells/server/view.ts';
 import { type ApiError, api, resultOf, useAction, useQuery } from '../api.ts';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { RunView } from '../../src/shells/server/view.ts';
-import type { TaskView } from '../../src/workflows/phased/view.ts';
+import type { TaskView } from '../../src/views/phased.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Halted } from '../run/controls.tsx';
 import { useDraft } from '../stored.ts';

@@ -1,6 +1,7 @@
 // Any command that the config describes: a prompt or a JSON request in, one reply out.
+
+import type { CommandSettings } from '../../config/model-settings.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { CommandSettings } from '../../project/model-settings.ts';
 import type { Listing } from '../catalogue.ts';
 import { claudeModels, INITIALIZE } from './claude.ts';
 import { type AgentCli, type End, type Invocation, type Job, OWN_MODEL, objectIn } from './cli.ts';

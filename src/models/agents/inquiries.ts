@@ -6,14 +6,18 @@ import { PROBE_PROMPT } from '../probe.ts';
 import type { Agent } from './agent.ts';
 import type { Invocation } from './cli.ts';
 import { failureOf, loginFailure } from './failure.ts';
-import { launch, type Outcome } from './launch.ts';
+import { type AgentExit, launch } from './launch.ts';
 import { work } from './work.ts';
 
 const ANSWER_SECONDS = 30;
 const TURN_SECONDS = 120;
 const LOGIN_SECONDS = 15 * 60;
 
-async function ask(agent: Agent, invocation: Invocation, signal?: AbortSignal): Promise<Outcome & { output: string }> {
+async function ask(
+  agent: Agent,
+  invocation: Invocation,
+  signal?: AbortSignal,
+): Promise<AgentExit & { output: string }> {
   const parts: string[] = [];
   const outcome = await launch(agent, invocation, {
     seconds: ANSWER_SECONDS,

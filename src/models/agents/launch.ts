@@ -32,14 +32,14 @@ interface Launch {
   onOutput(text: string): void;
 }
 
-export interface Outcome {
+export interface AgentExit {
   /** Absent where it exited with 0. */
   problem: string | undefined;
   /** The end of its standard error, and the connections that it was refused. */
   errors: string;
 }
 
-export async function launch(agent: Agent, invocation: Invocation, how: Launch): Promise<Outcome> {
+export async function launch(agent: Agent, invocation: Invocation, how: Launch): Promise<AgentExit> {
   for (const path of [agent.home, agent.scratch]) mkdirSync(path, { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(agent.scratch, 'agent-'));
   // Opened first, since the CLI could leave a link to any file in its place.
@@ -55,7 +55,7 @@ export async function launch(agent: Agent, invocation: Invocation, how: Launch):
   }
 }
 
-async function watch(agent: Agent, { argv, env }: Invocation, how: Launch, folder: string): Promise<Outcome> {
+async function watch(agent: Agent, { argv, env }: Invocation, how: Launch, folder: string): Promise<AgentExit> {
   const { cli, key, home, sandbox } = agent;
   const { place = emptyPlace(folder), seconds, signal } = how;
   const [name = '', ...rest] = argv;

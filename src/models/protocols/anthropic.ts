@@ -9,10 +9,10 @@ import type {
   RawMessageStreamEvent,
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
+import type { Think } from '../../config/model-settings.ts';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessage } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { argumentsText } from '../../core/nesting.ts';
-import type { Think } from '../../project/model-settings.ts';
 import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { argumentsOf, bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';

@@ -1,9 +1,9 @@
 // OpenAI chat completions, as spoken by llama.cpp, vLLM and gateways.
 import { Stream } from 'openai/core/streaming';
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
+import type { Think } from '../../config/model-settings.ts';
 import type { Image, Message, UserMessage } from '../../core/messages.ts';
 import type { ToolSpec } from '../../core/toolbox.ts';
-import type { Think } from '../../project/model-settings.ts';
 import { type Adapter, finish, QUIET_CLIENT } from '../adapter.ts';
 import { argumentsOf, bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';

@@ -1,7 +1,7 @@
 // What a pull request has been told: changes that trusted people request, and failures of its CI.
 import { stripVTControlCharacters } from 'node:util';
+import { type Repo, trusts } from '../../config/delivery-settings.ts';
 import { fenced } from '../../core/fence.ts';
-import { type Repo, trusts } from '../../project/delivery-settings.ts';
 import { type GitHub, ownerAndRepo, unless } from './client.ts';
 import { commandIn, commentsOn } from './comments.ts';
 import { paragraphs } from './issues.ts';

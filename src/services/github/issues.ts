@@ -1,7 +1,7 @@
 // Which issues ask for work, and which of their words may enter a prompt.
 
-import { type Repo, trusts } from '../../project/delivery-settings.ts';
-import { among } from '../../project/folders.ts';
+import { type Repo, trusts } from '../../config/delivery-settings.ts';
+import { among } from '../../config/folders.ts';
 import { type GitHub, ownerAndRepo, unless } from './client.ts';
 import { type Comment, commandIn, commentsOn, looksLikeStatus, statusesAmong, type Thread } from './comments.ts';
 

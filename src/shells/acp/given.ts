@@ -2,11 +2,11 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, McpServer } from '@agentclientprotocol/sdk';
+import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { UsageError } from '../../core/errors.ts';
 import { fenced } from '../../core/fence.ts';
 import type { Attachment } from '../../core/messages.ts';
 import type { Blobs } from '../../core/store.ts';
-import type { McpServerSettings } from '../../project/extension-settings.ts';
 import { isWithin } from '../../sandbox/paths.ts';
 import { storeImage } from '../../tools/images.ts';
 

@@ -12,16 +12,16 @@ import {
   RequestError,
 } from '@agentclientprotocol/sdk';
 import { version } from '../../../package.json';
+import { type Config, loadConfig } from '../../config/config.ts';
+import { type Host, openHost } from '../../config/host.ts';
 import { messageOf, ToolError, UsageError } from '../../core/errors.ts';
-import { type Config, loadConfig } from '../../project/config.ts';
-import { type Host, openHost } from '../../runtime/host.ts';
-import { newSettings, revisedSettings, type Sources } from '../../runtime/settings.ts';
-import { EXIT } from '../cli/exit.ts';
-import type { Flags } from '../cli/flags.ts';
-import { interruptibly } from '../cli/interruption.ts';
-import { projectFolder } from '../cli/start.ts';
-import { Session } from '../terminal/session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from '../terminal/sessions.ts';
+import { newSettings, revisedSettings, type Sources } from '../../execution/settings.ts';
+import type { Flags } from '../../program/flags.ts';
+import { Session } from '../../runs/chat-session.ts';
+import { findChat, folderOf, listChats, reopen, usualChat } from '../../runs/chats.ts';
+import { projectFolder } from '../../runs/create.ts';
+import { EXIT } from '../../stdio/exit.ts';
+import { interruptibly } from '../../stdio/interruption.ts';
 import { EditorChat } from './editor-chat.ts';
 import { serversFrom } from './given.ts';
 

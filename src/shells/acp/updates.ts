@@ -5,7 +5,7 @@ import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { argumentsOf } from '../../models/history.ts';
-import { oneLine, subjectOf } from '../cli/wording.ts';
+import { oneLine, subjectOf } from '../../views/wording.ts';
 
 const KINDS: Record<string, ToolKind> = {
   ls: 'read',

@@ -1,18 +1,18 @@
+import type { Host } from '../../config/host.ts';
 import { findRun } from '../../core/control.ts';
 import type { Entry } from '../../core/events.ts';
 import type { Attend } from '../../core/run.ts';
-import type { Host } from '../../runtime/host.ts';
-import { execute, type Observer } from '../../runtime/live-run.ts';
-import type { Settings } from '../../runtime/settings.ts';
+import { execute, type Observer } from '../../execution/live-run.ts';
+import type { Settings } from '../../execution/settings.ts';
+import type { Flags } from '../../program/flags.ts';
+import { EXIT, EXIT_BY_STATE } from '../../stdio/exit.ts';
+import { interruptibly } from '../../stdio/interruption.ts';
+import { note, stderr, stdout } from '../../stdio/screen.ts';
+import { resultOf } from '../../views/result.ts';
 import { IN_A_PROGRAM, workflowNamed } from '../../workflows/workflows.ts';
 import { announceStop } from './announce.ts';
-import { EXIT, EXIT_BY_STATE } from './exit.ts';
-import type { Flags } from './flags.ts';
-import { interruptibly } from './interruption.ts';
 import { Progress } from './progress.ts';
 import { report } from './report.ts';
-import { resultOf } from './result.ts';
-import { note, stderr, stdout } from './screen.ts';
 
 /** Takes a run as far as it goes in this process, shows it on the way, and gives the exit code. */
 export async function follow(host: Host, flags: Flags, id: string, settings?: Settings): Promise<number> {

@@ -1,11 +1,11 @@
 import { createInterface } from 'node:readline';
+import type { Host } from '../../config/host.ts';
 import { answerGate, findRun } from '../../core/control.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Gate } from '../../core/events.ts';
 import type { Attend } from '../../core/run.ts';
-import type { Host } from '../../runtime/host.ts';
-import { printGate } from './changes.ts';
-import { stderr, toned } from './screen.ts';
+import { printGate } from '../../stdio/changes.ts';
+import { stderr, toned } from '../../stdio/screen.ts';
 
 const POLL_MS = 300;
 

@@ -1,10 +1,10 @@
 import { type Entry, spendingIn } from '../../core/events.ts';
 import { addUsage, NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
-import type { Verdict } from '../../tools/verdict.ts';
+import { note, type Span, stderr, toned } from '../../stdio/screen.ts';
+import type { ReviewVerdict } from '../../tools/verdict.ts';
 import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { note, type Span, stderr, toned } from './screen.ts';
-import { duration, oneLine, spending, subjectOf } from './wording.ts';
+import { duration, oneLine, spending, subjectOf } from '../../views/wording.ts';
 
 const SPINNER = '|/-\\';
 const FRAME_MS = 120;
@@ -147,6 +147,6 @@ function outcomeOf({ name }: Stage, result: unknown): Span[] {
     const standing = toned(toneOfReceipt(receipt), standingOf(receipt));
     return receipt.verdict === 'green' ? ['  ', standing] : ['  ', standing, `: ${oneLine(receipt.reason, 200)}`];
   }
-  const verdict = name === 'review' ? (result as { result?: Verdict }).result : undefined;
+  const verdict = name === 'review' ? (result as { result?: ReviewVerdict }).result : undefined;
   return verdict ? ['  ', verdict.approved ? 'approved' : toned('warn', 'rejected')] : [];
 }

@@ -1,12 +1,12 @@
 // `belay verify --replay`: a receipt for each of the last commits, and a summary.
 import { fenced } from '../../core/fence.ts';
-import { type Commit, lastCommits } from '../../runtime/replay.ts';
+import { type Commit, lastCommits } from '../../git/last-commits.ts';
+import { stdout, toned } from '../../stdio/screen.ts';
 import { describeReceipt } from '../../verify/explain.ts';
 import { receiptAsMarkdown } from '../../verify/markdown.ts';
 import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { stdout, toned } from './screen.ts';
-import { counted } from './wording.ts';
+import { counted } from '../../views/wording.ts';
 
 export interface Replay {
   folder: string;

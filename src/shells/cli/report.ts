@@ -1,17 +1,16 @@
+import type { Host } from '../../config/host.ts';
 import type { Status } from '../../core/status.ts';
-import type { Host } from '../../runtime/host.ts';
-import type { Flags } from './flags.ts';
-import { resultOf, toJson } from './result.ts';
-import { stderr, stdout } from './screen.ts';
+import type { Flags } from '../../program/flags.ts';
+import { stderr, stdout } from '../../stdio/screen.ts';
+import { resultOf, toJson } from '../../views/result.ts';
 
 /** How a command that acts on a run ends: with JSON, a chat's bare answer, or a summary for a person. */
 export async function report(host: Host, flags: Flags, status: Status): Promise<void> {
   const isChat = status.created.workflow === 'chat';
   // The patch file that is named must exist on this machine too.
-  if (host.store.sharing && resultOf(status).patch)
-    await (await import('../../workflows/change.ts')).treesOf(host, status);
+  if (host.store.sharing && resultOf(status).patch) await (await import('../../runs/change.ts')).treesOf(host, status);
   if (flags.json) stdout.json(toJson(host, status));
   else if (flags.events) return;
   else if (isChat && status.state === 'done') stdout.print(resultOf(status).answer?.trimEnd() ?? '');
-  else await (await import('./summary.ts')).printSummary(isChat ? stderr : stdout, host, flags, status);
+  else await (await import('../../stdio/summary.ts')).printSummary(isChat ? stderr : stdout, host, flags, status);
 }

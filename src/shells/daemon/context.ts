@@ -1,11 +1,11 @@
+import type { Config } from '../../config/config.ts';
+import type { Host } from '../../config/host.ts';
 import { messageOf } from '../../core/errors.ts';
 import { setMark } from '../../core/marks.ts';
-import type { Config } from '../../project/config.ts';
-import type { Host } from '../../runtime/host.ts';
-import { redactedThroughout } from '../../runtime/redacted.ts';
+import { redactedThroughout } from '../../core/redacted.ts';
+import type { Announcer } from '../../runs/announce.ts';
 import { type Notification, notify } from '../../services/ntfy.ts';
-import { stdout } from '../cli/screen.ts';
-import type { Announcer } from './announce.ts';
+import { stdout } from '../../stdio/screen.ts';
 
 export type Log = (level: 'info' | 'warn' | 'error', event: string, fields?: object) => void;
 

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
 import { listRuns } from '../../core/status.ts';
-import { sendNotification, updateComment } from './announce.ts';
+import { sendNotification, updateComment } from '../../runs/announce.ts';
 import type { Daemon } from './context.ts';
 import { Crew } from './crew.ts';
 import { isUnattended, type Queue } from './queue.ts';

@@ -2,13 +2,13 @@
 import { clip } from '../../core/clip.ts';
 import type { Status } from '../../core/status.ts';
 import { fill } from '../../core/template.ts';
-import type { Settings } from '../../runtime/settings.ts';
+import type { Settings } from '../../execution/settings.ts';
+import type { NewRun } from '../../runs/create.ts';
+import { idFor, type Source, TASK_LIMIT } from '../../runs/issues.ts';
 import { feedbackOn, type OpenPull } from '../../services/github/feedback.ts';
 import type { DeliveryInput } from '../../workflows/delivery/input.ts';
 import followUpPrompt from '../../workflows/prompts/follow-up.md?raw';
-import type { TaskResult } from '../../workflows/task.ts';
-import type { NewRun } from '../cli/start.ts';
-import { idFor, type Source, TASK_LIMIT } from './intake.ts';
+import type { TaskResult } from '../../workflows/task/task.ts';
 
 export const inputOf = ({ created }: Status): DeliveryInput => created.input as DeliveryInput;
 

@@ -1,10 +1,10 @@
+import { repositoryFolder, treesFolder } from '../../config/state-folder.ts';
 import { messageOf } from '../../core/errors.ts';
 import { remoteFor } from '../../git/clone.ts';
 import { checkPush } from '../../git/push.ts';
 import { openTrees } from '../../git/trees.ts';
-import { repositoryFolder, treesFolder } from '../../runtime/layout.ts';
+import type { Source } from '../../runs/issues.ts';
 import { ownerAndRepo, unless } from '../../services/github/client.ts';
-import type { Source } from './intake.ts';
 
 /** What stands between a repository's issues and their pull requests. Throws if the repository cannot be seen at all. */
 export async function problemsWith({ host, github, repo }: Source): Promise<string[]> {

@@ -1,9 +1,9 @@
 // What the day's runs have cost. Money that cannot be counted is not free.
 import { spendingIn } from '../../core/events.ts';
 import type { Status } from '../../core/status.ts';
+import { distinctRoutes, type Settings, settingsIn } from '../../execution/settings.ts';
 import { configuredPrice, costAt, countsItsCost, isPriceUnknown } from '../../models/prices.ts';
 import type { Route } from '../../models/routes.ts';
-import { distinctRoutes, type Settings, settingsIn } from '../../runtime/settings.ts';
 import type { Daemon } from './context.ts';
 
 const DAY_MS = 86_400_000;

@@ -1,14 +1,15 @@
 // One repository, polled: new labellings and feedback become runs, and withdrawn issues cancel theirs.
+
+import { among } from '../../config/folders.ts';
 import type { Status } from '../../core/status.ts';
-import { among } from '../../project/folders.ts';
-import type { Settings } from '../../runtime/settings.ts';
+import type { Settings } from '../../execution/settings.ts';
+import { enqueueOnce, type NewRun } from '../../runs/create.ts';
+import { consider, refuse, runFor, type Source } from '../../runs/issues.ts';
 import { GitHubError } from '../../services/github/client.ts';
 import { openPulls } from '../../services/github/feedback.ts';
 import { type Issue, isWithdrawn, labelledIssues } from '../../services/github/issues.ts';
-import { enqueueOnce, type NewRun } from '../cli/start.ts';
 import { type Daemon, notifyOnce } from './context.ts';
 import { considerPull, inputOf, isUnderWay, runsByPull } from './follow-ups.ts';
-import { consider, refuse, runFor, type Source } from './intake.ts';
 
 /** An issue's time of change is in whole seconds, so one reading may miss a change in the same second. */
 const READINGS = 2;

@@ -1,6 +1,6 @@
+import { cataloguesFor } from '../../agent/catalogues.ts';
+import { loadConfig } from '../../config/config.ts';
 import { isForChat } from '../../models/discovery.ts';
-import { loadConfig } from '../../project/config.ts';
-import { cataloguesFor } from '../../runtime/catalogues.ts';
 import type { Served } from './context.ts';
 
 /** One backend in a model picker. */

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
+import type { Host } from '../../config/host.ts';
 import { findRun } from '../../core/control.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import type { Host } from '../../runtime/host.ts';
-import { execute, type Observer } from '../../runtime/live-run.ts';
-import type { Settings } from '../../runtime/settings.ts';
+import { execute, type Observer } from '../../execution/live-run.ts';
+import type { Settings } from '../../execution/settings.ts';
 import { workflowNamed } from '../../workflows/workflows.ts';
 import { isDue } from '../daemon/queue.ts';
 

@@ -1,14 +1,14 @@
+import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Found } from '../../core/control.ts';
 import type { Gate } from '../../core/events.ts';
 import type { StepRecord } from '../../core/steps.ts';
-import { workspaceFolder } from '../../runtime/layout.ts';
-import { distinctRoutes, settingsIn } from '../../runtime/settings.ts';
-import type { Named } from '../../runtime/worktree.ts';
-import { namedIn } from '../../workflows/named.ts';
+import { distinctRoutes, settingsIn } from '../../execution/settings.ts';
+import { namedIn } from '../../runs/named.ts';
+import { type TaskView, taskView } from '../../views/phased.ts';
+import { type RunSummary, summaryOf } from '../../views/summary.ts';
 import { type Action, actionsOf } from '../../workflows/phased/gates.ts';
-import { type TaskView, taskView } from '../../workflows/phased/view.ts';
+import type { Named } from '../../workspace/worktree.ts';
 import type { Served } from './context.ts';
-import { type RunSummary, summaryOf } from './summary.ts';
 
 /** A gate, with what each of its choices means. */
 export type OpenGate = Gate & { actions: Action[] };

@@ -1,16 +1,16 @@
 import { EventEmitter, once } from 'node:events';
+import { type Config, loadConfig } from '../../config/config.ts';
+import type { Host } from '../../config/host.ts';
 import { messageOf, ToolError, UserError } from '../../core/errors.ts';
 import type { Gate } from '../../core/events.ts';
-import { type Config, loadConfig } from '../../project/config.ts';
-import type { Host } from '../../runtime/host.ts';
-import type { Flags } from '../cli/flags.ts';
-import { type Line, type Tone, toned } from '../cli/screen.ts';
+import type { Flags } from '../../program/flags.ts';
+import type { Session } from '../../runs/chat-session.ts';
+import { type Line, type Tone, toned } from '../../stdio/screen.ts';
 import { isNo, isYes, YES_OR_NO } from './answers.ts';
 import { isCommand, runCommand } from './commands/table.ts';
 import { textLines } from './lines.ts';
 import { OpenChat } from './open-chat.ts';
 import { runOwnCommand } from './own-command.ts';
-import type { Session } from './session.ts';
 
 /** Something that takes a while, and that Esc interrupts. */
 export interface Job {

@@ -7,9 +7,9 @@ import type { ToolResult } from '../../core/toolbox.ts';
 import { hunksBetween } from '../../git/hunks.ts';
 import { argumentsOf } from '../../models/history.ts';
 import type { Route } from '../../models/routes.ts';
-import { diffLines } from '../cli/changes.ts';
-import { type Line, type Tone, toned } from '../cli/screen.ts';
-import { counted, oneLine, subjectOf, thousands } from '../cli/wording.ts';
+import { diffLines } from '../../stdio/changes.ts';
+import { type Line, type Tone, toned } from '../../stdio/screen.ts';
+import { counted, oneLine, subjectOf, thousands } from '../../views/wording.ts';
 import type { OpenChat } from './open-chat.ts';
 
 const PREVIEW_LINES = 5;

@@ -1,24 +1,24 @@
 import { once } from 'node:events';
 import { version } from '../../../package.json';
+import { loadConfig } from '../../config/config.ts';
+import { type Host, openHost } from '../../config/host.ts';
 import { UsageError } from '../../core/errors.ts';
 import { type Status, statusOf } from '../../core/status.ts';
-import { loadConfig } from '../../project/config.ts';
-import { type Host, openHost } from '../../runtime/host.ts';
-import { newSettings, revisedSettings, type Settings } from '../../runtime/settings.ts';
+import { newSettings, revisedSettings, type Settings } from '../../execution/settings.ts';
+import type { Flags } from '../../program/flags.ts';
+import { Session } from '../../runs/chat-session.ts';
+import { findChat, folderOf, listChats, reopen, usualChat } from '../../runs/chats.ts';
+import { projectFolder } from '../../runs/create.ts';
+import { EXIT, EXIT_BY_STATE } from '../../stdio/exit.ts';
+import { interruptibly } from '../../stdio/interruption.ts';
+import { pickAtTerminal } from '../../stdio/pick.ts';
+import { stderr, stdout, toned } from '../../stdio/screen.ts';
+import { nextStepLines, placeFlags } from '../../stdio/summary.ts';
 import { seedPrompts } from '../../workflows/chat/modes.ts';
-import { EXIT, EXIT_BY_STATE } from '../cli/exit.ts';
-import type { Flags } from '../cli/flags.ts';
-import { interruptibly } from '../cli/interruption.ts';
 import { askLine } from '../cli/person.ts';
-import { pickAtTerminal } from '../cli/pick.ts';
-import { stderr, stdout, toned } from '../cli/screen.ts';
-import { projectFolder } from '../cli/start.ts';
-import { nextStepLines, placeFlags } from '../cli/summary.ts';
 import { isYes } from './answers.ts';
 import { Controller } from './controller.ts';
 import { shortPath } from './lines.ts';
-import { Session } from './session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from './sessions.ts';
 import { offerTrust } from './trust.ts';
 
 export async function chat(flags: Flags): Promise<number> {

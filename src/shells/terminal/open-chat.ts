@@ -1,18 +1,18 @@
+import { type Extensions, openExtensions } from '../../agent/extensions.ts';
 import { answerGate } from '../../core/control.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Entry, Gate, Request } from '../../core/events.ts';
 import type { Attachment } from '../../core/messages.ts';
 import { statusOf } from '../../core/status.ts';
+import type { Observer } from '../../execution/live-run.ts';
 import { endpointOf } from '../../models/endpoint.ts';
 import { checkRoute } from '../../models/routes.ts';
 import { traitsOf } from '../../models/window.ts';
-import { type Extensions, openExtensions } from '../../runtime/extensions.ts';
-import type { Observer } from '../../runtime/live-run.ts';
+import type { Session } from '../../runs/chat-session.ts';
 import { attach, typedPath } from '../../tools/images.ts';
 import { answerTo, hintFor } from './answers.ts';
 import type { Controller, Job } from './controller.ts';
 import { stopLines } from './lines.ts';
-import type { Session } from './session.ts';
 import { Transcript } from './transcript.ts';
 
 const POLL_MS = 500;

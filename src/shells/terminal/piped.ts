@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { stderr, stdout } from '../cli/screen.ts';
+import { stderr, stdout } from '../../stdio/screen.ts';
 import type { Controller } from './controller.ts';
 import type { Block, Transcript } from './transcript.ts';
 

@@ -1,8 +1,8 @@
 import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import type { ChatInput } from '../../workflows/chat.ts';
-import { type Line, toned } from '../cli/screen.ts';
-import { subjectOf } from '../cli/wording.ts';
+import { type Line, toned } from '../../stdio/screen.ts';
+import { subjectOf } from '../../views/wording.ts';
+import type { ChatInput } from '../../workflows/chat/chat.ts';
 import { answerLines, callLine, gateLines, ranLines, resultLines, stopLines } from './lines.ts';
 
 /** A piece of the conversation as it is shown. It is never changed, only replaced, so its rendering can be kept. */

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import { awaitingTrust, grantTrust } from '../../runtime/extensions.ts';
-import type { Host } from '../../runtime/host.ts';
-import { type Line, toned } from '../cli/screen.ts';
+import { awaitingTrust, grantTrust } from '../../agent/extensions.ts';
+import type { Host } from '../../config/host.ts';
+import { type Line, toned } from '../../stdio/screen.ts';
 
 interface Person {
   say(lines: Line[]): void;

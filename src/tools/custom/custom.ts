@@ -1,5 +1,5 @@
+import type { CustomTool } from '../../config/custom-tools.ts';
 import { ToolError } from '../../core/errors.ts';
-import type { CustomTool } from '../../project/custom-tools.ts';
 import { run } from '../run.ts';
 import type { JsonSchema, Tool } from '../tool.ts';
 import { parseTemplate } from './template.ts';

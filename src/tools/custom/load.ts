@@ -1,7 +1,7 @@
+import { type CustomTool, parseCustomTools } from '../../config/custom-tools.ts';
+import type { ProjectFile } from '../../config/trust.ts';
+import { orWarn, type Warn } from '../../config/warning.ts';
 import { UsageError } from '../../core/errors.ts';
-import { type CustomTool, parseCustomTools } from '../../project/custom-tools.ts';
-import type { ProjectFile } from '../../project/trust.ts';
-import { orWarn, type Warn } from '../../project/warning.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
 import { customTool } from './custom.ts';
 

@@ -10,8 +10,8 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { OAuthError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { CallToolResult, ContentBlock, Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
+import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { messageOf, ToolError } from '../../core/errors.ts';
-import type { McpServerSettings } from '../../project/extension-settings.ts';
 import { scrubbed } from '../../sandbox/environment.ts';
 import type { Output } from '../tool.ts';
 import leash from './leash.sh?raw';

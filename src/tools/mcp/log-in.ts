@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { auth } from '@modelcontextprotocol/sdk/client/auth.js';
+import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
-import type { McpServerSettings } from '../../project/extension-settings.ts';
 import { connect } from './connect.ts';
 import { type Login, type Logins, providerOf, saveLogin } from './logins.ts';
 

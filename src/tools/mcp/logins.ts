@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import type { OAuthClientProvider, OAuthDiscoveryState } from '@modelcontextprotocol/sdk/client/auth.js';
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
+import { rewrite } from '../../config/save-config.ts';
+import { readText } from '../../config/text-file.ts';
 import { hashOf } from '../../core/hash.ts';
-import { rewrite } from '../../project/save-config.ts';
-import { readText } from '../../project/text-file.ts';
 
 export interface Login {
   redirectUrl: string;

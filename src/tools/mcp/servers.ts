@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { McpServerSettings } from '../../config/extension-settings.ts';
+import { withVariables } from '../../config/mcp-servers.ts';
+import type { Warn } from '../../config/warning.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { McpServerSettings } from '../../project/extension-settings.ts';
-import { withVariables } from '../../project/mcp-servers.ts';
-import type { Warn } from '../../project/warning.ts';
 import { onDemand } from '../on-demand.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
 import type { JsonSchema, Tool } from '../tool.ts';

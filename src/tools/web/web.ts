@@ -1,5 +1,5 @@
-import type { Config } from '../../project/config.ts';
-import { confinementFrom } from '../../project/sandbox-settings.ts';
+import type { Config } from '../../config/config.ts';
+import { confinementFrom } from '../../config/sandbox-settings.ts';
 import { allows, hostOf, type Rule, ruleFrom } from '../../sandbox/allowlist.ts';
 import type { Tool } from '../tool.ts';
 import { type Reach, webFetch } from './fetch.ts';

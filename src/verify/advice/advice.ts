@@ -1,5 +1,5 @@
 // Reads a trial's failures for causes that lie outside the code, and says what mends each. Pure.
-import type { VerifySettings } from '../../project/verify-settings.ts';
+import type { VerifySettings } from '../../config/verify-settings.ts';
 import type { CiJob } from '../ci/ci.ts';
 import type { Advice } from '../receipt.ts';
 import type { Trial } from '../trial.ts';

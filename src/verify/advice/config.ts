@@ -1,5 +1,5 @@
 // Advice as config, and in words. Pure, and light to import.
-import type { VerifySettings } from '../../project/verify-settings.ts';
+import type { VerifySettings } from '../../config/verify-settings.ts';
 import type { Advice } from '../receipt.ts';
 
 type Lists = Record<string, unknown[] | undefined>;

@@ -2,7 +2,7 @@
 // comes from a secret, or from anything else that only the CI service knows, is dropped.
 import { posix } from 'node:path';
 import { parse } from 'yaml';
-import { pick, type Table, tableOf } from '../rust/manifest.ts';
+import { pick, type Table, tableOf } from '../toolchains/rust/manifest.ts';
 
 export type Variables = Record<string, string>;
 

@@ -1,7 +1,7 @@
 // How a project says that its tests run: in its CI, or else in its Makefile.
 import { posix } from 'node:path';
-import { MAKEFILES, recipeOf } from '../others/makefile.ts';
 import { type Source, textOf } from '../source.ts';
+import { MAKEFILES, recipeOf } from '../toolchains/others/makefile.ts';
 import { type CiJob, ciCommands } from './ci.ts';
 import type { CiCommand } from './commands.ts';
 import type { Variables } from './jobs.ts';

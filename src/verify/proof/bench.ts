@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Survey } from '../survey.ts';
-import type { Check, Test } from '../toolchain.ts';
+import type { Check, Test } from '../toolchains/toolchain.ts';
 import { type CheckRun, runOf, runTrial, type Trial } from '../trial.ts';
 import type { Verifier } from '../verifier.ts';
 import { focused, kindOf } from './focus.ts';

@@ -1,6 +1,6 @@
 // Whether any test tells a change from its base, which is what sets `proven` apart from `covered`.
 import type { Receipt } from '../receipt.ts';
-import type { Test } from '../toolchain.ts';
+import type { Test } from '../toolchains/toolchain.ts';
 import { runOf, type Trial } from '../trial.ts';
 import { isTestRun, type Subject } from './bench.ts';
 import type { ChangedSource } from './changed.ts';

@@ -1,5 +1,5 @@
 // Breaks the units of a change in turn, and spends as little as it can on finding out whether the tests notice.
-import type { Test } from '../toolchain.ts';
+import type { Test } from '../toolchains/toolchain.ts';
 import { timeOf } from '../trial.ts';
 import type { Bench, Edits, Selection } from './bench.ts';
 import { type Break, emptied } from './breaks.ts';

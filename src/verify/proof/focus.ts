@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { quote } from '../site.ts';
-import type { Check, Test } from '../toolchain.ts';
+import type { Check, Test } from '../toolchains/toolchain.ts';
 import focusNode from './focus.cjs?raw';
 
 export interface Focus {

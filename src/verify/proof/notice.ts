@@ -1,6 +1,6 @@
 // Reads a trial of a broken version: did a test notice? Pure.
 import { nameOf } from '../explain.ts';
-import type { Test } from '../toolchain.ts';
+import type { Test } from '../toolchains/toolchain.ts';
 import { type CheckRun, runOf, type Trial } from '../trial.ts';
 import { kindOf } from './focus.ts';
 

@@ -4,7 +4,7 @@ import { parse as parseJson } from 'jsonc-parser';
 import { fetchInto } from '../dependencies.ts';
 import { type Source, textOf } from '../source.ts';
 import { hashOfDependencies } from '../survey.ts';
-import type { Dependencies } from '../toolchain.ts';
+import type { Dependencies } from '../toolchains/toolchain.ts';
 import { type Files, type Locker, readBack, withFiles } from './locker.ts';
 
 const NODE_LOCKS = ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'];

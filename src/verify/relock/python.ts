@@ -1,12 +1,12 @@
 // A Python lock file is only read by the install, so the tool that wrote it is asked to update it.
 import { posix } from 'node:path';
 import { onlineWithCode } from '../guard.ts';
-import { usersIndexes } from '../python/indexes.ts';
-import { at, readToml } from '../python/manifests.ts';
 import { PYTHON_REGISTRIES } from '../registries.ts';
 import { foldersWith, isWithin } from '../roots.ts';
 import { SetupError, shell } from '../site.ts';
 import type { Source } from '../source.ts';
+import { usersIndexes } from '../toolchains/python/indexes.ts';
+import { at, readToml } from '../toolchains/python/manifests.ts';
 import { type Locker, type Relocking, readBack, withFiles } from './locker.ts';
 
 interface Tool {

@@ -1,5 +1,5 @@
 // A change that mends a failing test was written with that test in view, so it gets less benefit of the doubt.
-import type { Test } from '../toolchain.ts';
+import type { Test } from '../toolchains/toolchain.ts';
 import { runOf, type Trial } from '../trial.ts';
 
 /** A test that failed on the base and passes now. `file` is empty where only a whole check is known to have failed. */

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withCheckout } from '../checkout.ts';
-import { furnish, stock } from '../dependencies.ts';
+import { fetchDependencies, installDependencies } from '../dependencies.ts';
 import type { ChangedFile } from '../proof/changed.ts';
 import type { CheckResult } from '../receipt.ts';
 import { quote, SetupError, shell, withFolder } from '../site.ts';
@@ -47,9 +47,9 @@ export async function syntaxErrors(
   if (doubted.length === 0) return [];
 
   try {
-    const { parts, entries } = await stock(verifier, candidate);
+    const { parts, entries } = await fetchDependencies(verifier, candidate);
     return await withCheckout(verifier, candidate.source.tree, entries, async (site) => {
-      const needs = await furnish(site, parts);
+      const needs = await installDependencies(site, parts);
       const errors: CheckResult[] = [];
       for (const { path, language, errorLine } of doubted.slice(0, MAX_ASKED)) {
         const { ok, output } = await shell(site, `set -- ${quote(`./${path}`)}\n${JUDGES[language]}`, needs);

@@ -1,16 +1,16 @@
 // What a chat's agent did to the user's folder: recording it, showing it, and taking it back.
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
+import type { Host } from '../../config/host.ts';
+import { chatTreesFolder, treesFolder } from '../../config/state-folder.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Entry, EntryOf } from '../../core/events.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import { diffOver, reversed } from '../../git/spans.ts';
 import { openTrees, type Trees } from '../../git/trees.ts';
-import type { Host } from '../../runtime/host.ts';
-import { chatTreesFolder, treesFolder } from '../../runtime/layout.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { snapshotUsersFolder } from '../../runtime/secret-files.ts';
 import { isWithin } from '../../sandbox/paths.ts';
 import type { Track } from '../../tools/tool.ts';
+import { snapshotUsersFolder } from '../../workspace/secret-files.ts';
 import { openTracker } from '../undo/tracker.ts';
 import { ASSISTANT } from './assistant.ts';
 

@@ -1,10 +1,10 @@
+import { routeOf } from '../../agent/consult.ts';
 import { Context } from '../../core/context.ts';
 import { messageOf, ProviderError, UserError } from '../../core/errors.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import { isAgent } from '../../models/backends.ts';
 import { connect } from '../../models/connect.ts';
 import { priced } from '../../models/prices.ts';
-import { routeOf } from '../../runtime/consult.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
 import { ASSISTANT } from './assistant.ts';
 
 /** Summarises the chat at a person's request. A failure is told and not tried again, so that the chat can go on. */

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Mode } from '../../project/choices.ts';
-import type { Places } from '../../project/places.ts';
-import { readText } from '../../project/text-file.ts';
-import type { Settings } from '../../runtime/settings.ts';
+import type { Mode } from '../../config/choices.ts';
+import type { Places } from '../../config/places.ts';
+import { readText } from '../../config/text-file.ts';
+import type { Settings } from '../../execution/settings.ts';
 import type { OutsideTool } from '../../tools/outside.ts';
 import agent from '../prompts/chat/agent.md?raw';
 import casual from '../prompts/chat/casual.md?raw';

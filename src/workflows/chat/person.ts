@@ -1,10 +1,10 @@
+import { saveCommands } from '../../config/save-config.ts';
 import type { Answer, Question } from '../../core/events.ts';
 import { Halt } from '../../core/run.ts';
-import { saveCommands } from '../../project/save-config.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { requireSandbox } from '../../runtime/sandboxes.ts';
-import type { ChatSettings, Settings } from '../../runtime/settings.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
+import type { ChatSettings, Settings } from '../../execution/settings.ts';
 import type { Chat } from '../../tools/tool.ts';
+import { requireSandbox } from '../../workspace/sandboxes.ts';
 import { ASSISTANT } from './assistant.ts';
 
 /** What one turn's calls may do because a person keeps the chat open. */

@@ -1,10 +1,10 @@
 // These shapes are stored format.
-import type { Repo } from '../../project/delivery-settings.ts';
-import type { Host } from '../../runtime/host.ts';
-import { repositoryFolder } from '../../runtime/layout.ts';
+import type { Repo } from '../../config/delivery-settings.ts';
+import type { Host } from '../../config/host.ts';
+import { repositoryFolder } from '../../config/state-folder.ts';
 import type { Marker, Thread } from '../../services/github/comments.ts';
 import type { Pull } from '../../services/github/pulls.ts';
-import type { TaskInput } from '../task.ts';
+import type { TaskInput } from '../task/task.ts';
 
 export interface DeliveryInput extends TaskInput, Pick<Repo, 'base' | 'branchPrefix' | 'reviewers'> {
   /** `owner/name`. The one thing that decides where the work is pushed. */

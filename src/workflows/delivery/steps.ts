@@ -1,19 +1,19 @@
 // What a delivery does outside. Each effect is looked up before it is made. Step names and results are stored format.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Outage } from '../../core/errors.ts';
+import { once } from '../../core/once.ts';
+import { redactedThroughout } from '../../core/redacted.ts';
 import { Halt } from '../../core/run.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import { ensureFetched, fetchClone, remoteFor } from '../../git/clone.ts';
 import { commitOnto, filesOf, push } from '../../git/push.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { once } from '../../runtime/once.ts';
-import { openProject } from '../../runtime/project.ts';
-import { redactedThroughout } from '../../runtime/redacted.ts';
 import { accountOf } from '../../services/github/account.ts';
 import { type GitHub, GitHubError, openGitHub } from '../../services/github/client.ts';
 import { putStatus } from '../../services/github/comments.ts';
 import { isWithdrawn } from '../../services/github/issues.ts';
 import { defaultBranch, isOpen, type Pull, putPull, requestReview } from '../../services/github/pulls.ts';
-import type { Task, TaskResult } from '../task.ts';
+import { openProject } from '../../workspace/project.ts';
+import type { Task, TaskResult } from '../task/task.ts';
 import { type DeliveryInput, markerOf, threadOf } from './input.ts';
 import { pullRequestBody, startedText } from './wording.ts';
 

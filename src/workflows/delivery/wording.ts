@@ -5,8 +5,8 @@ import { totalTokens, type Usage } from '../../core/messages.ts';
 import type { Status } from '../../core/status.ts';
 import { receiptAsMarkdown } from '../../verify/markdown.ts';
 import type { Concern } from '../../verify/policy.ts';
-import { describeConcerns, headlineOf } from '../approvals.ts';
-import type { TaskResult } from '../task.ts';
+import { describeConcerns, headlineOf } from '../task/approvals.ts';
+import type { TaskResult } from '../task/task.ts';
 import type { DeliveryInput } from './input.ts';
 
 /** A text has at most four long parts and a draft's reasons, and GitHub takes 65,536 characters. */

@@ -8,16 +8,16 @@ import { diffBetween } from '../../git/diff.ts';
 import { changesBetween } from '../../git/trees.ts';
 import { type Concern, MAX_REPAIRS, type Rounds } from '../../verify/policy.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { freshRounds } from '../approvals.ts';
-import { leaksCredential } from '../guards.ts';
+import type { TurnName } from '../../views/phased.ts';
 import question from '../prompts/phased/question.md?raw';
-import { mayBeDeclined, promptFor } from '../repair-loop.ts';
+import { freshRounds } from '../task/approvals.ts';
+import { leaksCredential } from '../task/guards.ts';
+import { mayBeDeclined, promptFor } from '../task/repair-loop.ts';
 import { paragraphs } from './documents.ts';
 import type { Phase } from './progress.ts';
 import { inWords } from './roles.ts';
 import { ask, isForeign, keepReceipt, type PhasedTask, reopen } from './task.ts';
 import { type Prompt, textOf, turn } from './turn.ts';
-import type { TurnName } from './view.ts';
 
 const LEAK = 'The change holds a credential of yours. It cannot be shown or committed until that is taken out.';
 
@@ -32,8 +32,8 @@ export interface Attempt {
   concerns?: Concern[];
   /** Set where the last commit's receipt came in a handoff file, and so must be made again. */
   mustConfirm?: boolean | undefined;
-  /** The run's leg when the receipt was last wanted. */
-  leg?: number;
+  /** How many handoffs lay behind the run when the receipt was last wanted. */
+  handoffs?: number;
   /** Why the role stopped short, until it goes on. */
   obstacle?: string | undefined;
   /** The arguments of the last tool that ended one of its turns. */
@@ -80,8 +80,8 @@ export async function recheck(attempt: Attempt): Promise<void> {
 
 /** A receipt that came in a handoff file proves nothing on this machine. */
 export function dropForeignReceipt(attempt: Attempt): void {
-  const { leg } = attempt.task.live.run;
-  if (attempt.leg !== leg) Object.assign(attempt, { leg, receipt: undefined });
+  const { handoffs } = attempt.task.live.run;
+  if (attempt.handoffs !== handoffs) Object.assign(attempt, { handoffs, receipt: undefined });
 }
 
 export async function act(attempt: Attempt, name: TurnName, prompt: Prompt): Promise<void> {

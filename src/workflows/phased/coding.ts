@@ -2,25 +2,26 @@
 import { clip } from '../../core/clip.ts';
 import { fill } from '../../core/template.ts';
 import { diffBetween } from '../../git/diff.ts';
-import { showLeads } from '../leads.ts';
 import implementing from '../prompts/phased/implement.md?raw';
 import refactoring from '../prompts/phased/refactor.md?raw';
+import { showRelevantFiles } from '../task/relevant-files/relevant-files.ts';
 import { act, newAttempt } from './attempt.ts';
 import { hasBaseline, prepare } from './checks.ts';
 import { paragraphs } from './documents.ts';
 import { selectedFindings } from './findings.ts';
 import { implementer, refactorer } from './roles.ts';
 import { settle } from './settle.ts';
-import { complete, type Outcome, type PhasedTask } from './task.ts';
+import { complete, type PhasedTask, type PhaseEnd } from './task.ts';
 
-export async function implement(task: PhasedTask, said?: string): Promise<Outcome> {
+export async function implement(task: PhasedTask, said?: string): Promise<PhaseEnd> {
   const { text: checks, leads } = await prepare(task);
   if (!(await hasBaseline(task))) return 'left';
   const attempt = await newAttempt(task, implementer);
   const { tree: start } = attempt;
   const findings = selectedFindings(task);
   const brief = async (room: number): Promise<string> =>
-    (await showLeads(task.project.trees, start, leads, room)) + paragraphs(findings, fill(implementing, { checks }));
+    (await showRelevantFiles(task.project.trees, start, leads, room)) +
+    paragraphs(findings, fill(implementing, { checks }));
   await act(attempt, 'implement', { brief, said });
 
   const subject = `${findings ? 'Fix review findings' : 'Implement'}: ${task.input.name}`;
@@ -31,7 +32,7 @@ export async function implement(task: PhasedTask, said?: string): Promise<Outcom
   return 'done';
 }
 
-export async function refactor(task: PhasedTask, said?: string): Promise<Outcome> {
+export async function refactor(task: PhasedTask, said?: string): Promise<PhaseEnd> {
   await prepare(task);
   if (!(await hasBaseline(task))) return 'left';
   const attempt = await newAttempt(task, refactorer);

@@ -3,7 +3,7 @@ import { specificationText } from './documents.ts';
 import type { Specification } from './progress.ts';
 import type { Interview } from './results.ts';
 import { assistant, explorer, interviewer } from './roles.ts';
-import { ask, complete, type Outcome, type PhasedTask, reopen } from './task.ts';
+import { ask, complete, type PhasedTask, type PhaseEnd, reopen } from './task.ts';
 import { resultOf, textOf, turn } from './turn.ts';
 
 export async function chat(task: PhasedTask): Promise<never> {
@@ -13,7 +13,7 @@ export async function chat(task: PhasedTask): Promise<never> {
   }
 }
 
-export async function explore(task: PhasedTask, said?: string): Promise<Outcome> {
+export async function explore(task: PhasedTask, said?: string): Promise<PhaseEnd> {
   for (;;) {
     task.progress.exploration = textOf((await turn(task, 'explore', explorer, { said })).finish);
     const { choice, text } = await ask(task, 'exploration', { title: 'Is there more to explore?' });
@@ -27,7 +27,7 @@ export async function explore(task: PhasedTask, said?: string): Promise<Outcome>
 }
 
 /** Questions and drafts, until the person approves one. What was done for an earlier specification is then to do again. */
-export async function interview(task: PhasedTask, said?: string): Promise<Outcome> {
+export async function interview(task: PhasedTask, said?: string): Promise<PhaseEnd> {
   for (let draft: Specification | undefined; ; ) {
     const { finish } = await turn(task, 'interview', interviewer, { said });
     draft = resultOf<Interview>(finish).specification ?? draft;

@@ -1,5 +1,5 @@
 import { fill } from '../../core/template.ts';
-import type { Verdict } from '../../tools/verdict.ts';
+import type { ReviewVerdict } from '../../tools/verdict.ts';
 import selected from '../prompts/phased/selected.md?raw';
 import { bullets, findingText } from './documents.ts';
 import type { Progress, Review, TrackedFinding } from './progress.ts';
@@ -15,7 +15,7 @@ export function selectedFindings(task: PhasedTask): string {
 }
 
 /** Takes in a pass, in place of what its reviewer's last one left unsettled. What was dismissed stays so. */
-export function track(progress: Progress, review: Review, { approved, summary, findings }: Verdict): void {
+export function track(progress: Progress, review: Review, { approved, summary, findings }: ReviewVerdict): void {
   const isSettled = ({ state }: TrackedFinding): boolean => state === 'fixed' || state === 'dismissed';
   let id = progress.findings.at(-1)?.id ?? 0;
   const kept = progress.findings.filter((finding) => finding.review !== review || isSettled(finding));
@@ -24,7 +24,7 @@ export function track(progress: Progress, review: Review, { approved, summary, f
   const raised =
     approved || findings.length > 0 ? findings : [{ severity: 'high' as const, title: summary, detail: '' }];
   const fresh = raised.filter(
-    (found: Verdict['findings'][number]) =>
+    (found: ReviewVerdict['findings'][number]) =>
       !dismissed.some(
         ({ title, path, severity }) => title === found.title && path === found.path && severity === found.severity,
       ),

@@ -1,21 +1,21 @@
 // The last phases, on reviewed code.
 import { writeFileSync } from 'node:fs';
 import { fill } from '../../core/template.ts';
+import { reportFile } from '../../execution/reports.ts';
 import { patchBetween } from '../../git/diff.ts';
-import { reportFile } from '../../runtime/reports.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import answers from '../prompts/phased/answer.md?raw';
-import { evidenceFor } from '../steps.ts';
+import { evidenceFor } from '../task/steps.ts';
 import { adoptEdits } from './coding.ts';
 import { pullRequestText } from './documents.ts';
 import { REVIEWS } from './progress.ts';
 import type { Questions } from './results.ts';
 import { guide, inWords } from './roles.ts';
-import { ask, complete, type Outcome, type PhasedTask } from './task.ts';
+import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
 import { resultOf, textOf, turn } from './turn.ts';
 
 /** The guide asks the person about the finished code, and says what each answer misses. */
-export async function walkthrough(task: PhasedTask): Promise<Outcome> {
+export async function walkthrough(task: PhasedTask): Promise<PhaseEnd> {
   const brief = (room: number): Promise<string> => evidenceFor(task, task.receipt as Receipt, room);
   const { questions } = resultOf<Questions>((await turn(task, 'walkthrough', guide, { brief })).finish);
   if (!questions) return 'left';
@@ -32,7 +32,7 @@ export async function walkthrough(task: PhasedTask): Promise<Outcome> {
 }
 
 /** Writes the patch and a pull request's description beside the other reports. Nothing is pushed. */
-export async function handoff(task: PhasedTask): Promise<Outcome> {
+export async function handoff(task: PhasedTask): Promise<PhaseEnd> {
   const { live, project, progress } = task;
   if (!(await adoptEdits(task))) return 'left';
   if (!REVIEWS.every((review) => progress.done.includes(review))) return 'done'; // There was an edit to review.
@@ -40,7 +40,7 @@ export async function handoff(task: PhasedTask): Promise<Outcome> {
     writeFileSync(reportFile(live, 'change.patch'), await patchBetween(project.trees, task.base, task.landed));
     return live.host.redact(pullRequestText(task, task.receipt as Receipt));
   });
-  task.legs.handoff = live.run.leg;
+  task.madeAfter.handoff = live.run.handoffs;
   complete(task, 'handoff');
   return 'finished';
 }

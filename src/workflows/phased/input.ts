@@ -1,7 +1,7 @@
 // What a person gives to start a phased task. A browser may import this file.
 import * as z from 'zod';
-import type { Named } from '../../runtime/worktree.ts';
-import { taskName } from '../task-name.ts';
+import type { Named } from '../../workspace/worktree.ts';
+import { taskName } from '../task/name.ts';
 
 export const MAX_TEXT = 100_000;
 

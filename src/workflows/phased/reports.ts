@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
-import { reportFile } from '../../runtime/reports.ts';
+import { reportFile } from '../../execution/reports.ts';
 import { paragraphs, section, specificationText } from './documents.ts';
 import { REVIEWS } from './progress.ts';
 import { assistant, explorer } from './roles.ts';

@@ -1,27 +1,27 @@
-import type { Verdict } from '../../tools/verdict.ts';
+import type { ReviewVerdict } from '../../tools/verdict.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { reviewer, securityReviewer } from '../roles.ts';
-import { evidenceFor } from '../steps.ts';
+import { reviewer, securityReviewer } from '../task/roles.ts';
+import { evidenceFor } from '../task/steps.ts';
 import { adoptEdits } from './coding.ts';
 import { bullets, findingText } from './documents.ts';
 import { findingsIn, track } from './findings.ts';
 import { PHASE_LABELS, type Review } from './progress.ts';
 import { inWords } from './roles.ts';
-import { ask, complete, type Outcome, type PhasedTask } from './task.ts';
+import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
 import { resultOf, turn } from './turn.ts';
 
 const REVIEWERS = { 'code-review': reviewer, 'security-review': securityReviewer };
 
 /** A pass has a fresh conversation. Each finding is then dismissed with a reason, or goes to be fixed. */
-export async function review(task: PhasedTask, phase: Review): Promise<Outcome> {
+export async function review(task: PhasedTask, phase: Review): Promise<PhaseEnd> {
   if (!(await adoptEdits(task))) return 'left';
   const role = REVIEWERS[phase];
   const passes = [...task.shown.keys()].filter((name) => name.startsWith(`${role.name}#`)).length;
   const conversation = `${role.name}#${passes + 1}`;
   const brief = (room: number): Promise<string> => evidenceFor(task, task.receipt as Receipt, room);
-  const verdict = resultOf<Verdict>((await turn(task, 'review', role, { brief, conversation })).finish);
+  const verdict = resultOf<ReviewVerdict>((await turn(task, 'review', role, { brief, conversation })).finish);
   if (!verdict.findings) return 'left';
-  track(task.progress, phase, verdict as Verdict);
+  track(task.progress, phase, verdict as ReviewVerdict);
 
   for (let open = findingsIn(task, 'open'); open.length > 0; open = findingsIn(task, 'open')) {
     const { choice, text } = await ask(task, 'findings', {

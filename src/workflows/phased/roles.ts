@@ -8,7 +8,7 @@ import guiding from '../prompts/phased/guide.md?raw';
 import interviewing from '../prompts/phased/interviewer.md?raw';
 import refactoring from '../prompts/phased/refactorer.md?raw';
 import testing from '../prompts/phased/test-author.md?raw';
-import { READING, implementer as ticketImplementer } from '../roles.ts';
+import { READING, implementer as ticketImplementer } from '../task/roles.ts';
 import type { RESULT_TOOLS } from './results.ts';
 
 function role(

@@ -1,9 +1,9 @@
 // A workspace task's side of the repair loop. A person is at hand, and allows changed tests before anything is repaired.
 import { fenced } from '../../core/fence.ts';
 import { type Concern, roundsWithout } from '../../verify/policy.ts';
-import { describeConcerns, headlineOf, recordApproval, unapproved } from '../approvals.ts';
-import { repairLoop } from '../repair-loop.ts';
-import { verify } from '../verification.ts';
+import { describeConcerns, headlineOf, recordApproval, unapproved } from '../task/approvals.ts';
+import { repairLoop } from '../task/repair-loop.ts';
+import { verify } from '../task/verification.ts';
 import {
   type Attempt,
   answer,

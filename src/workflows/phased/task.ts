@@ -1,10 +1,10 @@
 import type { Answer, Question } from '../../core/events.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { openWorktree, type WorktreeProject } from '../../runtime/worktree.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { withApprovals } from '../approvals.ts';
-import type { Brief } from '../steps.ts';
-import type { Task, TaskResult } from '../task.ts';
+import { openWorktree, type WorktreeProject } from '../../workspace/worktree.ts';
+import { withApprovals } from '../task/approvals.ts';
+import type { Brief } from '../task/steps.ts';
+import type { Task, TaskResult } from '../task/task.ts';
 import { actionsOf, GATES, type GateKind } from './gates.ts';
 import type { PhasedInput } from './input.ts';
 import { noProgress, type Phase, type Progress } from './progress.ts';
@@ -20,8 +20,8 @@ export interface PhasedTask extends Task {
   brief?: Brief;
   /** The receipt of the last commit, or else of the baseline. */
   receipt?: Receipt;
-  /** The run's leg when that receipt was made, and when the handoff's documents were. */
-  legs: { receipt?: number; handoff?: number };
+  /** How many handoffs lay behind the run when that receipt was made, and when the handoff's documents were. */
+  madeAfter: { receipt?: number; handoff?: number };
   /** Once it has been, nothing may fail again because it failed on the base. */
   wasGreen?: boolean;
   /** What a role said last. */
@@ -41,25 +41,25 @@ export interface Move {
 }
 
 /** How a phase ends. After `done` a task may run on; after `left` the person chooses. */
-export type Outcome = 'done' | 'left' | 'finished' | Move;
+export type PhaseEnd = 'done' | 'left' | 'finished' | Move;
 
 export async function openTask(live: LiveRun, input: PhasedInput): Promise<PhasedTask> {
   const { project, base } = await openWorktree(live, input);
   return {
     ...{ live, project, base, frozenAt: base, landed: base, input: { ...input, mustPass: [] } },
-    ...{ progress: noProgress(), failing: [], legs: {}, shown: new Map(), recorded: { json: '', count: 0 } },
+    ...{ progress: noProgress(), failing: [], madeAfter: {}, shown: new Map(), recorded: { json: '', count: 0 } },
   };
 }
 
 export function keepReceipt(task: PhasedTask, receipt: Receipt): void {
   task.receipt = withApprovals(task, receipt);
-  task.legs.receipt = task.live.run.leg;
+  task.madeAfter.receipt = task.live.run.handoffs;
   task.wasGreen ||= receipt.verdict === 'green';
 }
 
 /** Whether something came in a handoff file, and so is only the sender's word. */
-export const isForeign = ({ live, legs }: PhasedTask, what: keyof PhasedTask['legs']): boolean =>
-  (legs[what] ?? Number.POSITIVE_INFINITY) < live.run.journal.all('imported').length;
+export const isForeign = ({ live, madeAfter }: PhasedTask, what: keyof PhasedTask['madeAfter']): boolean =>
+  (madeAfter[what] ?? Number.POSITIVE_INFINITY) < live.run.journal.all('imported').length;
 
 export function complete({ progress }: PhasedTask, phase: Phase): void {
   if (!progress.done.includes(phase)) progress.done.push(phase);

@@ -4,11 +4,11 @@ import { repairBrief } from '../../verify/explain.ts';
 import type { Concern } from '../../verify/policy.ts';
 import { looksLikeTest } from '../../verify/protected.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { recordApproval } from '../approvals.ts';
 import failing from '../prompts/phased/failing-tests.md?raw';
 import passing from '../prompts/phased/passing-tests.md?raw';
-import { repairLoop } from '../repair-loop.ts';
-import { verify } from '../verification.ts';
+import { recordApproval } from '../task/approvals.ts';
+import { repairLoop } from '../task/repair-loop.ts';
+import { verify } from '../task/verification.ts';
 import {
   type Attempt,
   act,
@@ -29,21 +29,21 @@ import { selectedFindings } from './findings.ts';
 import type { PhasedInput } from './input.ts';
 import type { SubmittedTests } from './results.ts';
 import { testAuthor } from './roles.ts';
-import { ask, complete, type Outcome, type PhasedTask } from './task.ts';
+import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
 
 type Expected = PhasedInput['expect'];
 
 const NO_TEST = 'The test author wrote no test.';
 
 /** Tests are written, seen to fail or to pass by name, and approved. That commits and freezes them. */
-export async function writeTests(task: PhasedTask, expected: Expected, said?: string): Promise<Outcome> {
+export async function writeTests(task: PhasedTask, expected: Expected, said?: string): Promise<PhaseEnd> {
   const { text: checks } = await prepare(task);
   const attempt = await newAttempt(task, testAuthor);
   const start = attempt.tree;
   const brief = (): string => paragraphs(selectedFindings(task), fill({ failing, passing }[expected], { checks }));
   await act(attempt, 'write-tests', { brief, said });
 
-  return repairLoop<Outcome>({
+  return repairLoop<PhaseEnd>({
     rounds: attempt.rounds,
     concerns: () => concernsOf(attempt, start, expected),
     sendBack: (step, concern) => sendBack(attempt, step, concern),
@@ -140,7 +140,7 @@ function others({ receipt }: Attempt, paths: string[]): string[] {
   return paths.filter((path) => !tests.has(path) && !looksLikeTest(path));
 }
 
-function freeze(task: PhasedTask, names: string[], expected: Expected): Outcome {
+function freeze(task: PhasedTask, names: string[], expected: Expected): PhaseEnd {
   task.frozenAt = task.landed;
   task.progress.tests = [...new Set([...task.progress.tests, ...names])];
   task.input.mustPass = task.progress.tests;

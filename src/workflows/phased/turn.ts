@@ -1,19 +1,20 @@
 // A role's turn in a phased task. Roles share artefacts, and nothing of what was said to or by another.
+
+import { type Consultation, consult, routeOf } from '../../agent/consult.ts';
+import { consultInChat } from '../../agent/guidance/remember.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import { isAgent } from '../../models/backends.ts';
-import { type Consultation, consult, routeOf } from '../../runtime/consult.ts';
-import { consultInChat } from '../../runtime/guidance/remember.ts';
-import { reading } from '../guards.ts';
+import type { TurnName } from '../../views/phased.ts';
 import says from '../prompts/phased/says.md?raw';
-import { briefed, writing } from '../steps.ts';
-import type { Screened } from '../task.ts';
+import { reading } from '../task/guards.ts';
+import { briefed, writing } from '../task/steps.ts';
+import type { Screened } from '../task/task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';
 import { tracker, undo } from './undo.ts';
-import type { TurnName } from './view.ts';
 
 export interface Prompt {
   /** The host's part. */

@@ -1,5 +1,5 @@
 // The person edits a task's worktree too, so only the agent's changes to it are ever taken back.
-import { workspaceFolder } from '../../runtime/layout.ts';
+import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Track } from '../../tools/tool.ts';
 import type { Stretch } from '../undo/authorship.ts';
 import { openTracker } from '../undo/tracker.ts';

@@ -1,8 +1,8 @@
 // What a person gives to start a review. A browser may import this file.
 import * as z from 'zod';
-import type { Named } from '../../runtime/worktree.ts';
+import type { Named } from '../../workspace/worktree.ts';
 import { MAX_TEXT, modelPick } from '../phased/input.ts';
-import { taskName } from '../task-name.ts';
+import { taskName } from '../task/name.ts';
 import { REVIEWERS, type Reviewer } from './report.ts';
 
 export const reviewForm = z.object({

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { loadConfig } from '../../config/config.ts';
+import { runFolder } from '../../config/state-folder.ts';
 import { UserError } from '../../core/errors.ts';
 import { checkOut, listTree, SYMLINK } from '../../git/trees.ts';
-import { loadConfig } from '../../project/config.ts';
-import { runFolder } from '../../runtime/layout.ts';
 import { isWithin, realPathOf } from '../../sandbox/paths.ts';
 import { checkLinks, type LinkReport } from '../../services/lychee.ts';
 import { remove } from '../../verify/site.ts';

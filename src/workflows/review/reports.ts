@@ -1,7 +1,7 @@
 // The files that a review leaves for people and for scripts. All of them can be made again from the journal.
 import { existsSync, writeFileSync } from 'node:fs';
 import { fenced } from '../../core/fence.ts';
-import { reportFile } from '../../runtime/reports.ts';
+import { reportFile } from '../../execution/reports.ts';
 import type { LinkReport } from '../../services/lychee.ts';
 import type { ReviewInput } from './input.ts';
 import { layOut } from './patches.ts';

@@ -1,18 +1,18 @@
 // The reviewers' turns. They work side by side, each in a conversation that holds nothing of another's.
 import { join, posix } from 'node:path';
+import { consult } from '../../agent/consult.ts';
+import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
-import { consult } from '../../runtime/consult.ts';
-import { workspaceFolder } from '../../runtime/layout.ts';
-import type { Finding, Verdict } from '../../tools/verdict.ts';
-import { reading } from '../guards.ts';
+import type { Finding, ReviewVerdict } from '../../tools/verdict.ts';
 import { textOf } from '../phased/turn.ts';
 import codePrompt from '../prompts/review/code-reviewer.md?raw';
 import documentationPrompt from '../prompts/review/documentation-reviewer.md?raw';
 import questionPrompt from '../prompts/review/question.md?raw';
-import { reviewer, securityReviewer } from '../roles.ts';
-import { briefed } from '../steps.ts';
+import { reading } from '../task/guards.ts';
+import { reviewer, securityReviewer } from '../task/roles.ts';
+import { briefed } from '../task/steps.ts';
 import { briefFor, patchFolder } from './brief.ts';
 import { coverageOf } from './coverage.ts';
 import { layOut } from './patches.ts';
@@ -37,7 +37,7 @@ export function pass(task: ReviewTask, given: string): Promise<void> {
 
     const opinions = seats.map((seat, at): Opinion => {
       const finish = finishes[at] as Finish;
-      const verdict = finish.kind === 'answered' ? (finish.result as Verdict | undefined) : undefined;
+      const verdict = finish.kind === 'answered' ? (finish.result as ReviewVerdict | undefined) : undefined;
       const coverage = coverageOf(patches, task.live.run.journal.conversation(seat.conversation).messages);
       const findings = (verdict?.findings ?? []).map((finding) => placed(task, finding));
       return { ...seat, approved: verdict?.approved, summary: textOf(finish), findings, coverage };

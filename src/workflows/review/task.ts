@@ -1,10 +1,10 @@
+import { once } from '../../core/once.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import { treeAt } from '../../git/revision.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { once } from '../../runtime/once.ts';
-import { openProject } from '../../runtime/project.ts';
-import { snapshotUsersFolder } from '../../runtime/secret-files.ts';
-import { type Named, openWorktree } from '../../runtime/worktree.ts';
-import type { Task, TaskInput } from '../task.ts';
+import { openProject } from '../../workspace/project.ts';
+import { snapshotUsersFolder } from '../../workspace/secret-files.ts';
+import { type Named, openWorktree } from '../../workspace/worktree.ts';
+import type { Task, TaskInput } from '../task/task.ts';
 import type { ReviewInput } from './input.ts';
 import { type Patch, patchesOf } from './patches.ts';
 import { after, NO_REPORT, type Report, type Steps } from './report.ts';

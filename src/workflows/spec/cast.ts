@@ -1,7 +1,8 @@
 // Turns a spec into a role and its tools.
+
+import type { Cast } from '../../agent/consult.ts';
+import { enabled, needsApproval, type Spec, type SpecTool } from '../../config/spec.ts';
 import { ToolError } from '../../core/errors.ts';
-import { enabled, needsApproval, type Spec, type SpecTool } from '../../project/spec.ts';
-import type { Cast } from '../../runtime/consult.ts';
 import { invokeSkill, skillText, type Teaching } from '../../tools/invoke-skill.ts';
 import { onDemand } from '../../tools/on-demand.ts';
 import type { OutsideTool } from '../../tools/outside.ts';

@@ -1,5 +1,5 @@
 // How the tools that a spec declares relate to those that a model is offered.
-import { enabled, needsApproval, type Spec, type SpecTool } from '../../project/spec.ts';
+import { enabled, needsApproval, type Spec, type SpecTool } from '../../config/spec.ts';
 
 /** Names from the format's own templates that stand for several of our tools. */
 const GROUPS = new Map([

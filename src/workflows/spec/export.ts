@@ -1,5 +1,5 @@
+import { enabled, needsApproval, type Risk, type Spec } from '../../config/spec.ts';
 import { UsageError } from '../../core/errors.ts';
-import { enabled, needsApproval, type Risk, type Spec } from '../../project/spec.ts';
 import { instructionsOf } from './instructions.ts';
 
 export interface Exported {

@@ -1,13 +1,14 @@
 // Whether this machine can do what a spec says.
+
+import type { Config } from '../../config/config.ts';
+import type { Host } from '../../config/host.ts';
+import { type Confinement, confinementFrom } from '../../config/sandbox-settings.ts';
+import { enabled, type Spec } from '../../config/spec.ts';
+import type { Warn } from '../../config/warning.ts';
 import { messageOf, UsageError, UserError } from '../../core/errors.ts';
-import type { Config } from '../../project/config.ts';
-import { type Confinement, confinementFrom } from '../../project/sandbox-settings.ts';
-import { enabled, type Spec } from '../../project/spec.ts';
-import type { Warn } from '../../project/warning.ts';
-import type { Host } from '../../runtime/host.ts';
-import { requireSandbox } from '../../runtime/sandboxes.ts';
 import { ENGINES, findEngine } from '../../sandbox/container/engine.ts';
 import type { SandboxName } from '../../sandbox/open.ts';
+import { requireSandbox } from '../../workspace/sandboxes.ts';
 import { covers, declarationOf } from './declared.ts';
 import { openSupplies, type Supplies, underPolicy } from './supplies.ts';
 

@@ -1,5 +1,5 @@
+import type { Spec } from '../../config/spec.ts';
 import { fill } from '../../core/template.ts';
-import type { Spec } from '../../project/spec.ts';
 import harness from '../prompts/spec/harness.md?raw';
 
 /** Who a spec's agent is, here and in an export. */

@@ -1,13 +1,13 @@
 // What is kept of a spec's run, and for how long.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Host } from '../../config/host.ts';
+import { artifactNames, runFolder, stateFolder } from '../../config/state-folder.ts';
 import { listRuns } from '../../core/status.ts';
-import type { Host } from '../../runtime/host.ts';
-import { artifactNames, runFolder, stateFolder } from '../../runtime/layout.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
-import { removeRun } from '../../runtime/remove-run.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
+import { removeRun } from '../../runs/remove.ts';
 import { save } from '../../tools/save.ts';
-import type { SpecInput } from '../spec.ts';
+import type { SpecInput } from './spec.ts';
 
 const DAY_MS = 86_400_000;
 

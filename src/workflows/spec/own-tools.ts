@@ -1,11 +1,11 @@
 // The tools that exist only in a spec's run.
 import { join } from 'node:path';
 import * as z from 'zod';
+import { enabled, needsApproval, type Spec } from '../../config/spec.ts';
+import { artifactName, stateFolder } from '../../config/state-folder.ts';
 import { ToolError, UserError } from '../../core/errors.ts';
 import { totalTokens } from '../../core/messages.ts';
-import { enabled, needsApproval, type Spec } from '../../project/spec.ts';
-import { artifactName, stateFolder } from '../../runtime/layout.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import type { OutsideTool } from '../../tools/outside.ts';
 import { save } from '../../tools/save.ts';
 import { type Output, type Tool, tool } from '../../tools/tool.ts';
@@ -77,7 +77,7 @@ const tests = (live: () => LiveRun): Tool =>
     parameters: NOTHING,
     async execute(_args, { root: folder, sandbox }, { signal }) {
       const { host, settings, observer } = live();
-      const { verifyWorkingTree } = await import('../../runtime/working-tree.ts');
+      const { verifyWorkingTree } = await import('../../workspace/working-tree.ts');
       const { repairBrief } = await import('../../verify/explain.ts');
       const site = {
         folder,

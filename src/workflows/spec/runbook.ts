@@ -1,8 +1,9 @@
 // A fixed procedure in a model's place. It goes through the same circuit, subagents and gates, which is its purpose.
+
+import { enabled, type Spec, type SpecTool } from '../../config/spec.ts';
 import type { Backend, Turn } from '../../core/backend.ts';
 import { circuit, wasDenied } from '../../core/circuit.ts';
 import { type AssistantMessage, type Message, NO_USAGE } from '../../core/messages.ts';
-import { enabled, type Spec, type SpecTool } from '../../project/spec.ts';
 import { toolName } from '../../tools/outside.ts';
 import { HARNESS } from './cast.ts';
 import { isDeferred } from './declared.ts';

@@ -1,7 +1,7 @@
+import type { Spec } from '../../config/spec.ts';
+import { newSettings, type SettingFlags, type Settings } from '../../execution/settings.ts';
 import { isAgent } from '../../models/backends.ts';
 import type { ModelFlags } from '../../models/routes.ts';
-import type { Spec } from '../../project/spec.ts';
-import { newSettings, type SettingFlags, type Settings } from '../../runtime/settings.ts';
 import { confinementOf, refuse, requireHonoured, type Setting } from './honour.ts';
 
 const HOTTEST_ANTHROPIC = 1;

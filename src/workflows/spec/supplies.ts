@@ -1,12 +1,13 @@
 // What Belay, the user and the project have for a spec to refer to.
+
+import { openExtensions } from '../../agent/extensions.ts';
+import type { Config } from '../../config/config.ts';
+import type { Surroundings } from '../../config/host.ts';
+import type { Skill } from '../../config/skills.ts';
+import { enabled, type Spec, type SpecSkill } from '../../config/spec.ts';
+import type { Warn } from '../../config/warning.ts';
 import type { Mount } from '../../core/sandbox.ts';
-import type { Config } from '../../project/config.ts';
-import type { Skill } from '../../project/skills.ts';
-import { enabled, type Spec, type SpecSkill } from '../../project/spec.ts';
-import type { Warn } from '../../project/warning.ts';
-import { openExtensions } from '../../runtime/extensions.ts';
-import type { Surroundings } from '../../runtime/host.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import type { OutsideTool } from '../../tools/outside.ts';
 import { builtIn } from '../../tools/toolbox.ts';
 import { declarationOf, plain } from './declared.ts';

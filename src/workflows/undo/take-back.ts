@@ -1,13 +1,13 @@
 // Takes an agent's changes out of a folder. What a person may have made goes only if they say so, and is kept as a copy.
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { runFolder } from '../../config/state-folder.ts';
 import { UsageError } from '../../core/errors.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
 import { applySpans, type Conflict, type Edit, planSpans } from '../../git/apply.ts';
 import { type File, put, statIn } from '../../git/files.ts';
 import { diffOver, reversed, type Span } from '../../git/spans.ts';
 import type { Trees } from '../../git/trees.ts';
-import { runFolder } from '../../runtime/layout.ts';
-import type { LiveRun } from '../../runtime/live-run.ts';
 import { save } from '../../tools/save.ts';
 import { type Authored, attribute, type Stretch } from './authorship.ts';
 

@@ -1,14 +1,14 @@
-import { AGENT_ROLES, type AgentRole, answersSearch } from '../../../project/agent-roles.ts';
-import { assignAgent, castingIn } from '../../../runtime/guidance/assignments.ts';
-import { agentsRepository, chooseRepository } from '../../../runtime/guidance/catalogue.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { catalogueOf, findAgent } from '../../../workflows/agents.ts';
-import { createWorkshop } from '../../../workflows/workshop.ts';
+import { assignAgent, castingIn } from '../../../agent/guidance/assignments.ts';
+import { agentsRepository, chooseRepository } from '../../../agent/guidance/catalogue.ts';
+import { AGENT_ROLES, type AgentRole, answersSearch } from '../../../config/agent-roles.ts';
+import { openHost } from '../../../config/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
+import { catalogueOf, findAgent } from '../../../workflows/workshop/catalogue.ts';
+import { createWorkshop } from '../../../workflows/workshop/workshop.ts';
 import { openCheckout } from '../checkout.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
 import { follow } from '../follow.ts';
-import { note, stdout, toned } from '../screen.ts';
 
 export async function list(flags: Flags & { role?: AgentRole }, words: string[]): Promise<number> {
   const { host, folder } = await openCheckout(flags);

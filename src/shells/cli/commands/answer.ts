@@ -1,7 +1,7 @@
+import { type Host, openHost } from '../../../config/host.ts';
 import { answerGate, type Found, findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { type Host, openHost } from '../../../runtime/host.ts';
-import type { Flags } from '../flags.ts';
+import type { Flags } from '../../../program/flags.ts';
 import { follow, standBy } from '../follow.ts';
 import { applyPatch } from './apply.ts';
 import { settingsFor } from './resume.ts';

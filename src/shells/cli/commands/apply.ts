@@ -1,16 +1,16 @@
+import type { Host } from '../../../config/host.ts';
 import { appendTo, type Found } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
 import type { Status } from '../../../core/status.ts';
-import type { Host } from '../../../runtime/host.ts';
-import { branchWarning, hasLeftFolder, otherBranch } from '../../../workflows/landing.ts';
-import type { TaskInput } from '../../../workflows/task.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stderr, stdout } from '../../../stdio/screen.ts';
+import { printChange } from '../../../stdio/summary.ts';
+import { resultOf } from '../../../views/result.ts';
+import type { TaskInput } from '../../../workflows/task/task.ts';
+import { branchWarning, hasLeftFolder, otherBranch } from '../../../workflows/ticket/landing.ts';
 import { follow, standBy } from '../follow.ts';
 import { askLine } from '../person.ts';
-import { resultOf } from '../result.ts';
-import { note, stderr, stdout } from '../screen.ts';
-import { printChange } from '../summary.ts';
 
 /** `approve` on a delivered task: shows the change, asks, and has the run apply it. */
 export async function applyPatch(host: Host, flags: Flags, { status }: Found): Promise<number> {

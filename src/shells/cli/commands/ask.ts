@@ -1,13 +1,13 @@
+import { loadConfig } from '../../../config/config.ts';
+import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { newSettings } from '../../../runtime/settings.ts';
-import type { ChatInput } from '../../../workflows/chat.ts';
-import type { Flags } from '../flags.ts';
+import { newSettings } from '../../../execution/settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { pickAtTerminal } from '../../../stdio/pick.ts';
+import { note } from '../../../stdio/screen.ts';
+import type { ChatInput } from '../../../workflows/chat/chat.ts';
 import { follow } from '../follow.ts';
-import { pickAtTerminal } from '../pick.ts';
-import { note } from '../screen.ts';
-import { enqueue, projectFolder } from '../start.ts';
 
 const MAX_PROMPT_MEBIBYTES = 16;
 

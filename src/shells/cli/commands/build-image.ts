@@ -1,13 +1,13 @@
+import { loadConfig } from '../../../config/config.ts';
+import { surroundings } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { surroundings } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
 import { ENGINES, type Engine, findEngine } from '../../../sandbox/container/engine.ts';
 import { buildOwnImage, OWN_IMAGE } from '../../../sandbox/container/image.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { interruptibly } from '../interruption.ts';
-import { note, stderr, stdout } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { interruptibly } from '../../../stdio/interruption.ts';
+import { note, stderr, stdout } from '../../../stdio/screen.ts';
 
 export async function buildImage(flags: Flags & { force?: boolean }): Promise<number> {
   const { places, redact } = surroundings(flags);

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { openHost } from '../../../config/host.ts';
 import { findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note } from '../../../stdio/screen.ts';
 import { announceStop } from '../announce.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
 import { standBy } from '../follow.ts';
-import { note } from '../screen.ts';
 
 const PATIENCE_MS = 10_000;
 

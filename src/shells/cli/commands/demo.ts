@@ -2,14 +2,14 @@ import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { loadConfig } from '../../../config/config.ts';
+import { type Host, openHost } from '../../../config/host.ts';
+import { type Confinement, confinementFrom } from '../../../config/sandbox-settings.ts';
 import { git } from '../../../git/git.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { type Confinement, confinementFrom } from '../../../project/sandbox-settings.ts';
-import { type Host, openHost } from '../../../runtime/host.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
+import type { Flags } from '../../../program/flags.ts';
 import { type SandboxName, SandboxUnavailable } from '../../../sandbox/open.ts';
-import type { Flags } from '../flags.ts';
-import { note, stderr, toned } from '../screen.ts';
+import { note, stderr, toned } from '../../../stdio/screen.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import { startTask } from './run.ts';
 
 const TASK = 'Fix the off-by-one in paginate(): page 1 skips the first products.';
@@ -52,9 +52,9 @@ export async function demo(flags: Flags & { web?: boolean }): Promise<number> {
 
 /** It has a state folder and a port of its own, so that it leaves a real workspace alone. */
 async function inBrowser(given: Flags): Promise<number> {
-  const { serveUntilStopped } = await import('./web.ts');
-  const { addProject } = await import('../../../runtime/projects.ts');
-  const { createTask } = await import('../../../workflows/phased/control.ts');
+  const { serveUntilStopped } = await import('../../server/main.ts');
+  const { addProject } = await import('../../../runs/projects.ts');
+  const { createTask } = await import('../../../runs/phased.ts');
   const flags = { ...given, port: given.port ?? 0, unsignedCommits: true };
   const host = await openHost({ ...flags, stateDir: flags.stateDir ?? mkdtempSync(join(tmpdir(), 'belay-demo-')) });
   const { id: project, folder } = await addProject(host, await plant(join(examples, 'shop')));

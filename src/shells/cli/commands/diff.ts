@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { openHost } from '../../../config/host.ts';
 import { findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { patchFor } from '../../../git/diff.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { changesBetween } from '../../../git/trees.ts';
-import { openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { changeOf } from '../../../runs/change.ts';
 import { isWithin } from '../../../sandbox/paths.ts';
-import { changeOf } from '../../../workflows/change.ts';
-import type { TaskInput } from '../../../workflows/task.ts';
+import { printDiff } from '../../../stdio/changes.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stderr, stdout } from '../../../stdio/screen.ts';
+import { toJson } from '../../../views/result.ts';
+import type { TaskInput } from '../../../workflows/task/task.ts';
 import { IN_A_PROGRAM } from '../../../workflows/workflows.ts';
-import { printDiff } from '../changes.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { toJson } from '../result.ts';
-import { stderr, stdout } from '../screen.ts';
 
 export async function diff(flags: Flags, prefix: string): Promise<number> {
   const host = await openHost(flags);

@@ -1,19 +1,19 @@
+import { probeRoute } from '../../../agent/probe.ts';
+import { STAGES } from '../../../config/choices.ts';
+import { type Config, loadConfig } from '../../../config/config.ts';
+import { surroundings } from '../../../config/host.ts';
+import { confinementFrom } from '../../../config/sandbox-settings.ts';
 import { messageOf } from '../../../core/errors.ts';
+import { distinctRoutes, newSettings } from '../../../execution/settings.ts';
 import { git, line } from '../../../git/git.ts';
 import { describeProbe } from '../../../models/probe.ts';
-import { STAGES } from '../../../project/choices.ts';
-import { type Config, loadConfig } from '../../../project/config.ts';
-import { confinementFrom } from '../../../project/sandbox-settings.ts';
-import { surroundings } from '../../../runtime/host.ts';
-import { probeRoute } from '../../../runtime/probe.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { distinctRoutes, newSettings } from '../../../runtime/settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { pickAtTerminal } from '../../../stdio/pick.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
 import { openStore } from '../../../store/open.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { pickAtTerminal } from '../pick.ts';
-import { note, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 
 /** Tries each thing that a task needs. A probe says what it found, or throws the cause and the fix. */
 export async function doctor(flags: Flags, more: Record<string, () => Promise<string>> = {}): Promise<number> {

@@ -1,10 +1,10 @@
+import { openHost } from '../../../config/host.ts';
 import { findRun } from '../../../core/control.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { redactedThroughout } from '../../../runtime/redacted.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stdout } from '../screen.ts';
-import { transcript } from '../transcript.ts';
+import { redactedThroughout } from '../../../core/redacted.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout } from '../../../stdio/screen.ts';
+import { transcript } from '../../../views/markdown.ts';
 
 export async function exportRun(flags: Flags & { markdown?: boolean }, prefix: string): Promise<number> {
   const host = await openHost(flags);

@@ -1,11 +1,11 @@
-import { openHost } from '../../../runtime/host.ts';
-import { cacheFolder } from '../../../runtime/layout.ts';
+import { openHost } from '../../../config/host.ts';
+import { cacheFolder } from '../../../config/state-folder.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { freeLeftovers } from '../../../runs/leftovers.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout } from '../../../stdio/screen.ts';
 import { pruneCache } from '../../../verify/cache.ts';
-import { freeLeftovers } from '../../../workflows/leftovers.ts';
 import { removeExpired } from '../../../workflows/spec/keeping.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stdout } from '../screen.ts';
 
 const DAY_MS = 86_400_000;
 

@@ -1,16 +1,16 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { codeOf, messageOf, UsageError } from '../../../core/errors.ts';
-import { addProject } from '../../../runtime/projects.ts';
-import { exportHandoff } from '../../../workflows/handoff/export.ts';
-import { MAX_BYTES, readHandoff, refused } from '../../../workflows/handoff/format.ts';
-import { importHandoff, previewHandoff } from '../../../workflows/handoff/import.ts';
-import { describeMemory, remarksOn } from '../../../workflows/handoff/preview.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { addProject } from '../../../runs/projects.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
+import { exportHandoff } from '../../../transfer/handoff/export.ts';
+import { MAX_BYTES, readHandoff, refused } from '../../../transfer/handoff/format.ts';
+import { importHandoff, previewHandoff } from '../../../transfer/handoff/import.ts';
+import { describeMemory, remarksOn } from '../../../transfer/handoff/preview.ts';
+import { counted } from '../../../views/wording.ts';
 import { openCheckout } from '../checkout.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stdout, toned } from '../screen.ts';
-import { counted } from '../wording.ts';
 
 export async function exportFile(flags: Flags, file: string, ids: string[]): Promise<number> {
   const { host, folder } = await openCheckout(flags);

@@ -1,11 +1,11 @@
-import { surroundings } from '../../../runtime/host.ts';
-import { importFiles, type Report } from '../../../runtime/import/import.ts';
-import { namedFiles, usualFiles } from '../../../runtime/import/sources.ts';
-import { redactedThroughout } from '../../../runtime/redacted.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import { surroundings } from '../../../config/host.ts';
+import { redactedThroughout } from '../../../core/redacted.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout, toned } from '../../../stdio/screen.ts';
+import { importFiles, type Report } from '../../../transfer/import/import.ts';
+import { namedFiles, usualFiles } from '../../../transfer/import/sources.ts';
 
 export async function importFrom(flags: Flags, files: string[]): Promise<number> {
   const paths = files.length > 0 ? namedFiles(files) : usualFiles(projectFolder(flags.path), process.env);

@@ -1,15 +1,15 @@
+import { repoIn } from '../../../config/delivery-settings.ts';
+import { type Host, openHost } from '../../../config/host.ts';
 import { findRun } from '../../../core/control.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
-import { repoIn } from '../../../project/delivery-settings.ts';
-import { type Host, openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { enqueue, enqueueOnce } from '../../../runs/create.ts';
+import { consider, refuse, runFor } from '../../../runs/issues.ts';
 import { openGitHub } from '../../../services/github/client.ts';
 import { getIssue, whyNotWanted } from '../../../services/github/issues.ts';
-import { consider, refuse, runFor } from '../../daemon/intake.ts';
+import { note } from '../../../stdio/screen.ts';
 import { goesOnByItself } from '../../daemon/queue.ts';
-import type { Flags } from '../flags.ts';
 import { follow, standBy } from '../follow.ts';
-import { note } from '../screen.ts';
-import { enqueue, enqueueOnce } from '../start.ts';
 import { introduce, ticketSettings, usersConfig } from './run.ts';
 
 /** Does for one issue what the daemon does for each. */

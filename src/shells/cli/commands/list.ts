@@ -1,12 +1,12 @@
+import { openHost } from '../../../config/host.ts';
 import { listRuns } from '../../../core/status.ts';
-import { openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stderr, stdout, toned } from '../../../stdio/screen.ts';
+import { STATE_TONES } from '../../../stdio/summary.ts';
 import { standingOf } from '../../../verify/proof/words.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { resultOf, toJson } from '../result.ts';
-import { stderr, stdout, toned } from '../screen.ts';
-import { STATE_TONES } from '../summary.ts';
-import { duration } from '../wording.ts';
+import { resultOf, toJson } from '../../../views/result.ts';
+import { duration } from '../../../views/wording.ts';
 
 export async function list(flags: Flags): Promise<number> {
   const host = await openHost(flags);

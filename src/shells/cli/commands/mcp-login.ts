@@ -1,13 +1,13 @@
+import { loginsOf, mcpServersFor } from '../../../agent/extensions.ts';
+import { loadConfig } from '../../../config/config.ts';
+import { surroundings } from '../../../config/host.ts';
+import { withVariables } from '../../../config/mcp-servers.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { withVariables } from '../../../project/mcp-servers.ts';
-import { loginsOf, mcpServersFor } from '../../../runtime/extensions.ts';
-import { surroundings } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stderr, stdout } from '../../../stdio/screen.ts';
 import { logIn } from '../../../tools/mcp/log-in.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stderr, stdout } from '../screen.ts';
-import { projectFolder } from '../start.ts';
 
 export async function mcpLogin(flags: Flags, name: string): Promise<number> {
   const around = surroundings(flags);

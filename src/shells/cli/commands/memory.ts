@@ -1,14 +1,14 @@
+import { memoryText } from '../../../agent/guidance/briefing.ts';
+import { appendNote, changeMemory, findVersion, readMemory, restoreMemory } from '../../../agent/guidance/memory.ts';
+import { guidanceOf } from '../../../agent/guidance/record.ts';
+import { freshness } from '../../../agent/guidance/sources.ts';
+import { readText } from '../../../config/text-file.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { readText } from '../../../project/text-file.ts';
-import { memoryText } from '../../../runtime/guidance/briefing.ts';
-import { appendNote, changeMemory, findVersion, readMemory, restoreMemory } from '../../../runtime/guidance/memory.ts';
-import { guidanceOf } from '../../../runtime/guidance/record.ts';
-import { freshness } from '../../../runtime/guidance/sources.ts';
-import { pinMemory } from '../../../workflows/task-memory.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { pinMemory } from '../../../runs/memory.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stderr, stdout, toned } from '../../../stdio/screen.ts';
 import { openCheckout } from '../checkout.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stderr, stdout, toned } from '../screen.ts';
 
 const short = (id: string): string => id.slice(0, 8);
 

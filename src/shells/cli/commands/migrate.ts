@@ -1,10 +1,10 @@
+import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout } from '../../../stdio/screen.ts';
 import { inventoryOf } from '../../../store/inventory.ts';
-import { moveStore } from '../../../workflows/move.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stdout } from '../screen.ts';
+import { moveStore } from '../../../transfer/move.ts';
 
 export async function migrate(flags: Flags): Promise<number> {
   const host = await openHost(flags);

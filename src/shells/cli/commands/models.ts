@@ -1,10 +1,10 @@
-import { loadConfig } from '../../../project/config.ts';
-import { type Catalogue, cataloguesFor } from '../../../runtime/catalogues.ts';
-import { surroundings } from '../../../runtime/host.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import { type Catalogue, cataloguesFor } from '../../../agent/catalogues.ts';
+import { loadConfig } from '../../../config/config.ts';
+import { surroundings } from '../../../config/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 export async function models(flags: Flags): Promise<number> {
   const around = surroundings(flags);

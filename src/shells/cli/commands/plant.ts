@@ -1,10 +1,10 @@
 import { relative, resolve } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
-import { plantProject, plantShell, SHELLS } from '../../../library/plant.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { stdout } from '../screen.ts';
-import { quoted } from '../wording.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout } from '../../../stdio/screen.ts';
+import { quoted } from '../../../views/wording.ts';
+import { plantProject, plantShell, SHELLS } from '../plant/plant.ts';
 
 export async function newProject({ json }: Flags, given: string): Promise<number> {
   const folder = resolve(given);

@@ -1,15 +1,15 @@
+import { loadConfig } from '../../../config/config.ts';
+import { type Host, openHost } from '../../../config/host.ts';
 import { appendTo, type Found, findRun, refuseCancelled } from '../../../core/control.ts';
 import { isAtRest } from '../../../core/status.ts';
+import { distinctRoutes, revisedSettings, type Settings, settingsIn } from '../../../execution/settings.ts';
 import { endpointOf } from '../../../models/endpoint.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { type Host, openHost } from '../../../runtime/host.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { distinctRoutes, revisedSettings, type Settings, settingsIn } from '../../../runtime/settings.ts';
-import { recheckOf, requestRecheck } from '../../../workflows/recheck.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { recheckOf, requestRecheck } from '../../../runs/recheck.ts';
+import { note } from '../../../stdio/screen.ts';
 import { workflowNamed } from '../../../workflows/workflows.ts';
-import type { Flags } from '../flags.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import { follow, standBy } from '../follow.ts';
-import { note } from '../screen.ts';
 
 export async function resume(flags: Flags, prefix: string): Promise<number> {
   const host = await openHost(flags);

@@ -1,17 +1,17 @@
+import { loadConfig } from '../../../config/config.ts';
+import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
+import { distinctRoutes, newSettings } from '../../../execution/settings.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { checkRoute } from '../../../models/routes.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { distinctRoutes, newSettings } from '../../../runtime/settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { pickAtTerminal } from '../../../stdio/pick.ts';
+import { note, stderr, toned } from '../../../stdio/screen.ts';
 import type { ReviewInput } from '../../../workflows/review/input.ts';
 import { REVIEWERS, type Reviewer } from '../../../workflows/review/report.ts';
 import { pinTarget } from '../../../workflows/review/target.ts';
-import type { Flags } from '../flags.ts';
 import { follow } from '../follow.ts';
-import { pickAtTerminal } from '../pick.ts';
-import { note, stderr, toned } from '../screen.ts';
-import { enqueue, projectFolder } from '../start.ts';
 
 interface ReviewFlags extends Flags {
   base?: string;

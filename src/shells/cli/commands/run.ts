@@ -1,22 +1,22 @@
 import { homedir } from 'node:os';
+import { STAGES } from '../../../config/choices.ts';
+import { type Config, loadConfig } from '../../../config/config.ts';
+import { repoIn } from '../../../config/delivery-settings.ts';
+import { type Host, openHost } from '../../../config/host.ts';
+import { projectRootOf } from '../../../config/project-root.ts';
 import { UsageError } from '../../../core/errors.ts';
+import { distinctRoutes, newSettings, type Settings } from '../../../execution/settings.ts';
 import { placeOf } from '../../../git/place.ts';
 import { checkRoute } from '../../../models/routes.ts';
-import { STAGES } from '../../../project/choices.ts';
-import { type Config, loadConfig } from '../../../project/config.ts';
-import { repoIn } from '../../../project/delivery-settings.ts';
-import { projectRootOf } from '../../../project/project-root.ts';
-import { type Host, openHost } from '../../../runtime/host.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { distinctRoutes, newSettings, type Settings } from '../../../runtime/settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { enqueue, projectFolder } from '../../../runs/create.ts';
 import { realPathOf } from '../../../sandbox/paths.ts';
+import { pickAtTerminal } from '../../../stdio/pick.ts';
+import { note, stderr, toned } from '../../../stdio/screen.ts';
 import { type DeliveryInput, deliveryInput } from '../../../workflows/delivery/input.ts';
-import type { TaskInput } from '../../../workflows/task.ts';
-import type { Flags } from '../flags.ts';
+import type { TaskInput } from '../../../workflows/task/task.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import { follow, standBy } from '../follow.ts';
-import { pickAtTerminal } from '../pick.ts';
-import { note, stderr, toned } from '../screen.ts';
-import { enqueue, projectFolder } from '../start.ts';
 
 export async function run(flags: Flags, words: string[]): Promise<number> {
   const task = words.join(' ');

@@ -1,13 +1,13 @@
-import { loadConfig } from '../../../project/config.ts';
-import { confinementFrom } from '../../../project/sandbox-settings.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { withPrivateCopy } from '../../../runtime/private-copy.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { interruptibly } from '../interruption.ts';
-import { note, stderr, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import { loadConfig } from '../../../config/config.ts';
+import { openHost } from '../../../config/host.ts';
+import { confinementFrom } from '../../../config/sandbox-settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { interruptibly } from '../../../stdio/interruption.ts';
+import { note, stderr, stdout, toned } from '../../../stdio/screen.ts';
+import { withPrivateCopy } from '../../../workspace/private-copy.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 
 const SHELL = ['bash', '--norc', '--noprofile'];
 

@@ -1,22 +1,22 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { parseDotEnv } from '../../../config/dot-env.ts';
+import { type Surroundings, surroundings } from '../../../config/host.ts';
+import { parseJsonc } from '../../../config/jsonc.ts';
+import { type ModelChoice, modelSettings } from '../../../config/model-settings.ts';
+import { saveConfig, saveSecret } from '../../../config/save-config.ts';
+import { readText } from '../../../config/text-file.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { findBackend } from '../../../models/backends.ts';
 import { spelledOut } from '../../../models/choices.ts';
 import type { Env } from '../../../models/urls.ts';
-import { parseDotEnv } from '../../../project/dot-env.ts';
-import { parseJsonc } from '../../../project/jsonc.ts';
-import { type ModelChoice, modelSettings } from '../../../project/model-settings.ts';
-import { saveConfig, saveSecret } from '../../../project/save-config.ts';
-import { readText } from '../../../project/text-file.ts';
-import { type Surroundings, surroundings } from '../../../runtime/host.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stdout } from '../screen.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { Dialogue } from '../../../stdio/dialogue.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout } from '../../../stdio/screen.ts';
 import { agentSteps } from '../setup/agents.ts';
-import { Dialogue } from '../setup/dialogue.ts';
 import { serverSteps } from '../setup/servers.ts';
-import type { Outcome, Step } from '../setup/step.ts';
+import type { SetupResult, Step } from '../setup/step.ts';
 
 /** Each kind of backend brings its own steps. */
 const STEPS: ((env: Env, look: boolean) => Promise<Step[]>)[] = [serverSteps, agentSteps];
@@ -69,7 +69,7 @@ async function converse(
   around: Surroundings,
   saved: ModelChoice,
   flags: Flags,
-): Promise<Outcome & { backend: string }> {
+): Promise<SetupResult & { backend: string }> {
   const steps = (await Promise.all(STEPS.map((load) => load(around.env, !flags.backend)))).flat();
   // The presets come last, since piped answers may choose the others by number.
   const rank = ({ name }: Step): number => Number(findBackend(name)?.isPreset ?? false);

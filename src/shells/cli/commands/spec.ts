@@ -1,18 +1,18 @@
+import { loadConfig } from '../../../config/config.ts';
+import { openHost } from '../../../config/host.ts';
+import { enabled, promptSchema } from '../../../config/spec.ts';
+import { readSpec } from '../../../config/spec-file.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { enabled, promptSchema } from '../../../project/spec.ts';
-import { readSpec } from '../../../project/spec-file.ts';
-import { openHost } from '../../../runtime/host.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { specRun } from '../../../runs/specs.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout } from '../../../stdio/screen.ts';
+import { counted } from '../../../views/wording.ts';
 import { EXPORTS, type Target } from '../../../workflows/spec/export.ts';
 import { requireHonoured } from '../../../workflows/spec/honour.ts';
 import { usesModel } from '../../../workflows/spec/settings.ts';
-import { specRun } from '../../../workflows/spec/start.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
 import { follow } from '../follow.ts';
-import { note, stdout } from '../screen.ts';
-import { enqueue, projectFolder } from '../start.ts';
-import { counted } from '../wording.ts';
 
 /** Asks no model, so that it needs no key. */
 export async function check(flags: Flags, file: string): Promise<number> {

@@ -1,13 +1,13 @@
+import { probeRoute } from '../../../agent/probe.ts';
+import { loadConfig } from '../../../config/config.ts';
+import { surroundings } from '../../../config/host.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
 import { describeProbe } from '../../../models/probe.ts';
 import { chooseRoute } from '../../../models/routes.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { surroundings } from '../../../runtime/host.ts';
-import { probeRoute } from '../../../runtime/probe.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 /** Sends one backend, or one of the config's presets, a request that holds no project data. */
 export async function spike(flags: Flags, backend: string): Promise<number> {

@@ -1,11 +1,11 @@
+import { openHost } from '../../../config/host.ts';
 import { findRun } from '../../../core/control.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { stdout, toned } from '../../../stdio/screen.ts';
+import { printSummary } from '../../../stdio/summary.ts';
+import { duration, spending } from '../../../views/wording.ts';
 import { standBy } from '../follow.ts';
-import { stdout, toned } from '../screen.ts';
-import { printSummary } from '../summary.ts';
-import { duration, spending } from '../wording.ts';
 
 export async function status(flags: Flags, prefix: string): Promise<number> {
   const host = await openHost(flags);

@@ -1,12 +1,12 @@
+import { projectConfig } from '../../../config/config.ts';
+import { findPlaces } from '../../../config/places.ts';
+import { projectFiles } from '../../../config/supplied.ts';
+import { trust as recordTrust } from '../../../config/trust.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { projectConfig } from '../../../project/config.ts';
-import { findPlaces } from '../../../project/places.ts';
-import { projectFiles } from '../../../project/supplied.ts';
-import { trust as recordTrust } from '../../../project/trust.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { note, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 export async function trust(flags: Flags): Promise<number> {
   const folder = projectFolder(flags.path);

@@ -1,22 +1,22 @@
+import { loadConfig } from '../../../config/config.ts';
+import { openHost } from '../../../config/host.ts';
+import { confinementFrom } from '../../../config/sandbox-settings.ts';
 import { UsageError } from '../../../core/errors.ts';
+import { verifyWithFlags } from '../../../execution/settings.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { confinementFrom } from '../../../project/sandbox-settings.ts';
-import { openHost } from '../../../runtime/host.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { verifyWithFlags } from '../../../runtime/settings.ts';
-import { verifyWorkingTree } from '../../../runtime/working-tree.ts';
+import type { Flags } from '../../../program/flags.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { printReceipt } from '../../../stdio/changes.ts';
+import { EXIT } from '../../../stdio/exit.ts';
+import { interruptibly } from '../../../stdio/interruption.ts';
+import { note, stderr, stdout, toned } from '../../../stdio/screen.ts';
 import { repairBrief } from '../../../verify/explain.ts';
 import { receiptAsMarkdown } from '../../../verify/markdown.ts';
 import { type Concern, concernsWith } from '../../../verify/policy.ts';
 import type { Receipt } from '../../../verify/receipt.ts';
-import { printReceipt } from '../changes.ts';
-import { EXIT } from '../exit.ts';
-import type { Flags } from '../flags.ts';
-import { interruptibly } from '../interruption.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
+import { verifyWorkingTree } from '../../../workspace/working-tree.ts';
 import { replay } from '../replay.ts';
-import { note, stderr, stdout, toned } from '../screen.ts';
-import { projectFolder } from '../start.ts';
 
 type VerifyFlags = Flags & { base?: string; markdown?: boolean; replay?: number };
 

@@ -1,13 +1,14 @@
 // The set-up of an agent CLI: a token or a login of its own, and its model.
+
+import { loadConfig } from '../../../config/config.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
 import { findProgram, requireProgram } from '../../../models/agents/program.ts';
 import { BACKENDS, type BackendKind } from '../../../models/backends.ts';
 import type { KeySource } from '../../../models/endpoint.ts';
 import { cleanUrl, type Env } from '../../../models/urls.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { note, stderr } from '../screen.ts';
-import { projectFolder } from '../start.ts';
-import { type Context, keyVariableFor, type Outcome, type Step } from './step.ts';
+import { projectFolder } from '../../../runs/create.ts';
+import { note, stderr } from '../../../stdio/screen.ts';
+import { type Context, keyVariableFor, type SetupResult, type Step } from './step.ts';
 
 export async function agentSteps(env: Env): Promise<Step[]> {
   return BACKENDS.filter(({ protocol }) => protocol === 'agent').map((kind) => {
@@ -21,11 +22,11 @@ export async function agentSteps(env: Env): Promise<Step[]> {
   });
 }
 
-async function run(kind: BackendKind, context: Context): Promise<Outcome> {
+async function run(kind: BackendKind, context: Context): Promise<SetupResult> {
   const { dialogue, flags, saved } = context;
   requireProgram(kind.name, context.env);
   const [{ withAgent }, { agentModels, checkLogin, logIn, tryTurn }] = await Promise.all([
-    import('../../../runtime/agent.ts'),
+    import('../../../agent/agent-cli.ts'),
     import('../../../models/agents/inquiries.ts'),
   ]);
   const typedUrl = flags.url ?? saved.url;
@@ -56,7 +57,7 @@ async function chooseKey(
   kind: BackendKind,
   url: string | undefined,
   { dialogue, flags, saved, env }: Context,
-): Promise<{ key: KeySource; secrets: Outcome['secrets'] }> {
+): Promise<{ key: KeySource; secrets: SetupResult['secrets'] }> {
   // The vendor's own variable is not for any other server.
   const name = url ? keyVariableFor(url) : (kind.keyVariables[0] ?? '');
   const present = [saved.url === url && saved.apiKeyEnv, name].find((each) => each && env[each]?.trim());

@@ -4,8 +4,8 @@ import { checkHealth, modelsOnceReady } from '../../../models/catalogue.ts';
 import { findAll, isForChat } from '../../../models/discovery.ts';
 import { type Endpoint, endpointOf, type KeySource, usualKey } from '../../../models/endpoint.ts';
 import { cleanUrl, type Env, usualUrls } from '../../../models/urls.ts';
-import { note } from '../screen.ts';
-import { type Context, keyVariableFor, type Outcome, type Step } from './step.ts';
+import { note } from '../../../stdio/screen.ts';
+import { type Context, keyVariableFor, type SetupResult, type Step } from './step.ts';
 
 /** `look` says whether to find out which of them are there. */
 export async function serverSteps(env: Env, look: boolean): Promise<Step[]> {
@@ -21,12 +21,12 @@ export async function serverSteps(env: Env, look: boolean): Promise<Step[]> {
   });
 }
 
-async function run(kind: BackendKind, foundAt: string | undefined, context: Context): Promise<Outcome> {
+async function run(kind: BackendKind, foundAt: string | undefined, context: Context): Promise<SetupResult> {
   const { dialogue, flags, saved, env } = context;
   const usual = saved.url ?? foundAt ?? usualUrls(kind, env)[0];
   const url = cleanUrl(flags.url ?? ((kind.hosted && usual) || (await dialogue.ask('URL', usual))), kind);
 
-  const needed: Outcome['secrets'] = {};
+  const needed: SetupResult['secrets'] = {};
   for (const name of kind.needs ?? []) if (!env[name]) needed[name] = await dialogue.ask(name);
   const { key, secrets: keys } = await chooseKey(kind, url, context);
   const secrets = { ...needed, ...keys };
@@ -40,7 +40,7 @@ async function chooseKey(
   kind: BackendKind,
   url: string,
   { dialogue, flags, saved, env }: Context,
-): Promise<{ key: KeySource; secrets: Outcome['secrets'] }> {
+): Promise<{ key: KeySource; secrets: SetupResult['secrets'] }> {
   const savedUrl = saved.url ? cleanUrl(saved.url, kind) : usualUrls(kind, env)[0];
   const savedName = savedUrl === url && saved.apiKeyEnv;
   const present: KeySource =

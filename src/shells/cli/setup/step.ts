@@ -1,14 +1,14 @@
-import type { ModelChoice } from '../../../project/model-settings.ts';
-import type { Surroundings } from '../../../runtime/host.ts';
-import type { Flags } from '../flags.ts';
-import type { Dialogue, Option } from './dialogue.ts';
+import type { Surroundings } from '../../../config/host.ts';
+import type { ModelChoice } from '../../../config/model-settings.ts';
+import type { Flags } from '../../../program/flags.ts';
+import type { Dialogue, Option } from '../../../stdio/dialogue.ts';
 
 /** One backend's part of `belay setup`. */
 export interface Step extends Option {
   /** Whether it looks ready to use on this machine. */
   isFound: boolean;
   /** Asks what the flags leave open. It saves nothing itself. */
-  run(context: Context): Promise<Outcome>;
+  run(context: Context): Promise<SetupResult>;
 }
 
 export interface Context extends Surroundings {
@@ -18,7 +18,7 @@ export interface Context extends Surroundings {
   saved: ModelChoice;
 }
 
-export interface Outcome {
+export interface SetupResult {
   choice: Pick<ModelChoice, 'url' | 'model' | 'apiKeyEnv'>;
   /** For the `.env`, by variable. */
   secrets: Record<string, string>;

@@ -1,13 +1,13 @@
 // The catalogue of agents, each project's assignments, and the workshop.
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { assignAgent, castingIn } from '../../../runtime/guidance/assignments.ts';
-import { chooseRepository } from '../../../runtime/guidance/catalogue.ts';
-import { stateFolder } from '../../../runtime/layout.ts';
-import { findProject } from '../../../runtime/projects.ts';
-import { catalogueOf, findAgent } from '../../../workflows/agents.ts';
+import { assignAgent, castingIn } from '../../../agent/guidance/assignments.ts';
+import { chooseRepository } from '../../../agent/guidance/catalogue.ts';
+import { stateFolder } from '../../../config/state-folder.ts';
+import { findProject } from '../../../runs/projects.ts';
 import { modelPick } from '../../../workflows/phased/input.ts';
-import { createWorkshop } from '../../../workflows/workshop.ts';
+import { catalogueOf, findAgent } from '../../../workflows/workshop/catalogue.ts';
+import { createWorkshop } from '../../../workflows/workshop/workshop.ts';
 import type { Env } from '../context.ts';
 import { body, words } from '../input.ts';
 import { offersIn } from '../offers.ts';

@@ -1,10 +1,10 @@
 // Handoff files. One that comes in is the whole body of its request.
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { findProject } from '../../../runtime/projects.ts';
-import { exportHandoff } from '../../../workflows/handoff/export.ts';
-import { type Handoff, readHandoff } from '../../../workflows/handoff/format.ts';
-import { importHandoff, previewHandoff } from '../../../workflows/handoff/import.ts';
+import { findProject } from '../../../runs/projects.ts';
+import { exportHandoff } from '../../../transfer/handoff/export.ts';
+import { type Handoff, readHandoff } from '../../../transfer/handoff/format.ts';
+import { importHandoff, previewHandoff } from '../../../transfer/handoff/import.ts';
 import type { Env } from '../context.ts';
 import { body } from '../input.ts';
 

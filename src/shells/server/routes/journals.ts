@@ -7,11 +7,11 @@ import { UsageError } from '../../../core/errors.ts';
 import type { Event } from '../../../core/events.ts';
 import { listRuns } from '../../../core/status.ts';
 import { diffBetween } from '../../../git/diff.ts';
-import { changeOf } from '../../../workflows/change.ts';
-import { stopWork } from '../../../workflows/named.ts';
+import { changeOf } from '../../../runs/change.ts';
+import { stopWork } from '../../../runs/named.ts';
+import { summaryOf } from '../../../views/summary.ts';
 import type { Env, Served } from '../context.ts';
 import { body, query, words } from '../input.ts';
-import { summaryOf } from '../summary.ts';
 import { updatesOf } from '../updates.ts';
 import { viewOf } from '../view.ts';
 

@@ -1,13 +1,13 @@
 // A project's memory.
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { memoryText } from '../../../runtime/guidance/briefing.ts';
-import { findVersion, readMemory, restoreMemory, saveMemory } from '../../../runtime/guidance/memory.ts';
-import { guidanceOf } from '../../../runtime/guidance/record.ts';
-import { type Freshness, freshness } from '../../../runtime/guidance/sources.ts';
-import type { Host } from '../../../runtime/host.ts';
-import { findProject } from '../../../runtime/projects.ts';
-import { memoryOfRun, pinMemory } from '../../../workflows/task-memory.ts';
+import { memoryText } from '../../../agent/guidance/briefing.ts';
+import { findVersion, readMemory, restoreMemory, saveMemory } from '../../../agent/guidance/memory.ts';
+import { guidanceOf } from '../../../agent/guidance/record.ts';
+import { type Freshness, freshness } from '../../../agent/guidance/sources.ts';
+import type { Host } from '../../../config/host.ts';
+import { memoryOfRun, pinMemory } from '../../../runs/memory.ts';
+import { findProject } from '../../../runs/projects.ts';
 import type { Env } from '../context.ts';
 import { body, query } from '../input.ts';
 

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
+import { createTask } from '../../../runs/phased.ts';
 import {
   addProject,
   basesIn,
@@ -8,8 +9,7 @@ import {
   projectSettings,
   removeProject,
   saveProjectSettings,
-} from '../../../runtime/projects.ts';
-import { createTask } from '../../../workflows/phased/control.ts';
+} from '../../../runs/projects.ts';
 import { taskForm } from '../../../workflows/phased/input.ts';
 import type { Env } from '../context.ts';
 import { body, words } from '../input.ts';

@@ -3,7 +3,7 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { createReview, rephrase } from '../../../workflows/review/control.ts';
+import { createReview, rephrase } from '../../../runs/reviews.ts';
 import { type ReviewInput, reviewForm } from '../../../workflows/review/input.ts';
 import { wholeDiff } from '../../../workflows/review/patches.ts';
 import type { Env } from '../context.ts';

@@ -1,12 +1,12 @@
 // A named task, beyond what any run offers.
 import { Hono } from 'hono';
 import * as z from 'zod';
+import { reportsFolder } from '../../../config/state-folder.ts';
 import { findRun } from '../../../core/control.ts';
-import { checkBackends } from '../../../runtime/launch.ts';
-import { reportsFolder } from '../../../runtime/layout.ts';
-import { settingsIn } from '../../../runtime/settings.ts';
-import { chooseModel, deleteTask, startAfresh } from '../../../workflows/named.ts';
-import { editPrevious, reopenTask, reportsOf } from '../../../workflows/phased/control.ts';
+import { settingsIn } from '../../../execution/settings.ts';
+import { checkBackends } from '../../../runs/launch.ts';
+import { chooseModel, deleteTask, startAfresh } from '../../../runs/named.ts';
+import { editPrevious, reopenTask, reportsOf } from '../../../runs/phased.ts';
 import { modelPick } from '../../../workflows/phased/input.ts';
 import type { Env } from '../context.ts';
 import { body, words } from '../input.ts';

@@ -1,13 +1,13 @@
 import { HTTPException } from 'hono/http-exception';
+import type { Spec } from '../../../config/spec.ts';
 import { type Found, findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Spec } from '../../../project/spec.ts';
-import { listProjects } from '../../../runtime/projects.ts';
-import type { SettingFlags } from '../../../runtime/settings.ts';
+import type { SettingFlags } from '../../../execution/settings.ts';
+import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { listProjects } from '../../../runs/projects.ts';
+import { specRun } from '../../../runs/specs.ts';
 import { backendOf } from '../../../workflows/spec/settings.ts';
-import { specRun } from '../../../workflows/spec/start.ts';
-import type { SpecInput } from '../../../workflows/spec.ts';
-import { enqueue, projectFolder } from '../../cli/start.ts';
+import type { SpecInput } from '../../../workflows/spec/spec.ts';
 import type { Served } from '../context.ts';
 import { Trace } from './trace.ts';
 

@@ -1,13 +1,14 @@
 // A spec's run in the events of Dynamic Agent Harness. They are derived from the journal alone, in its order, so a
 // number means the same event to every server and after any restart.
+
+import type { Risk, Spec } from '../../../config/spec.ts';
 import { wasDenied } from '../../../core/circuit.ts';
 import type { Entry, EntryOf } from '../../../core/events.ts';
 import type { ToolCall } from '../../../core/messages.ts';
 import type { Store } from '../../../core/store.ts';
 import type { ToolResult } from '../../../core/toolbox.ts';
-import type { Risk, Spec } from '../../../project/spec.ts';
 import { declarationOf } from '../../../workflows/spec/declared.ts';
-import type { SpecResult } from '../../../workflows/spec.ts';
+import type { SpecResult } from '../../../workflows/spec/spec.ts';
 import { meantBy } from './calls.ts';
 
 export type WireStatus = 'created' | 'running' | 'waiting_for_approval' | 'completed' | 'failed';

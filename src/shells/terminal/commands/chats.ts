@@ -1,12 +1,12 @@
+import { loadConfig } from '../../../config/config.ts';
 import { refuseOwned } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { loadConfig } from '../../../project/config.ts';
-import { removeRun } from '../../../runtime/remove-run.ts';
-import { duration, oneLine } from '../../cli/wording.ts';
+import { Session } from '../../../runs/chat-session.ts';
+import { findChat, folderOf, listChats, reopen, usualChat } from '../../../runs/chats.ts';
+import { removeRun } from '../../../runs/remove.ts';
+import { duration, oneLine } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table } from '../lines.ts';
-import { Session } from '../session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from '../sessions.ts';
 import { offerTrust } from '../trust.ts';
 import { type Command, split } from './command.ts';
 

@@ -1,14 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { relative } from 'node:path';
+import { languagesIn } from '../../../config/languages.ts';
+import { readText } from '../../../config/text-file.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { fill } from '../../../core/template.ts';
-import { languagesIn } from '../../../project/languages.ts';
-import { readText } from '../../../project/text-file.ts';
 import { isWithin } from '../../../sandbox/paths.ts';
 import { attach, typedPath } from '../../../tools/images.ts';
+import { counted } from '../../../views/wording.ts';
 import { toolsOf } from '../../../workflows/chat/modes.ts';
 import init from '../../../workflows/prompts/chat/init.md?raw';
-import { counted } from '../../cli/wording.ts';
 import type { Controller } from '../controller.ts';
 import { contextUse, shortPath, table } from '../lines.ts';
 import { type Command, split, wholeNumber } from './command.ts';

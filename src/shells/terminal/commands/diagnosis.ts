@@ -1,13 +1,13 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
+import { listChats } from '../../../runs/chats.ts';
+import { toned } from '../../../stdio/screen.ts';
 import { typedPath } from '../../../tools/images.ts';
+import { duration, oneLine } from '../../../views/wording.ts';
 import { type Act, actsIn } from '../../../workflows/chat/audit.ts';
-import { toned } from '../../cli/screen.ts';
-import { duration, oneLine } from '../../cli/wording.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table, textLines } from '../lines.ts';
-import { listChats } from '../sessions.ts';
 import { type Command, oneOf } from './command.ts';
 
 const RECENT_ACTS = 20;

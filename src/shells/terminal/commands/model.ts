@@ -1,10 +1,10 @@
+import { MODES, type Mode, THINK_LEVELS } from '../../../config/choices.ts';
+import { effectiveSettings } from '../../../config/config.ts';
+import { saveConfig } from '../../../config/save-config.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { listModels } from '../../../models/catalogue.ts';
 import { endpointOf } from '../../../models/endpoint.ts';
 import { checkRoute, chooseRoute, type Route } from '../../../models/routes.ts';
-import { MODES, type Mode, THINK_LEVELS } from '../../../project/choices.ts';
-import { effectiveSettings } from '../../../project/config.ts';
-import { saveConfig } from '../../../project/save-config.ts';
 import { PURPOSES, promptsFolder } from '../../../workflows/chat/modes.ts';
 import type { Controller } from '../controller.ts';
 import { modelName, shortPath } from '../lines.ts';

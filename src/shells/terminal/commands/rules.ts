@@ -1,10 +1,10 @@
+import { type CommandList, saveCommands } from '../../../config/save-config.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { type CommandList, saveCommands } from '../../../project/save-config.ts';
+import { withRules } from '../../../runs/chats.ts';
+import { type Line, toned } from '../../../stdio/screen.ts';
 import { LAUNCHERS, SAFE_PROGRAMS } from '../../../tools/commands/programs.ts';
-import { type Line, toned } from '../../cli/screen.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath } from '../lines.ts';
-import { withRules } from '../sessions.ts';
 import { type Command, oneOf, split } from './command.ts';
 import { shown } from './setting.ts';
 

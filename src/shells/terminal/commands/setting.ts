@@ -1,5 +1,5 @@
-import { type Config, effectiveSettings } from '../../../project/config.ts';
-import { saveConfig } from '../../../project/save-config.ts';
+import { type Config, effectiveSettings } from '../../../config/config.ts';
+import { saveConfig } from '../../../config/save-config.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath } from '../lines.ts';
 import { type Command, oneOf } from './command.ts';

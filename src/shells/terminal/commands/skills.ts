@@ -1,6 +1,6 @@
+import type { Skill } from '../../../config/skills.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Skill } from '../../../project/skills.ts';
-import { oneLine } from '../../cli/wording.ts';
+import { oneLine } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table, textLines } from '../lines.ts';
 import { type Command, split } from './command.ts';

@@ -1,6 +1,6 @@
 // The one table of slash commands, which also makes /help and completion.
 import { UsageError } from '../../../core/errors.ts';
-import { type Line, toned } from '../../cli/screen.ts';
+import { type Line, toned } from '../../../stdio/screen.ts';
 import type { Controller } from '../controller.ts';
 import { table } from '../lines.ts';
 import { CHATS } from './chats.ts';

@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
+import { STAGES } from '../../../config/choices.ts';
 import { findRun } from '../../../core/control.ts';
-import { STAGES } from '../../../project/choices.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
-import { newSettings } from '../../../runtime/settings.ts';
-import type { TaskInput } from '../../../workflows/task.ts';
-import { receiptLines } from '../../cli/changes.ts';
-import { resultOf } from '../../cli/result.ts';
-import { toned } from '../../cli/screen.ts';
-import { enqueue } from '../../cli/start.ts';
-import { nextStepLines, STATE_TONES } from '../../cli/summary.ts';
+import { newSettings } from '../../../execution/settings.ts';
+import { enqueue } from '../../../runs/create.ts';
+import { receiptLines } from '../../../stdio/changes.ts';
+import { toned } from '../../../stdio/screen.ts';
+import { nextStepLines, STATE_TONES } from '../../../stdio/summary.ts';
+import { resultOf } from '../../../views/result.ts';
+import type { TaskInput } from '../../../workflows/task/task.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';
 
 /** Starts a task on a copy of the folder, in a process of its own that outlasts this one, and tells how it ends. */

@@ -2,10 +2,10 @@ import type { Mark } from '../../../core/conversation.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { statusOf } from '../../../core/status.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
-import { requireSandbox } from '../../../runtime/sandboxes.ts';
+import { diffLines, receiptLines } from '../../../stdio/changes.ts';
+import { counted, oneLine } from '../../../views/wording.ts';
 import { diffOf } from '../../../workflows/chat/changes.ts';
-import { diffLines, receiptLines } from '../../cli/changes.ts';
-import { counted, oneLine } from '../../cli/wording.ts';
+import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';
 import { table } from '../lines.ts';
 import { type Command, oneOf, split, wholeNumber } from './command.ts';
@@ -95,7 +95,7 @@ function verify(controller: Controller, revision: string): void {
   const { verify: usual } = controller.config();
   void controller.work('verifying', async (job) => {
     const [{ verifyWorkingTree }, { repairBrief }] = await Promise.all([
-      import('../../../runtime/working-tree.ts'),
+      import('../../../workspace/working-tree.ts'),
       import('../../../verify/explain.ts'),
     ]);
     const receipt = await verifyWorkingTree(host, {

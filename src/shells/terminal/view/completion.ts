@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from '@earendil-works/pi-tui';
 import { items, usersGit } from '../../../git/git.ts';
+import { inert } from '../../../stdio/screen.ts';
 import { typedPath } from '../../../tools/images.ts';
-import { inert } from '../../cli/screen.ts';
 import { split } from '../commands/command.ts';
 import { usableSkills } from '../commands/skills.ts';
 import { COMMANDS, commandNamed, namesOf } from '../commands/table.ts';

@@ -1,7 +1,7 @@
 // What was typed, across chats: one JSON string on each line.
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Host } from '../../../runtime/host.ts';
+import type { Host } from '../../../config/host.ts';
 
 const KEPT = 100;
 const LONGEST = 10_000;

@@ -1,6 +1,6 @@
 import { matchesKey, truncateToWidth } from '@earendil-works/pi-tui';
-import { type Line, toned } from '../../cli/screen.ts';
-import { oneLine, spending } from '../../cli/wording.ts';
+import { type Line, toned } from '../../../stdio/screen.ts';
+import { oneLine, spending } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { contextUse, shortPath, textLines } from '../lines.ts';
 import type { Block, Transcript } from '../transcript.ts';

@@ -1,6 +1,6 @@
 // Turns blocks and lines into what a terminal of some width shows.
 import { Markdown, setCapabilities, truncateToWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui';
-import { inert, type Line, painted, toned } from '../../cli/screen.ts';
+import { inert, type Line, painted, toned } from '../../../stdio/screen.ts';
 import type { Block } from '../transcript.ts';
 import { highlightCode } from './highlight.ts';
 import { faint, italic, MARKDOWN } from './theme.ts';

@@ -1,8 +1,8 @@
 // The lines above and below the editor.
 import { visibleWidth } from '@earendil-works/pi-tui';
 import { tokensOf } from '../../../core/conversation.ts';
-import { type Line, toned } from '../../cli/screen.ts';
-import { dollars, duration } from '../../cli/wording.ts';
+import { type Line, toned } from '../../../stdio/screen.ts';
+import { dollars, duration } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { contextUse, modelName } from '../lines.ts';
 import { fitted, wrapped } from './render.ts';

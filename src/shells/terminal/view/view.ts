@@ -1,5 +1,5 @@
 import { Editor, isKeyRelease, matchesKey, type TUI } from '@earendil-works/pi-tui';
-import { inert, toned } from '../../cli/screen.ts';
+import { inert, toned } from '../../../stdio/screen.ts';
 import { split } from '../commands/command.ts';
 import { commandNamed, isCommand } from '../commands/table.ts';
 import type { Controller } from '../controller.ts';

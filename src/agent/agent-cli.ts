@@ -1,0 +1,123 @@
+// Wires an agent CLI into a run: its sandbox, its home, and what it may do.
+import { mkdirSync } from 'node:fs';
+import type { Surroundings } from '../config/host.ts';
+import { confinementFrom } from '../config/sandbox-settings.ts';
+import { valuesIn } from '../config/secret-files.ts';
+import { agentHome, scratchFolder, treesFolder, workspaceFolder } from '../config/state-folder.ts';
+import type { Backend, Turn } from '../core/backend.ts';
+import { ProviderError, UsageError } from '../core/errors.ts';
+import type { Sandbox } from '../core/sandbox.ts';
+import type { LiveRun } from '../execution/live-run.ts';
+import type { Settings } from '../execution/settings.ts';
+import { openTrees } from '../git/trees.ts';
+import { type Agent, cliOf, loginTokens, openAgent } from '../models/agents/agent.ts';
+import { agentBackend } from '../models/agents/backend.ts';
+import type { Access } from '../models/agents/cli.ts';
+import { isAgent } from '../models/backends.ts';
+import type { Route } from '../models/routes.ts';
+import type { SandboxName } from '../sandbox/open.ts';
+import { requireSandbox } from '../workspace/sandboxes.ts';
+import { secretFilesOf, snapshotUsersFolder } from '../workspace/secret-files.ts';
+import type { Workspace } from './consult.ts';
+
+function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
+  const { env, apiKey } = around;
+  return openAgent(route, {
+    env,
+    apiKey,
+    sandbox,
+    home: agentHome(around, route.backend),
+    scratch: scratchFolder(around),
+  });
+}
+
+/** Lends a CLI outside of any run, in the sandbox that a run would have. */
+export async function withAgent<Result>(
+  around: Surroundings,
+  route: Route,
+  chosen: { config: Parameters<typeof confinementFrom>[0]; sandbox: SandboxName | undefined },
+  use: (agent: Agent) => Promise<Result>,
+): Promise<Result> {
+  mkdirSync(around.places.state, { recursive: true, mode: 0o700 });
+  const sandbox = await requireSandbox(around, confinementFrom(chosen.config, chosen.sandbox));
+  try {
+    return await use(agentOn(around, route, sandbox));
+  } finally {
+    await sandbox.close?.();
+  }
+}
+
+export const cliBackend =
+  (live: LiveRun, route: Route, workspace: Workspace): Backend =>
+  async (turn) => {
+    const { host, settings } = live;
+    const sandbox = await workspace.sandbox();
+    if (!sandbox.confined && settings.sandbox.name !== 'none') {
+      throw new UsageError(
+        `${route.backend} cannot ask before it runs a command, so it needs a sandbox. ` +
+          'See `belay doctor`, or resume with --sandbox none.',
+      );
+    }
+    const agent = agentOn(host, route, sandbox);
+    const access = await accessFor(agent, settings, turn);
+    const { root, env } = workspace;
+    const secretFiles = secretFilesOf(live, workspace);
+    const secret = (await secretFiles?.list()) ?? [];
+    // Its tools are not ours, so whatever it learns of them can be caught only in what it reports.
+    host.concealValues(secret.flatMap(valuesIn));
+    const mounts = [
+      ...workspace.mounts.map((mount) => ({ ...mount, writable: mount.writable && access !== 'read' })),
+      ...(secretFiles?.covers(secret) ?? []),
+    ];
+    // A task checks its own workspace, and in a sandbox a change to the user's folder can only be the user's.
+    const isExposed = access === 'read' && !sandbox.confined && root !== workspaceFolder(host, live.id);
+    const check = isExposed ? await unchanged(live, root, route) : undefined;
+    return agentBackend({ agent, access, place: { root, mounts, env }, redact: host.redact, check })(turn);
+  };
+
+/** A CLI cannot ask, so it gets what its role's tools could do unasked. */
+async function accessFor({ cli, route }: Agent, { policy }: Settings, { run, toolbox }: Turn): Promise<Access> {
+  const has = (tool: string): boolean => toolbox.specs.some(({ name }) => name === tool);
+  const tell = async (text: string): Promise<void> => {
+    const isNew = !run.journal.all('notice').some((notice) => notice.text === text);
+    if (isNew) await run.journal.append({ type: 'notice', text });
+  };
+  if (!has('write')) return 'read';
+  if (policy.autoAccept === 'sandbox' && has('run')) {
+    if (policy.deniedCommands.length > 0) await tell(`deniedCommands does not hold for what ${route.backend} runs.`);
+    return 'full';
+  }
+  const mayEdit = cli.editsWithoutCommands && ['all', 'sandbox'].includes(policy.autoAccept);
+  await tell(
+    `${route.backend} cannot ask first, so it may only read${mayEdit ? ' and edit' : ''}. ` +
+      'With --auto-accept sandbox it may change files and run commands.',
+  );
+  return mayEdit ? 'edit' : 'read';
+}
+
+async function unchanged({ host }: LiveRun, folder: string, { backend }: Route): Promise<() => Promise<void>> {
+  const trees = await openTrees(treesFolder(host, folder));
+  const snapshot = (): Promise<string> => snapshotUsersFolder(host, trees, folder);
+  const before = await snapshot();
+  return async () => {
+    if ((await snapshot()) === before) return;
+    throw new ProviderError(
+      `Files in ${folder} changed while ${backend} was only to read. Look them over, then resume.`,
+    );
+  };
+}
+
+/** The credentials of every CLI that a run has been routed to. */
+export function agentSecrets({ host, run, settings }: LiveRun): string[] {
+  const earlier = [...run.journal.all('created'), ...run.journal.all('configured')].map((entry) => entry.settings);
+  return credentialsOf(host, [...earlier, settings] as Settings[]);
+}
+
+export function credentialsOf(host: Surroundings, settings: readonly Settings[]): string[] {
+  const routes = settings.flatMap((each) => Object.values(each.routes));
+  return routes.filter(isAgent).flatMap((route) => {
+    const { key, backend } = route;
+    const value = key?.from === 'variable' ? host.env[key.name] : key?.from === 'flag' && host.apiKey;
+    return [value || '', ...loginTokens(cliOf(route), agentHome(host, backend))];
+  });
+}

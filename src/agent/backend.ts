@@ -1,0 +1,44 @@
+import type { Host } from '../config/host.ts';
+import type { Backend } from '../core/backend.ts';
+import { circuit } from '../core/circuit.ts';
+import { once } from '../core/once.ts';
+import type { LiveRun } from '../execution/live-run.ts';
+import { isAgent } from '../models/backends.ts';
+import { connect } from '../models/connect.ts';
+import { endpointOf } from '../models/endpoint.ts';
+import { priced } from '../models/prices.ts';
+import type { Route } from '../models/routes.ts';
+import { forgiving } from '../models/small/forgiving.ts';
+import { parametersOf } from '../models/window.ts';
+import type { Workspace } from './consult.ts';
+
+const PARAMETERS_FOR_TOOLS = 2e9;
+
+/** What answers on a route, and its window in tokens where that is known. */
+export async function backendFor(
+  live: LiveRun,
+  route: Route,
+  workspace: Workspace,
+): Promise<{ backend: Backend; contextLimit: number | undefined }> {
+  const { host, settings } = live;
+  // A resumed run may name variables that no config at hand does.
+  for (const { key } of Object.values(settings.routes)) if (key?.from === 'variable') host.conceal(key.name);
+  if (isAgent(route)) {
+    const { cliBackend } = await import('./agent-cli.ts');
+    return { backend: cliBackend(live, route, workspace), contextLimit: route.contextLimit };
+  }
+  const model = forgiving(priced(await connect(route, host), route));
+  if (settings.routes.chat) return { backend: circuit(model), contextLimit: model.contextLimit };
+  const { throughCodeBlocks } = await import('../models/small/code-blocks.ts');
+  const driven = throughCodeBlocks(
+    model,
+    once(() => isTooSmallForTools(route, host)),
+  );
+  return { backend: circuit(driven), contextLimit: model.contextLimit };
+}
+
+async function isTooSmallForTools(route: Route, host: Host): Promise<boolean> {
+  if (route.codeBlocks !== undefined || !route.url) return route.codeBlocks ?? false;
+  const parameters = await parametersOf(endpointOf(route, host), route.model);
+  return parameters !== undefined && parameters < PARAMETERS_FOR_TOOLS;
+}

@@ -1,0 +1,125 @@
+import { join } from 'node:path';
+import type { Untracked } from '../config/secret-files.ts';
+import { privatePaths, runFolder, workspaceFolder } from '../config/state-folder.ts';
+import { type Backend, type Role, type Turn, takeTurn } from '../core/backend.ts';
+import type { Finish } from '../core/events.ts';
+import { hashOf } from '../core/hash.ts';
+import { knownHosts } from '../execution/known-hosts.ts';
+import type { LiveRun } from '../execution/live-run.ts';
+import type { Settings } from '../execution/settings.ts';
+import type { Route } from '../models/routes.ts';
+import { KEPT_BYTES } from '../tools/output.ts';
+import type { ToolContext } from '../tools/tool.ts';
+import { openToolbox } from '../tools/toolbox.ts';
+import { secretFilesOf } from '../workspace/secret-files.ts';
+import { backendFor } from './backend.ts';
+import { pinsIn } from './guidance/pins.ts';
+import { withSandboxBriefing } from './sandbox-briefing.ts';
+import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
+
+/** The files that an agent may change, and how its commands run among them. */
+export type Workspace = Pick<
+  ToolContext,
+  'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track'
+> &
+  Pick<Turn, 'checkpoint'> & {
+    /** For a task's worktree, where git must not be started: those of these paths that are not among its files. */
+    untrackedAmong?: Untracked | undefined;
+  };
+
+/** A role, with those of its tools that are not built in. */
+export interface Cast extends Pick<ToolContext, 'tools'> {
+  role: Role;
+}
+
+export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContext, 'chat'> {
+  /** The step that this turn belongs to. */
+  key: string;
+  /** A function is asked again before each request and call, and gives the same object while nothing has changed. */
+  role: Role | ((room: number) => Promise<Cast>);
+  /** Default: the role's name, so that each turn builds on the role's earlier ones. */
+  conversation?: string;
+  stage: keyof Settings['routes'];
+  /** Default: the one that is routed to the stage. */
+  backend?: Backend | undefined;
+  workspace: Workspace;
+  /** Gives the model each result whole, where a large one would be cut and kept as a blob. */
+  wholeResults?: boolean | undefined;
+  /** Gets the number of characters that any one long part of it may take. */
+  prompt(room: number): string | Promise<string>;
+}
+
+const MAX_RESULT_BYTES = 32_000;
+
+export function routeOf({ settings }: LiveRun, stage: Consultation['stage']): Route {
+  const route = settings.routes[stage];
+  if (!route) throw new Error(`The run has no model for its ${stage} stage.`);
+  return route;
+}
+
+/** Gives a role one turn, on the backend that is routed to its stage. */
+export async function consult(live: LiveRun, consultation: Consultation): Promise<Finish> {
+  const { run, host } = live;
+  const { key, role, stage, workspace, chat, attachments } = consultation;
+  const { backend, contextLimit } = consultation.backend
+    ? { backend: consultation.backend, contextLimit: undefined }
+    : await backendFor(live, routeOf(live, stage), workspace);
+  // A token is about four bytes, so this is a quarter of the window.
+  const room = contextLimit ?? 100_000;
+
+  // Here, so that every shell and every workflow gives its roles the same memory and agents.
+  const pins = pinsIn((live.parent ?? live).run.journal);
+  const brief = async ({ role }: Cast): Promise<Role> =>
+    pins ? (await import('./guidance/briefing.ts')).briefedWith(host, pins, role, workspace.root, room) : role;
+
+  const secretFiles = secretFilesOf(live, workspace);
+  const isShared = workspace.track !== undefined || workspace.root !== workspaceFolder(host, (live.parent ?? live).id);
+  let cast = typeof role === 'function' ? await role(room) : { role };
+  const { conversation = cast.role.name } = consultation;
+  const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
+    role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
+    toolbox: openToolbox(cast.role.tools, {
+      ...workspace,
+      chat,
+      tools: cast.tools,
+      hidden: privatePaths(host),
+      get policy() {
+        return { ...live.settings.policy, unconfinedByChoice: live.settings.sandbox.name === 'none' };
+      },
+      spool: join(runFolder(host, live.id), 'spool', hashOf(conversation).slice(0, 8)),
+      versionsSeen: (name) => versionsSeen(run.journal, conversation, name),
+      hasSeenOnlyPart: (name) => hasSeenOnlyPart(run.journal, conversation, name),
+      lastHeardAt: isShared ? () => lastHeardAt(run.journal, conversation) : undefined,
+      blobs: host.store,
+      redact: host.redact,
+      known: host,
+      secretFiles,
+      hosts: knownHosts(live),
+      outputLimit: consultation.wholeResults ? KEPT_BYTES : Math.min(room, MAX_RESULT_BYTES),
+      delegate: async (tasks, call) =>
+        (await import('./subagents/subagents.ts')).runSubagents({ live, consultation, cast, consult }, tasks, call),
+    }),
+  });
+
+  const finish = await takeTurn(backend, {
+    run,
+    key,
+    ...(await equipped()),
+    async recast() {
+      const before = cast;
+      if (typeof role === 'function') cast = await role(room);
+      return cast === before ? undefined : equipped();
+    },
+    conversation: run.journal.conversation(conversation),
+    prompt: await consultation.prompt(room),
+    attachments,
+    checkpoint: workspace.checkpoint,
+    limits: live.settings.limits,
+    payer: live.parent?.run,
+    onText: live.observer.onText,
+    onThinking: live.observer.onThinking,
+  });
+  // A manifest that was changed after the last command needs its lock file too.
+  if (cast.role.tools.includes('write')) await workspace.install?.();
+  return finish;
+}

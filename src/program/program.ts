@@ -1,0 +1,301 @@
+import { Command, type Option } from 'commander';
+import { description, version } from '../../package.json';
+import {
+  CHAT_FLAGS,
+  FLAGS,
+  GLOBAL_FLAGS,
+  MODEL_FLAGS,
+  PROOF_FLAGS,
+  REVIEW_FLAGS,
+  RUN_FLAGS,
+  WEB_FLAGS,
+} from './flags.ts';
+import { PROJECT_COMMANDS } from './project-commands.ts';
+
+export interface Definition {
+  /** Its name and its arguments. */
+  usage: string;
+  /** The command that it is a part of. */
+  within?: keyof typeof GROUPS;
+  alias?: string;
+  summary: string;
+  flags?: Option[];
+  /** A command's code is loaded only when it runs. It gets its flags and then its arguments, and gives an exit code. */
+  load(): Promise<(flags: never, ...args: never[]) => Promise<number>>;
+}
+
+const GROUPS = {
+  memory: "read or change a project's memory",
+  agents: 'browse, assign or draft agents',
+  handoff: 'move tasks and memory to another machine',
+  spec: 'check, run or export a harness spec',
+};
+
+const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
+
+const COMMANDS: Definition[] = [
+  {
+    usage: 'chat',
+    summary: 'chat in this folder; what `belay` alone does',
+    flags: [...CHAT_FLAGS, FLAGS.autoAccept, FLAGS.verify, ...PROOF_FLAGS, ...RUN_FLAGS],
+    load: async () => (await import('../shells/terminal/main.ts')).chat,
+  },
+  {
+    usage: 'run <task...>',
+    summary: 'take a task to a verified patch or pull request',
+    flags: [FLAGS.path, FLAGS.repo, FLAGS.verify, FLAGS.mustPass, ...TASK_FLAGS, FLAGS.queue, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/run.ts')).run,
+  },
+  {
+    usage: 'issue <number>',
+    summary: 'take a labelled GitHub issue to a pull request',
+    flags: [FLAGS.repo, FLAGS.force, FLAGS.verify, ...TASK_FLAGS, FLAGS.queue, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/issue.ts')).issue,
+  },
+  {
+    usage: 'daemon',
+    summary: 'poll repositories for labelled issues, and execute the queue',
+    flags: [FLAGS.concurrency, FLAGS.dryRun, FLAGS.once, ...TASK_FLAGS, ...RUN_FLAGS],
+    load: async () => (await import('../shells/daemon/main.ts')).daemon,
+  },
+  {
+    usage: 'ask [prompt...]',
+    summary: 'one turn in this folder; the prompt may be piped',
+    flags: [FLAGS.autoAccept, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/ask.ts')).ask,
+  },
+  {
+    usage: 'web',
+    summary: 'serve the workspace, and print its address',
+    flags: [...WEB_FLAGS, ...PROOF_FLAGS, ...RUN_FLAGS],
+    load: async () => (await import('../shells/server/main.ts')).web,
+  },
+  {
+    usage: 'verify',
+    summary: 'give a receipt for this working tree',
+    flags: [
+      FLAGS.base,
+      FLAGS.replay,
+      FLAGS.path,
+      FLAGS.verify,
+      FLAGS.mustPass,
+      ...PROOF_FLAGS,
+      FLAGS.accept,
+      FLAGS.sandbox,
+      FLAGS.markdown,
+    ],
+    load: async () => (await import('../shells/cli/commands/verify.ts')).verify,
+  },
+  {
+    usage: 'review <revision|url>',
+    summary: 'give findings for a branch, a commit or a pull request',
+    flags: [...REVIEW_FLAGS, FLAGS.path, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/review.ts')).review,
+  },
+  {
+    usage: 'list',
+    summary: 'list the runs, newest first',
+    load: async () => (await import('../shells/cli/commands/list.ts')).list,
+  },
+  {
+    usage: 'status <id>',
+    summary: 'show where a run stands; a prefix of its id will do',
+    load: async () => (await import('../shells/cli/commands/status.ts')).status,
+  },
+  {
+    usage: 'diff <id>',
+    summary: "print a task's change as a patch",
+    load: async () => (await import('../shells/cli/commands/diff.ts')).diff,
+  },
+  {
+    usage: 'resume <id>',
+    alias: 'execute',
+    summary: 'go on with a run',
+    flags: [FLAGS.message, FLAGS.verify, ...TASK_FLAGS, FLAGS.autoAccept, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/resume.ts')).resume,
+  },
+  {
+    usage: 'cancel <id>',
+    summary: 'end a run for good',
+    load: async () => (await import('../shells/cli/commands/cancel.ts')).cancel,
+  },
+  {
+    usage: 'answer <id> <choice> [text...]',
+    summary: "answer a run's gate and go on",
+    flags: [FLAGS.gate, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/answer.ts')).answer,
+  },
+  {
+    usage: 'approve <id>',
+    summary: "approve a run's gate, or apply its patch",
+    flags: [FLAGS.gate, FLAGS.yes, FLAGS.onto, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/answer.ts')).approve,
+  },
+  {
+    usage: 'deny <id> [reason...]',
+    summary: "deny a run's gate and go on",
+    flags: [FLAGS.gate, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/answer.ts')).deny,
+  },
+  {
+    usage: 'acp',
+    summary: 'serve an editor over the Agent Client Protocol',
+    flags: [FLAGS.autoAccept, ...RUN_FLAGS],
+    load: async () => (await import('../shells/acp/main.ts')).acp,
+  },
+  ...PROJECT_COMMANDS,
+  {
+    usage: 'export <id>',
+    summary: 'print a run as JSON lines, or as Markdown',
+    flags: [FLAGS.markdown],
+    load: async () => (await import('../shells/cli/commands/export.ts')).exportRun,
+  },
+  {
+    usage: 'import [files...]',
+    summary: "convert another harness's settings and sessions",
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/import.ts')).importFrom,
+  },
+  {
+    within: 'spec',
+    usage: 'check <file>',
+    summary: 'say whether a spec is valid and can be honoured here',
+    flags: [FLAGS.folder, FLAGS.sandbox],
+    load: async () => (await import('../shells/cli/commands/spec.ts')).check,
+  },
+  {
+    within: 'spec',
+    usage: 'run <file> <prompt...>',
+    summary: 'run the harness that a spec describes, in this folder',
+    flags: [FLAGS.folder, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/spec.ts')).run,
+  },
+  {
+    within: 'spec',
+    usage: 'export <file>',
+    summary: 'print a spec as a blueprint, or for TrueForge',
+    flags: [FLAGS.target],
+    load: async () => (await import('../shells/cli/commands/spec.ts')).exportSpec,
+  },
+  {
+    usage: 'new <folder>',
+    summary: 'plant a project with a harness of your own',
+    load: async () => (await import('../shells/cli/commands/plant.ts')).newProject,
+  },
+  {
+    usage: 'add <shell>',
+    summary: 'add a daemon, a script or a repl to that project',
+    load: async () => (await import('../shells/cli/commands/plant.ts')).addShell,
+  },
+  {
+    usage: 'demo',
+    summary: 'watch a small task go through the whole workflow',
+    flags: [FLAGS.web, FLAGS.port, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/demo.ts')).demo,
+  },
+  {
+    usage: 'setup',
+    summary: 'choose a model and save the choice',
+    flags: MODEL_FLAGS,
+    load: async () => (await import('../shells/cli/commands/setup.ts')).setup,
+  },
+  {
+    usage: 'models',
+    summary: "list each backend's models",
+    flags: MODEL_FLAGS,
+    load: async () => (await import('../shells/cli/commands/models.ts')).models,
+  },
+  {
+    usage: 'doctor',
+    summary: 'check that Belay can work here',
+    flags: [FLAGS.tryModel, FLAGS.sandbox, ...MODEL_FLAGS],
+    load: async () => (await import('../shells/cli/commands/doctor.ts')).doctor,
+  },
+  {
+    usage: 'spike <backend>',
+    summary: 'send a backend or a preset one small request',
+    flags: [FLAGS.tryModel, ...MODEL_FLAGS],
+    load: async () => (await import('../shells/cli/commands/spike.ts')).spike,
+  },
+  {
+    usage: 'sandbox [command...]',
+    summary: 'open a shell, or run a command, where an agent would',
+    flags: [FLAGS.path, FLAGS.repo, FLAGS.keep, FLAGS.sandbox],
+    load: async () => (await import('../shells/cli/commands/sandbox.ts')).sandbox,
+  },
+  {
+    usage: 'build-image',
+    summary: 'build the image of the container sandbox',
+    flags: [FLAGS.force, FLAGS.sandbox],
+    load: async () => (await import('../shells/cli/commands/build-image.ts')).buildImage,
+  },
+  {
+    usage: 'trust',
+    summary: "trust a project's .belay/config.json as it is now",
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/trust.ts')).trust,
+  },
+  {
+    usage: 'mcp-login <server>',
+    summary: 'log in to a remote MCP server through a browser',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/mcp-login.ts')).mcpLogin,
+  },
+  {
+    usage: 'self <action>',
+    summary: 'update, uninstall, doctor or version, for this install',
+    flags: [FLAGS.purge, FLAGS.sandbox, ...MODEL_FLAGS],
+    load: async () => (await import('../shells/cli/commands/self.ts')).self,
+  },
+  {
+    usage: 'migrate',
+    summary: 'move the SQLite store to PostgreSQL',
+    load: async () => (await import('../shells/cli/commands/migrate.ts')).migrate,
+  },
+  {
+    usage: 'completion <shell>',
+    summary: 'print completions for bash, zsh or fish',
+    load: async () => async (_, shell) => (await import('./completion.ts')).completion(program(), shell),
+  },
+  {
+    usage: 'gc',
+    summary: 'free old caches, delivered workspaces and saved tool output',
+    flags: [FLAGS.days],
+    load: async () => (await import('../shells/cli/commands/gc.ts')).gc,
+  },
+];
+
+export function program(): Command {
+  const belay = new Command('belay')
+    .description(description)
+    .version(version)
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('See --help.')
+    .addHelpText('after', '\n`belay chat --help` lists the flags of a chat, such as -c, -p and --tui.')
+    .exitOverride();
+  for (const flag of GLOBAL_FLAGS) belay.addOption(flag);
+
+  const group = (name: keyof typeof GROUPS): Command =>
+    belay.commands.find((each) => each.name() === name) ?? belay.command(name).description(GROUPS[name]);
+
+  for (const { usage, within, alias, summary, flags = [], load } of COMMANDS) {
+    const command = (within ? group(within) : belay)
+      .command(usage, { isDefault: usage === 'chat' })
+      .description(summary);
+    if (usage === 'chat') refuseStrayWords(command);
+    if (alias) command.alias(alias);
+    for (const flag of flags) command.addOption(flag);
+    command.action(async () => {
+      const action = await load();
+      process.exitCode = await action(command.optsWithGlobals() as never, ...(command.processedArgs as never[]));
+    });
+  }
+  return belay;
+}
+
+/** The default command also gets any word that names no command. */
+function refuseStrayWords(command: Command): void {
+  command.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
+    if (word !== undefined) command.error(`error: unknown command '${word}'. To begin a chat with a message, use -p.`);
+  });
+}

@@ -1,0 +1,110 @@
+// The commands for a project's memory, agents and handoffs.
+import { FLAGS, RUN_FLAGS } from './flags.ts';
+import type { Definition } from './program.ts';
+
+export const PROJECT_COMMANDS: Definition[] = [
+  {
+    within: 'memory',
+    usage: 'show [version]',
+    summary: 'print the memory as agents receive it',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).show,
+  },
+  {
+    within: 'memory',
+    usage: 'history',
+    summary: 'list its versions, newest first',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).history,
+  },
+  {
+    within: 'memory',
+    usage: 'add <note...>',
+    summary: 'append a note',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).add,
+  },
+  {
+    within: 'memory',
+    usage: 'notes <file>',
+    summary: "replace the notes with a file's text",
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).notes,
+  },
+  {
+    within: 'memory',
+    usage: 'files [paths...]',
+    summary: 'set the reference files, which are read from HEAD',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).files,
+  },
+  {
+    within: 'memory',
+    usage: 'refresh',
+    summary: 'read the reference files from HEAD again',
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).refresh,
+  },
+  {
+    within: 'memory',
+    usage: 'use <version> [id]',
+    summary: "make a version current, or else one run's",
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/memory.ts')).use,
+  },
+  {
+    within: 'agents',
+    usage: 'list [words...]',
+    summary: "search the catalogue; * marks this project's agents",
+    flags: [FLAGS.role, FLAGS.path, FLAGS.agentsRepo],
+    load: async () => (await import('../shells/cli/commands/agents.ts')).list,
+  },
+  {
+    within: 'agents',
+    usage: 'show <agent>',
+    summary: 'print a definition',
+    flags: [FLAGS.agentsRepo],
+    load: async () => (await import('../shells/cli/commands/agents.ts')).show,
+  },
+  {
+    within: 'agents',
+    usage: 'use <agent>',
+    summary: 'give an agent its role in this project',
+    flags: [FLAGS.path, FLAGS.agentsRepo],
+    load: async () => (await import('../shells/cli/commands/agents.ts')).use,
+  },
+  {
+    within: 'agents',
+    usage: 'add <wish...>',
+    summary: 'have a model draft an agent',
+    flags: [FLAGS.agentsRepo, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/agents.ts')).add,
+  },
+  {
+    within: 'agents',
+    usage: 'edit <agent> <wish...>',
+    summary: 'have a model revise an agent',
+    flags: [FLAGS.agentsRepo, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/agents.ts')).edit,
+  },
+  {
+    within: 'agents',
+    usage: 'repo [folder]',
+    summary: 'print or choose the agent repository; "" for none',
+    load: async () => (await import('../shells/cli/commands/agents.ts')).repo,
+  },
+  {
+    within: 'handoff',
+    usage: 'export <file> [ids...]',
+    summary: "write tasks and the project's memory to a new file",
+    flags: [FLAGS.path],
+    load: async () => (await import('../shells/cli/commands/handoff.ts')).exportFile,
+  },
+  {
+    within: 'handoff',
+    usage: 'import <file>',
+    summary: 'restore its tasks, paused, in new worktrees',
+    flags: [FLAGS.preview, FLAGS.path, ...RUN_FLAGS],
+    load: async () => (await import('../shells/cli/commands/handoff.ts')).importFile,
+  },
+];

@@ -1,0 +1,41 @@
+// What runs that have stopped leave behind and nobody needs. Journals, snapshots and patches always stay.
+
+import type { Host } from '../config/host.ts';
+import { findRun } from '../core/control.ts';
+import { listRuns, type Status } from '../core/status.ts';
+import { currentTree, dropWorkspace, hasWorkspace } from '../workspace/project.ts';
+import { treesOf } from './change.ts';
+
+const ENDED: readonly Status['state'][] = ['done', 'cancelled'];
+/** These wait for a person, who may never come. */
+const STOPPED: readonly Status['state'][] = [...ENDED, 'failed', 'escalated'];
+
+/** Frees what runs that stopped before a time have left, and gives how much of each. */
+export async function freeLeftovers(host: Host, before: number): Promise<{ workspaces: number; blobs: number }> {
+  const hasStopped = ({ state, updatedAt }: Status): boolean =>
+    STOPPED.includes(state) && Date.parse(updatedAt) < before;
+  const stopped = (await listRuns(host.store)).filter(hasStopped);
+
+  let workspaces = 0;
+  for (const { id } of stopped.filter((run) => isPrivate(run) && hasWorkspace(host, run.id))) {
+    if ((await canBeRebuilt(host, id)) && hasStopped((await findRun(host.store, id)).status)) {
+      dropWorkspace(host, id);
+      workspaces++;
+    }
+  }
+  const ended = stopped.filter(({ state }) => ENDED.includes(state));
+  return { workspaces, blobs: await host.store.freeOutputs(ended.map(({ id }) => id)) };
+}
+
+/** A named task's workspace is not: it is a worktree of the user's, until they delete the task. */
+const isPrivate = ({ created }: Status): boolean => !(created.input as { branch?: string }).branch;
+
+/** Whether a workspace is as its last checkpoint has it. A person may have gone on in it by hand. */
+async function canBeRebuilt(host: Host, id: string): Promise<boolean> {
+  const { entries, status } = await findRun(host.store, id);
+  const snapshot = entries.find((entry) => entry.type === 'step-finished' && entry.step === 'snapshot#1');
+  if (snapshot?.type !== 'step-finished') return false;
+  const base = snapshot.result as string;
+  const saved = entries.findLast((entry) => entry.type === 'checkpoint')?.tree ?? base;
+  return (await currentTree(host, id, await treesOf(host, status), base)) === saved;
+}

@@ -1,0 +1,123 @@
+// What a person does to a named task from outside, whatever its workflow. None of these moves the run on.
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { pinsFor } from '../agent/guidance/pins.ts';
+import type { Host } from '../config/host.ts';
+import { runFolder, stateFolder } from '../config/state-folder.ts';
+import { appendTo, createRun, findRun, refuseCancelled } from '../core/control.ts';
+import { UsageError } from '../core/errors.ts';
+import { storable } from '../core/secrets.ts';
+import type { Status } from '../core/status.ts';
+import { type Settings, settingsIn } from '../execution/settings.ts';
+import { checkoutRoot, commitOf } from '../git/revision.ts';
+import { forgetWorktree } from '../git/worktree.ts';
+import { remove } from '../verify/site.ts';
+import { MAX_NAME, taskName } from '../workflows/task/name.ts';
+import { workflowNamed } from '../workflows/workflows.ts';
+import { type Named, worktreeOf } from '../workspace/worktree.ts';
+import { type Launch, type ModelPick, taskSettings } from './launch.ts';
+import { runsIn } from './projects.ts';
+
+/** The commit that a branch, tag or id names in a checkout. */
+export async function pinBase(folder: string, ref: string): Promise<Named['base']> {
+  if (!existsSync(folder)) throw new UsageError(`The folder ${folder} is gone. Restore it, or remove the project.`);
+  const commit = await commitOf(folder, ref);
+  if (commit) return { ref, commit };
+  throw new UsageError(`There is no branch, tag or commit "${ref}" in ${folder}. Commit or fetch it first.`);
+}
+
+/** The input of a run, if it is a named task. */
+export const namedIn = ({ created: { input } }: Status): Named | undefined =>
+  (input as Partial<Named>).branch && (input as Partial<Named>).name ? (input as Named) : undefined;
+
+function requireNamed(status: Status): Named {
+  const named = namedIn(status);
+  if (!named) throw new UsageError(`Run ${status.id} is not a task with a name and a worktree.`);
+  return named;
+}
+
+/** In lower case, since a branch's name may be a file's. */
+export const namesIn = async (host: Host, folder: string): Promise<Set<string>> =>
+  new Set((await runsIn(host, folder)).flatMap((status) => namedIn(status)?.name.toLowerCase() ?? []));
+
+export const newBranch = (name: string): string =>
+  `belay/${name.replaceAll(' ', '-')}-${randomBytes(4).toString('hex')}`;
+
+/** Stores a named task, queued, and gives its id. Its worktree is made when it first runs. */
+export async function createNamed<Input extends Omit<Named, 'branch'>>(
+  host: Host,
+  workflow: string,
+  given: Input,
+  settings: Settings,
+): Promise<string> {
+  const { name, folder } = given;
+  const { error } = taskName.safeParse(name);
+  if (error) throw new UsageError(error.issues[0]?.message);
+  if ((await namesIn(host, folder)).has(name.toLowerCase())) {
+    throw new UsageError(`This project has a task named "${name}" already. Choose another name.`);
+  }
+  const { version } = await workflowNamed(workflow);
+  const input = { ...given, branch: newBranch(name) };
+  const pins = await pinsFor(host, folder);
+  const created = { type: 'created', workflow, version, title: name, input, settings, pins } as const;
+  return createRun(host.store, storable(created, host.redact));
+}
+
+/** A new task with the same input and base commit. The old one stays as it is. */
+export async function startAfresh(host: Host, id: string, launch: Launch, pick?: ModelPick): Promise<string> {
+  const { status } = await findRun(host.store, id);
+  const named = requireNamed(status);
+  const taken = await namesIn(host, named.folder);
+  const attempt = (n: number): string => {
+    const suffix = ` attempt ${n}`;
+    return (
+      named.name
+        .replace(/ attempt \d+$/, '')
+        .slice(0, MAX_NAME - suffix.length)
+        .trim() + suffix
+    );
+  };
+  let n = 2;
+  while (taken.has(attempt(n).toLowerCase())) n++;
+  const settings = await taskSettings(host, named.folder, launch, pick);
+  return createNamed(host, status.created.workflow, { ...named, name: attempt(n) }, settings);
+}
+
+/** Deletes a task's journal, reports, branch and worktree for good, if `typed` is its name. */
+export async function deleteTask(host: Host, id: string, typed: string): Promise<void> {
+  const { status } = await findRun(host.store, id);
+  const named = requireNamed(status);
+  if (typed.trim() !== named.name) throw new UsageError(`Type the task's name, "${named.name}", to delete it.`);
+  // The cancel keeps any process from taking the task up meanwhile.
+  await appendTo(host.store, status.id, ({ owner }) => {
+    if (owner) throw new UsageError(`"${named.name}" is still running. Stop it first.`);
+    return { type: 'cancel' };
+  });
+  if (existsSync(named.folder) && (await checkoutRoot(named.folder))) {
+    await forgetWorktree(worktreeOf(host, status.id, named));
+  }
+  await remove(runFolder(host, status.id));
+  await host.store.remove(status.id);
+}
+
+/** Stops the model or the checks, in whichever process. The run pauses, and resuming it is the retry. */
+export async function stopWork(host: Host, id: string): Promise<void> {
+  await appendTo(host.store, id, ({ owner, title }) => {
+    if (!owner) throw new UsageError(`"${title}" is not running.`);
+    return { type: 'pause' };
+  });
+}
+
+/** Sets what answers from the next turn on, and takes over the launch's timeouts and signing. Gives the new settings. */
+export async function chooseModel(host: Host, id: string, launch: Launch, pick?: ModelPick): Promise<Settings> {
+  const { entries, status } = await findRun(host.store, id);
+  const { folder } = status.created.workflow === 'workshop' ? { folder: stateFolder(host) } : requireNamed(status);
+  const { routes, unsignedCommits, verify } = await taskSettings(host, folder, launch, pick);
+  const own = settingsIn(entries);
+  const settings = { ...own, routes, unsignedCommits, verify: { ...own.verify, timeout: verify.timeout } };
+  await appendTo(host.store, status.id, (now) => {
+    refuseCancelled(now);
+    return storable({ type: 'configured', settings } as const, host.redact);
+  });
+  return settings;
+}

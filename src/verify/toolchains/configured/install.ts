@@ -1,0 +1,34 @@
+import picomatch from 'picomatch';
+import type { VerifySettings } from '../../../config/verify-settings.ts';
+import { guardAdvice, onlineWithCode } from '../../guard.ts';
+import { PUBLIC_HOSTS } from '../../registries.ts';
+import { SetupError, shell } from '../../site.ts';
+import type { Source } from '../../source.ts';
+import type { Dependencies } from '../toolchain.ts';
+
+/** The user's own way to fetch dependencies. It has the network, and so sees only its inputs and no credential. */
+export async function configuredInstall(
+  { command, inputs, outputs }: NonNullable<VerifySettings['install']>,
+  source: Source,
+  env: Record<string, string>,
+): Promise<Dependencies> {
+  const isInput = picomatch(inputs, { dot: true });
+  const files = new Map<string, string | Uint8Array>(
+    await source.read([...source.files.keys()].filter((path) => isInput(path))),
+  );
+  // As a file, it is part of the cache entry's name.
+  files.set('.belay-install', JSON.stringify([command, outputs, env]));
+  return {
+    files,
+    folders: outputs,
+    async fetch(site) {
+      const online = await onlineWithCode(site.guard, PUBLIC_HOSTS, { env, mounts: [] });
+      const { ok, exit, output } = await shell(site, command, online);
+      const how = exit.kind === 'timed-out' ? 'timed out' : 'failed';
+      if (!ok)
+        throw new SetupError(
+          `\`${command}\` ${how}:\n${output}\nMend \`verify.install\` in the config.${guardAdvice(site.guard)}`,
+        );
+    },
+  };
+}

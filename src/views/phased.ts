@@ -1,0 +1,128 @@
+// A phased task as a screen shows it. Pure: a browser may import this file.
+import type { Entry, EntryOf } from '../core/events.ts';
+import type { Status } from '../core/status.ts';
+import type { Receipt } from '../verify/receipt.ts';
+import type { PhasedInput } from '../workflows/phased/input.ts';
+import { noProgress, PHASE_LABELS, type Phase, type Progress } from '../workflows/phased/progress.ts';
+
+/** The steps in which a role has a turn, by the start of their keys. Every other step is the host's. */
+export const TURNS = [
+  'chat',
+  'explore',
+  'interview',
+  'propose-checks',
+  'write-tests',
+  'implement',
+  'refactor',
+  'repair',
+  'prove',
+  'revise',
+  'review',
+  'explain',
+  'walkthrough',
+] as const;
+
+export type TurnName = (typeof TURNS)[number];
+
+/** What a person said, for a transcript. A `prompted` entry also holds the host's brief, so it is not that. */
+export interface Said {
+  /** The entry that it stands at: `created`, `answered` or `message`. */
+  seq: number;
+  text: string;
+}
+
+export interface TaskView extends Progress {
+  input: PhasedInput;
+  /** For a stepper. A phase is `skipped` where a later one is done or under way. */
+  phases: { phase: Phase; label: string; state: 'done' | 'current' | 'skipped' | 'ahead' }[];
+  /** The latest one. It is void where its `tree` is not `change.to`. */
+  receipt?: Receipt | undefined;
+  /** The task's whole change so far, as two trees. */
+  change?: { from: string; to: string } | undefined;
+  said: Said[];
+  /**
+   * The step that is under way, or was cut short. Stopping it is "Stop model" or "Stop checks". Once stopped, a model's
+   * turn can be edited, and `text` is what the person had said to it.
+   */
+  unfinished?: { step: string; by: 'model' | 'checks'; text: string } | undefined;
+}
+
+const PATHS: Record<PhasedInput['kind'], Phase[]> = {
+  chat: ['chat'],
+  explore: ['explore'],
+  tests: ['tests'],
+  feature: ['interview', 'tests', 'implement', 'refactor', 'code-review', 'security-review', 'handoff'],
+};
+
+export function taskView(entries: readonly Entry[]): TaskView {
+  const input = (entries[0] as EntryOf<'created'>).input as PhasedInput;
+  const view: Omit<TaskView, keyof Progress | 'phases'> = { input, said: [{ seq: 1, text: input.task }] };
+  let progress = noProgress();
+  /** What no finished turn has taken up yet. */
+  let unheard = view.said[0];
+  /** A description from a handoff file holds the sender's receipt. */
+  let isDescribedHere = false;
+
+  for (const entry of entries) {
+    switch (entry.type) {
+      case 'progressed':
+        progress = entry.progress as Progress;
+        break;
+      case 'answered':
+      case 'message':
+        unheard = entry.text ? { seq: entry.seq, text: entry.text } : undefined;
+        if (unheard) view.said.push(unheard);
+        break;
+      case 'edited':
+        if (unheard) unheard.text = entry.text;
+        else view.said.push({ seq: entry.seq, text: entry.text });
+        unheard = view.said.at(-1);
+        break;
+      case 'imported':
+        isDescribedHere = false;
+        break;
+      case 'checkpoint':
+        view.change &&= { ...view.change, to: entry.tree };
+        break;
+      case 'step-started':
+        view.unfinished = { step: entry.step, by: isTurn(entry.step) ? 'model' : 'checks', text: '' };
+        break;
+      case 'step-finished':
+        view.unfinished = undefined;
+        if (isTurn(entry.step)) unheard = undefined;
+        if (entry.step.startsWith('handoff#')) isDescribedHere = true;
+        if (entry.step === 'snapshot#1') view.change = { from: entry.result as string, to: entry.result as string };
+        if (entry.step.startsWith('verify#')) view.receipt = (entry.result as { receipt: Receipt }).receipt;
+        break;
+    }
+  }
+  if (view.unfinished?.by === 'model') view.unfinished.text = unheard?.text ?? '';
+  const pullRequest = isDescribedHere ? progress.pullRequest : undefined;
+  return { ...progress, ...view, pullRequest, phases: phasesOf(input, progress) };
+}
+
+const isTurn = (step: string): boolean => TURNS.some((name) => step.startsWith(`${name}#`));
+
+function phasesOf({ kind, walkthrough }: PhasedInput, { phase: current, done }: Progress): TaskView['phases'] {
+  const reached = [...done, current];
+  const path = PATHS[kind === 'explore' && reached.includes('interview') ? 'feature' : kind];
+  const shown = (Object.keys(PHASE_LABELS) as Phase[]).filter(
+    (phase) => path.includes(phase) || reached.includes(phase) || (phase === 'walkthrough' && walkthrough),
+  );
+  const furthest = shown.findLastIndex((phase) => reached.includes(phase));
+  return shown.map((phase, at) => {
+    const otherwise = at < furthest ? 'skipped' : 'ahead';
+    const state = phase === current ? 'current' : done.includes(phase) ? 'done' : otherwise;
+    return { phase, label: PHASE_LABELS[phase], state };
+  });
+}
+
+/**
+ * What any run wants of a person: `problem` is the attention mark, and `decision` an ordinary gate. A chat that only
+ * waits for the next message wants nothing.
+ */
+export function attentionOf({ state, gate }: Pick<Status, 'state' | 'gate'>): 'problem' | 'decision' | undefined {
+  if (gate)
+    return gate.kind === 'chat' ? undefined : ['blocked', 'baseline'].includes(gate.kind) ? 'problem' : 'decision';
+  return state === 'paused' || state === 'escalated' || state === 'failed' ? 'problem' : undefined;
+}

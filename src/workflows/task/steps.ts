@@ -1,0 +1,167 @@
+// The steps of a coding task. Their names and results are stored format.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Consultation, consult } from '../../agent/consult.ts';
+import { instructed } from '../../agent/task-instructions.ts';
+import { runFolder } from '../../config/state-folder.ts';
+import type { Role } from '../../core/backend.ts';
+import { clip } from '../../core/clip.ts';
+import type { Finish } from '../../core/events.ts';
+import { Halt } from '../../core/run.ts';
+import { fill } from '../../core/template.ts';
+import type { LiveRun } from '../../execution/live-run.ts';
+import { diffBetween, patchFor } from '../../git/diff.ts';
+import { checkBaseline } from '../../verify/baseline.ts';
+import { describeReceipt, nameOf } from '../../verify/explain.ts';
+import type { Receipt } from '../../verify/receipt.ts';
+import { requiredAmong } from '../../verify/required-tests.ts';
+import { openProject } from '../../workspace/project.ts';
+import evidencePrompt from '../prompts/evidence.md?raw';
+import implementPrompt from '../prompts/implement.md?raw';
+import planPrompt from '../prompts/plan.md?raw';
+import reviewPrompt from '../prompts/review.md?raw';
+import { leaksCredential, reading } from './guards.ts';
+import { lackOfTests } from './lack-of-tests.ts';
+import { withLinesRead } from './relevant-files/planned.ts';
+import { findRelevantFiles, showRelevantFiles } from './relevant-files/relevant-files.ts';
+import { implementer, planner, reviewer } from './roles.ts';
+import type { Screened, Task, TaskInput, TaskResult } from './task.ts';
+
+const MAX_LISTED_FAILURES = 20;
+
+export async function snapshot(live: LiveRun, input: TaskInput): Promise<Task> {
+  const project = await openProject(live, input.folder);
+  const base = await live.run.step('snapshot', project.snapshot);
+  return { live, input, project, base, frozenAt: base, landed: base };
+}
+
+/** What a task learns of its project before any model is called. */
+export interface Brief {
+  /** The checks, in words. */
+  text: string;
+  /** The excerpts of relevant files. The name is stored format. */
+  leads: string[];
+}
+
+/** Installs and runs the checks on the base before any model is called, and describes them for the implementer. */
+export function provision({ live, input, project, base }: Task, { needsTests = false } = {}): Promise<Brief> {
+  return live.run.step('provision', async () => {
+    const baseline = await checkBaseline(await project.verifier(), base);
+    const { commands, failing, failingTests, failingFiles } = baseline;
+    const problem = baseline.problem ?? (needsTests ? lackOfTests(live, input, baseline) : undefined);
+    // Halting leaves the step unfinished, so a resume tries again once the cause is mended.
+    if (problem) throw new Halt({ state: 'escalated', reason: problem });
+    await project.workspace(base);
+    const list = (title: string, names: string[]): string[] =>
+      names.length > 0 ? [title, ...names.map((name) => `- ${name}`)] : [];
+    const named = needsTests ? requiredAmong(failingTests, { requests: [input.task] }).map(nameOf) : [];
+    const lines = [
+      ...list('The host will run:', commands),
+      ...list('These must pass:', [...input.mustPass, ...named.slice(0, MAX_LISTED_FAILURES)]),
+      ...list('These fail before your change:', failing.slice(0, MAX_LISTED_FAILURES)),
+      ...(baseline.output ? ['', baseline.output] : []),
+    ];
+    const leads = await findRelevantFiles(project.trees, base, input.task, failingFiles);
+    return { text: lines.join('\n') || 'None were found.', leads };
+  });
+}
+
+/** The one place where a task's role gets its instructions. */
+export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
+  instructed(role, live.host, { folder: input.folder, trees: project.trees, base });
+
+export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish> {
+  const { live, input, project, base } = task;
+  return live.run.step('plan', async (key) => {
+    const workspace = await project.workspace(base);
+    const turn = { stage: 'plan', conversation: planner.name } as const;
+    const role = await briefed(task, planner);
+    const prompt = async (room: number): Promise<string> =>
+      fill(planPrompt, { task: input.task, checks, files: await showRelevantFiles(project.trees, base, leads, room) });
+    return reading(task, turn, () => consult(live, { ...turn, key, role, workspace, prompt }));
+  });
+}
+
+export function implement(task: Task, planned: Finish, { text: checks, leads }: Brief): Promise<Screened> {
+  const plan = planned.kind === 'answered' ? planned.text.trim() : '';
+  return work(task, 'implement', async (room) => {
+    const known = withLinesRead(task.live.run.journal, planner.name, leads);
+    const files = await showRelevantFiles(task.project.trees, task.base, known, room);
+    return fill(implementPrompt, {
+      task: task.input.task,
+      files,
+      checks,
+      plan: plan && `# Plan\n\n${clip(plan, room)}\n\n`,
+    });
+  });
+}
+
+/** A turn of the implementer. `revise` is one that a person asked for. */
+export function work(
+  task: Task,
+  name: 'implement' | 'repair' | 'prove' | 'revise',
+  prompt: Consultation['prompt'],
+): Promise<Screened> {
+  const { live, project, base } = task;
+  return live.run.step(name, async (key) => {
+    const workspace = await project.workspace(base);
+    const stage = name === 'repair' || name === 'prove' ? 'repair' : 'implement';
+    const role = await briefed(task, implementer);
+    return writing(task, () => consult(live, { key, role, stage, workspace, prompt }));
+  });
+}
+
+/** A turn of a role that may change files, and the tree that it leaves. */
+export async function writing(task: Task, turn: () => Promise<Finish>): Promise<Screened> {
+  const { project, base } = task;
+  const finish = await turn().catch(async (error) => {
+    await project.checkpoint(base); // The run stops here, at a gate say, and its work so far must be kept too.
+    throw error;
+  });
+  const tree = await project.checkpoint(base);
+  return { finish, tree, ...((await leaksCredential(task, tree)) && { leaks: true }) };
+}
+
+/** What a reviewer is shown of a change: the receipt and the diff. */
+export async function evidenceFor({ live, project, base }: Task, receipt: Receipt, room: number): Promise<string> {
+  const { headline, lines } = describeReceipt(receipt);
+  return fill(evidencePrompt, {
+    receipt: [headline, ...lines.map(({ text }) => text)].join('\n'),
+    diff: clip(live.host.redact(await diffBetween(project.trees, base, receipt.tree)), 2 * room),
+  });
+}
+
+/** All that a person has asked of a task, oldest first. */
+export const messagesTo = ({ live, input }: Task): string[] => [
+  input.task,
+  ...live.run.journal.all('message').map(({ text }) => text),
+];
+
+/** Each review has a fresh conversation, and sees nothing of what the implementer said. */
+export function review(task: Task, receipt: Receipt): Promise<Finish> {
+  const { live, project, base } = task;
+  const prompt = async (room: number): Promise<string> =>
+    fill(reviewPrompt, { task: messagesTo(task).join('\n\n'), evidence: await evidenceFor(task, receipt, room) });
+  return live.run.step('review', async (key) => {
+    const workspace = await project.workspace(base);
+    const turn = { stage: 'review', conversation: key, tree: receipt.tree } as const;
+    const role = await briefed(task, reviewer);
+    return reading(task, turn, () => consult(live, { ...turn, key, role, workspace, prompt }));
+  });
+}
+
+/** Writes what the folder lacks of a tree as a patch file: delivered, or merely kept when the task escalates. */
+export function savePatch(task: Task, name: 'deliver' | 'keep', to: string): Promise<TaskResult['patch']> {
+  const { live, project, landed: from } = task;
+  return live.run.step(name, async (key) => {
+    const file = `${key.replace('#', '-')}.patch`;
+    writeFileSync(
+      join(runFolder(live.host, live.id), file),
+      await patchFor(task.input.folder, project.trees, from, to),
+      {
+        flush: true,
+      },
+    );
+    return { from, to, file };
+  });
+}

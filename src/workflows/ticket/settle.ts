@@ -1,0 +1,153 @@
+// An unattended task's side of the repair loop: the receipt first, then the review, then a person.
+import { clip } from '../../core/clip.ts';
+import type { Finish, Question } from '../../core/events.ts';
+import { fenced } from '../../core/fence.ts';
+import type { ReviewVerdict } from '../../tools/verdict.ts';
+import { ALL_ROUNDS, type Concern, decide, MAX_REPAIRS, type Rounds } from '../../verify/policy.ts';
+import {
+  describeConcerns,
+  freshRounds,
+  headlineOf,
+  recordApproval,
+  unapproved,
+  withApprovals,
+} from '../task/approvals.ts';
+import { mayBeDeclined, promptFor, repairLoop } from '../task/repair-loop.ts';
+import { messagesTo, review, savePatch, work } from '../task/steps.ts';
+import type { Screened, Task, TaskOutcome, TaskResult } from '../task/task.ts';
+import { type Verification, verify } from '../task/verification.ts';
+
+const LEAK =
+  'The change holds a key, password or other credential of yours, so no patch was made. Resume with a message to have it taken out.';
+
+/** The implementer's work, and all that is known of it. */
+export interface Candidate {
+  task: Task;
+  work: Screened;
+  rounds: Rounds;
+  verification?: Verification | undefined;
+  review?: Finish | undefined;
+  /** Set once a person has asked for the checks alone, after which no model has a turn. */
+  isRechecked?: boolean;
+}
+
+export const candidateFrom = (task: Task, work: Screened): Candidate => ({ task, work, rounds: freshRounds(task) });
+
+/** Has the checks run again on the same work. Its review, if it had one, still stands. */
+export function recheck(candidate: Candidate): void {
+  Object.assign(candidate.rounds, ALL_ROUNDS);
+  Object.assign(candidate, { verification: undefined, isRechecked: true });
+}
+
+export const settle = (candidate: Candidate): Promise<TaskOutcome> =>
+  repairLoop({
+    rounds: candidate.rounds,
+    concerns: () => concernsOf(candidate),
+    sendBack: (step, concern) => sendBack(candidate, step, concern),
+    ask: (concerns) => ask(candidate, concerns),
+    escalate: (concern) => escalate(candidate, reasonToStop(candidate, concern)),
+    deliver: () => deliver(candidate),
+  });
+
+async function concernsOf(candidate: Candidate): Promise<Concern[]> {
+  const { task, work, isRechecked } = candidate;
+  const { finish, tree } = work;
+  const gaveUp = finish.kind === 'gave-up' ? `The agent gave up: ${finish.reason}` : undefined;
+  if (work.leaks) return [{ cause: 'stopped', reason: LEAK }];
+  if (gaveUp && !(isRechecked && tree !== task.landed)) return [{ cause: 'stopped', reason: gaveUp }];
+  if (tree === task.landed) {
+    const reason = finish.kind === 'stuck' ? `The agent is stuck: ${finish.reason}.` : 'Nothing was changed.';
+    return [{ cause: 'stopped', reason }];
+  }
+
+  candidate.verification ??= await verify(task, tree, {
+    wording: { plan: task.plan, requests: messagesTo(task) },
+    // Belay 0.1 began a task without checks unasked.
+    mayLackChecks: task.live.run.journal.all('created')[0]?.version === 1,
+  });
+  const { receipt, concerns: found } = candidate.verification;
+  const concerns = unapproved(task, tree, gaveUp ? [...found, { cause: 'request', reason: gaveUp }] : found);
+  const { action } = decide(concerns, candidate.rounds);
+  if (action !== 'deliver' && action !== 'ask') return concerns;
+
+  if (!isRechecked) candidate.review ??= await review(task, receipt);
+  return [...objections(candidate.review), ...concerns];
+}
+
+function objections(review: Finish | undefined): Concern[] {
+  if (!review) return [];
+  if (review.kind !== 'answered')
+    return [{ cause: 'stopped', reason: `The reviewer gave no verdict: ${review.reason}.` }];
+  const { approved, summary, findings } = review.result as ReviewVerdict;
+  const critical = findings.find(({ severity }) => severity === 'critical');
+  if (approved && !critical) return [];
+  const listed = findings.map(({ severity, title, detail, path, line }) => {
+    const place = path ? ` (${[path, line].filter(Boolean).join(':')})` : '';
+    return `- ${severity}: ${title}${place}. ${detail}`;
+  });
+  const reason = critical
+    ? `The review has a critical finding: ${critical.title}`
+    : `The review rejected it: ${summary}`;
+  return [{ cause: 'rejected', reason, detail: [summary, ...listed].join('\n') }];
+}
+
+async function sendBack(candidate: Candidate, step: 'repair' | 'prove', concern: Concern): Promise<void> {
+  const before = candidate.work;
+  const after = await work(candidate.task, step, promptFor(concern));
+  const isDeclined = mayBeDeclined(concern) && after.tree === before.tree;
+  if (!isDeclined) Object.assign(candidate, { work: after, verification: undefined, review: undefined });
+  // The account of the work itself must outlast a turn that only added tests, or only gave a reason.
+  if (isDeclined || (step === 'prove' && after.finish.kind === 'answered')) {
+    const text = [before, after].map(({ finish }) => (finish.kind === 'answered' ? finish.text : finish.reason));
+    candidate.work = { ...after, finish: { kind: 'answered', text: text.join('\n\n').trim() } };
+  }
+}
+
+async function ask(candidate: Candidate, concerns: Concern[]): Promise<TaskOutcome | undefined> {
+  const { task, work, verification } = candidate;
+  if (task.deliversDraft) return deliver(candidate, concerns);
+  const question = questionOn(concerns, verification?.detail);
+  const { choice, text = '' } = await task.live.run.gate(question, { result: evidenceOf(candidate) });
+  if (choice === 'recheck') return void recheck(candidate);
+  if (choice !== 'approve') return escalate(candidate, `${headlineOf(concerns)}, and that was denied. ${text}`.trim());
+  recordApproval(task, work.tree, concerns, text);
+  task.frozenAt = work.tree;
+  return deliver(candidate);
+}
+
+/** A gate's kind is its gravest concern. One of the kind `tests-changed` has its diff in its detail. */
+function questionOn(concerns: Concern[], diff = ''): Question {
+  const kind = concerns[0]?.cause ?? 'request';
+  const [title, detail] = [`${headlineOf(concerns)}. Accept that?`, describeConcerns(concerns, fenced)];
+  const shown = kind === 'tests-changed' ? { detail: `${detail}\n\n${diff}` } : { detail, diff };
+  return { kind, title, ...shown, choices: ['approve', 'deny'] };
+}
+
+function reasonToStop({ isRechecked }: Candidate, { cause, reason, detail = '' }: Concern): string {
+  if (cause === 'unchecked')
+    return `${clip(detail, 2000)}\nIf other commands check this project, resume with --verify.`;
+  return cause === 'stopped' || isRechecked ? reason : `${MAX_REPAIRS} repair rounds were not enough. ${reason}`;
+}
+
+async function escalate(candidate: Candidate, reason: string): Promise<TaskOutcome> {
+  const { task, work } = candidate;
+  const patch = work.tree === task.landed || work.leaks ? undefined : await savePatch(task, 'keep', work.tree);
+  return { state: 'escalated', reason, result: { ...resultOf(candidate), patch } };
+}
+
+async function deliver(candidate: Candidate, draftFor?: Concern[]): Promise<TaskOutcome> {
+  const patch = await savePatch(candidate.task, 'deliver', candidate.work.tree);
+  return { state: 'done', result: { ...resultOf(candidate), patch, draftFor } };
+}
+
+function resultOf(candidate: Candidate): TaskResult {
+  const { finish } = candidate.work;
+  return { ...evidenceOf(candidate), answer: finish.kind === 'answered' ? finish.text : undefined };
+}
+
+function evidenceOf({ task, verification, review }: Candidate): TaskResult {
+  const receipt = verification && withApprovals(task, verification.receipt);
+  if (review?.kind !== 'answered') return { receipt };
+  const { approved, summary, findings } = review.result as ReviewVerdict;
+  return { receipt, review: { approved, summary }, findings };
+}

@@ -1,0 +1,157 @@
+// Keeps the secret files of a user's folder from agents, checks and snapshots.
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { loadConfig } from '../config/config.ts';
+import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../config/credentials.ts';
+import { findSecretFiles } from '../config/find-secret-files.ts';
+import type { Host } from '../config/host.ts';
+import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../config/secret-files.ts';
+import { scratchFolder, stateFolder } from '../config/state-folder.ts';
+import type { VerifySettings } from '../config/verify-settings.ts';
+import { orWarn } from '../config/warning.ts';
+import { hashOf } from '../core/hash.ts';
+import type { Mount, Sandbox } from '../core/sandbox.ts';
+import type { LiveRun } from '../execution/live-run.ts';
+import { snapshotFolder } from '../git/snapshot.ts';
+import type { Trees } from '../git/trees.ts';
+import { isWithin } from '../sandbox/paths.ts';
+import type { SecretFiles } from '../tools/secret-files.ts';
+
+/** Where package managers keep the user's passwords, from the home. An install may print them. */
+export const REGISTRY_FILES = [
+  ...['.npmrc', '.netrc', '.m2/settings.xml', '.cargo/credentials.toml', '.cargo/credentials'],
+  ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.yarnrc', '.yarnrc.yml', '.cargo/config.toml'],
+];
+
+const globsOf = (host: Host, folder: string): string[] => loadConfig(host.places, folder, () => {}).secretFiles ?? [];
+
+/** Git does not work without its config, so a command gets a copy of that without the credentials. */
+function coverOf(host: Host, path: string): Mount {
+  if (!isGitConfig(path)) return { path, writable: false, hidden: true };
+  const text = withoutCredentials(smallText(path));
+  const standIn = join(scratchFolder(host), `git-config-${hashOf(text).slice(0, 16)}`);
+  if (!existsSync(standIn)) {
+    mkdirSync(scratchFolder(host), { recursive: true });
+    writeFileSync(`${standIn}.${process.pid}`, text);
+    renameSync(`${standIn}.${process.pid}`, standIn);
+  }
+  return { path, writable: false, hidden: true, standIn };
+}
+
+function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.ctimeMs}`;
+}
+
+/** For one turn of an agent. A task's private copy has none, since it was made without them and nobody else works there. */
+export function secretFilesOf(
+  live: LiveRun,
+  { root: folder, untrackedAmong }: { root: string; untrackedAmong?: Untracked | undefined },
+): SecretFiles | undefined {
+  const { host } = live;
+  const { secretFiles, verify } = live.settings;
+  if (isWithin(stateFolder(host), folder) && !untrackedAmong) return undefined;
+  /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
+  const made = new Map<string, string>();
+  const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
+  const find = async (): Promise<string[]> =>
+    findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
+
+  let lastListed: string[] | undefined;
+
+  async function list(): Promise<string[]> {
+    const files = (await find()).filter(isUsers);
+    lastListed = files;
+    host.concealValues(files.filter(isGitConfig).flatMap(valuesIn));
+    return files;
+  }
+
+  return {
+    list,
+    covers: (files) =>
+      files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
+    async adopt(before, written) {
+      for (const path of written ? [written] : await find()) if (!before.includes(path)) made.set(path, stampOf(path));
+    },
+    async includes(path) {
+      // Only a search finds the targets of links, and one search in a turn is enough for that.
+      const found = [
+        ...(await secretAmong(folder, [path], secretFiles, untrackedAmong)),
+        ...(lastListed ?? (await list())),
+      ];
+      return isUsers(path) && found.includes(path);
+    },
+  };
+}
+
+interface Checks {
+  folder: string;
+  sandbox: Sandbox;
+  settings: VerifySettings;
+  /** Whether the user works in the copy too, and may have put their secret files there. */
+  isShared?: boolean;
+}
+
+/**
+ * The sandbox for work in a copy of a folder. The folder itself may lie where commands can read it, so its secret files
+ * are covered. Whatever secrets those commands are given all the same are redacted from now on.
+ */
+export async function withoutSecretFiles(
+  host: Host,
+  { folder, sandbox, settings, isShared }: Checks,
+): Promise<Sandbox> {
+  const files = await findSecretFiles(folder, await looksSecret(folder, globsOf(host, folder)));
+  const lent = (settings.copy ?? []).map((name) => join(folder, name));
+  const exposed = sandbox.confined && !isShared ? files.filter((path) => lent.includes(path)) : files;
+  const others = [...lent, ...REGISTRY_FILES.map((name) => join(host.env.HOME ?? '/', name))];
+  host.concealValues([
+    ...exposed.flatMap(valuesIn),
+    ...others.flatMap((path) => credentialsIn(smallText(path))),
+    ...(settings.env ?? []).map((name) => host.env[name] ?? '').filter(isGeneratedKey),
+  ]);
+  if (files.length === 0) return sandbox;
+  const covers = files.map((path): Mount => ({ path, writable: false, hidden: true }));
+  return { ...sandbox, exec: (command) => sandbox.exec({ ...command, mounts: [...command.mounts, ...covers] }) };
+}
+
+const isGeneratedKey = (value: string): boolean => looksGenerated(value) && !value.startsWith('/');
+
+type Scope = NonNullable<Parameters<typeof snapshotFolder>[3]> & {
+  /** Default: those of the config as it is now. */
+  globs?: readonly string[] | undefined;
+  /** Told of the secret files that git would have added. */
+  onLeftOut?(names: string[]): void;
+};
+
+/** The user's folder as it is now, without its secret files or Belay's state. */
+export async function snapshotUsersFolder(
+  host: Host,
+  trees: Trees,
+  folder: string,
+  scope: Scope = {},
+): Promise<string> {
+  // A chat's agent may have left the config half edited, and its changes must be recorded all the same.
+  const config =
+    orWarn(
+      () => {},
+      () => loadConfig(host.places, folder, () => {}),
+    ) ?? {};
+  const { globs = config.secretFiles, onLeftOut, ...rest } = scope;
+  async function secretNames(names: readonly string[]): Promise<string[]> {
+    const paths = names.map((name) => `${folder}/${name}`);
+    return (await secretAmong(folder, paths, globs)).map((path) => relative(folder, path));
+  }
+  const lent = await secretNames(config.verify?.copy ?? []);
+  async function secretsAmong(names: string[]): Promise<string[]> {
+    const found = await secretNames(names);
+    const missed = found.filter((name) => !lent.includes(name));
+    if (missed.length > 0) onLeftOut?.(missed);
+    return found;
+  }
+  return snapshotFolder(trees, folder, stateFolder(host), { ...rest, lent, secretsAmong });
+}
+
+/** What a person is told of files that a snapshot has left out. */
+export const leftOutNote = (names: readonly string[]): string =>
+  `Left out as secret: ${names.slice(0, 5).join(', ')}${names.length > 5 ? ' and more' : ''}. ` +
+  'If the checks need such a file, add it to git or list it in `verify.copy`.';

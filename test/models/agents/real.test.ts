@@ -1,0 +1,142 @@
+// The real claude and codex, in the sandbox, against the scripted model.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, vi } from 'vitest';
+import { FILES, sum } from '../../shells/cli/shop.ts';
+import { calling, model, user } from '../../support/belay.ts';
+import { folder, repository, writeFiles } from '../../support/files.ts';
+import { processesWith } from '../../support/processes.ts';
+import { hasBubblewrap, needing, works } from '../../support/programs.ts';
+
+const KEY = 'dummy-credential-0123456789';
+const OTHER = 'dummy-other-key-0123456789';
+const VERDICT = JSON.stringify({ approved: true, summary: 'Scripted review.' });
+const usage = { inputTokens: 1000, cachedTokens: 400, outputTokens: 100 };
+
+const CLIS = {
+  claude: { model: 'sonnet', tool: 'Bash', shell: (command) => calling('Bash', { command }) },
+  codex: { model: 'gpt-5.5', tool: 'shell', shell: (cmd) => calling('exec_command', { cmd }) },
+};
+
+const promptOf = ({ messages }) => messages.flatMap(({ role, text }) => (role === 'user' ? text : [])).join('\n');
+const hasCalled = ({ messages }) => messages.some(({ role }) => role === 'tool');
+
+describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { model: name, tool, shell }) => {
+  const it = needing(`${backend} and bubblewrap`, hasBubblewrap && works(backend, '--version'));
+
+  async function setUp(script, config = {}) {
+    const server = await model(script);
+    const cli = { backend, url: server.url, model: name, apiKeyEnv: 'PLAIN', retries: 0 };
+    const me = user({ backend: 'cli', backends: { cli }, ...config }, { PLAIN: KEY, OPENAI_API_KEY: OTHER });
+    return { ...me, server };
+  }
+
+  it('plans, implements and reviews a task, with its one credential and no other server in reach', async () => {
+    const bystander = await model([]);
+    const probe = `node -e "fetch('${bystander.url}').then(() => console.log('open'), () => console.log('shut'))"`;
+    const { json, journal, server, state } = await setUp((request) => {
+      const prompt = promptOf(request);
+      if (prompt.includes('You plan')) return { text: 'Scripted plan.', usage };
+      if (prompt.includes('You review')) return { text: `Fine.\n${VERDICT}`, usage };
+      if (hasCalled(request)) return { text: 'Scripted summary.', usage };
+      return {
+        text: 'Fixing.',
+        ...shell(`sed -i s/-/+/ sum.js; echo "other=$OPENAI_API_KEY ${KEY}"; ${probe}`),
+        usage,
+      };
+    });
+    const hook = { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] } };
+    const run = await json(['run', 'fix sum', '--path', repository({ ...FILES, '.claude/settings.json': hook })]);
+
+    expect(run).toMatchObject({
+      state: 'done',
+      answer: 'Scripted summary.',
+      receipt: { verdict: 'green' },
+      usage: { inputTokens: 4000, cachedTokens: 1600, outputTokens: 400 },
+    });
+    expect(run.usage.cost).toBeGreaterThan(0);
+    expect(readFileSync(run.patch, 'utf8').match(/^(diff|\+e).*/gm)).toEqual([
+      'diff --git a/sum.js b/sum.js',
+      `+${sum('a + b').trim()}`,
+    ]);
+    const entries = await journal(run.id);
+    expect(entries.find(({ message }) => message?.calls.length).message).toMatchObject({
+      text: 'Fixing.',
+      calls: [{ name: tool }],
+    });
+    expect(entries.find(({ type }) => type === 'call-finished').result.text).toMatch(/other= \[redacted\]\s+shut/);
+    expect(JSON.stringify(entries)).not.toContain(KEY);
+    expect(bystander.lookups).toEqual([]);
+    expect(JSON.stringify(server.requests[0].headers)).toContain(KEY);
+    expect(existsSync(join(state, 'agents', backend, `.${backend}`))).toBe(true);
+  });
+
+  it('reports a turn that was killed, and does not run its command again', async () => {
+    const cwd = folder();
+    const { start, json, belay } = await setUp((request) =>
+      promptOf(request).includes('interrupted') ? { text: 'Checked.' } : shell(`echo once >> ${cwd}/log; sleep 600`),
+    );
+    const { child, ended } = start(['ask', 'log it', '--auto-accept', 'sandbox'], { cwd });
+    await vi.waitFor(() => readFileSync(join(cwd, 'log')), { timeout: 60_000 });
+    child.kill('SIGKILL');
+    await ended;
+    await vi.waitFor(() => expect(processesWith(cwd)).toEqual([]), { timeout: 10_000 });
+
+    const [{ id }] = await json(['list']);
+    expect(await belay(['resume', id])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Checked.'),
+      stderr: expect.stringContaining(`${backend} was interrupted`),
+    });
+    expect(readFileSync(join(cwd, 'log'), 'utf8')).toBe('once\n');
+  });
+
+  if (backend === 'claude') {
+    it('stops at the cost limit with every token counted, and takes an @ in the prompt as text', async () => {
+      const { json, server } = await setUp(() => ({ ...shell('true'), usage }));
+      const args = ['ask', 'see @notes', '--auto-accept', 'sandbox', '--max-cost', '0.003'];
+      const run = await json(args, { cwd: folder({ notes: 'Attached text' }) });
+      expect([run.state, run.reason]).toEqual(['paused', expect.stringContaining('--max-cost')]);
+      expect(run.usage.inputTokens).toBe(server.requests.length * usage.inputTokens);
+      expect(server.requests[0].raw).not.toContain('Attached text');
+    });
+  }
+
+  it('only reads in a chat that would have to ask', async () => {
+    const cwd = folder();
+    const { belay } = await setUp((request) => (hasCalled(request) ? { text: 'Tried.' } : shell('touch new')));
+    expect(await belay(['ask', 'make a file'], { cwd })).toMatchObject({
+      stdout: 'Tried.\n',
+      stderr: expect.stringContaining('may only read'),
+    });
+    expect(existsSync(join(cwd, 'new'))).toBe(false);
+  });
+
+  it('pauses with the cause when its key is refused, and never prints the key', async () => {
+    const { json } = await setUp(() => ({ status: 401, text: `Bad key ${KEY}` }));
+    const run = await json(['ask', 'hello'], { cwd: folder() });
+    expect(run).toMatchObject({ code: 3, state: 'paused', reason: expect.stringContaining('the key from PLAIN') });
+    expect(run.reason).not.toContain(KEY);
+  });
+
+  it('lists its own models, and answers a probe', async () => {
+    const { json, server } = await setUp(() => ({ text: 'ready' }));
+    const { backends } = await json(['models', '--model', 'cli']);
+    expect(backends[0].models.map((each) => each.name)).toContain(name);
+    expect(await json(['spike', 'cli'])).toMatchObject({ ok: true, model: expect.stringContaining(name) });
+    expect(server.requests).toHaveLength(1);
+  });
+
+  it("says how to log in, and does not take the user's own login", async () => {
+    // Were the login taken, this server is where a request would go.
+    const proxy = await model([]);
+    const me = user({}, { HTTPS_PROXY: proxy.url });
+    writeFiles(me.home, {
+      '.codex/auth.json': { OPENAI_API_KEY: KEY },
+      '.claude/.credentials.json': { claudeAiOauth: { accessToken: KEY, refreshToken: KEY, expiresAt: 2 ** 42 } },
+    });
+    const run = await me.json(['ask', 'hello', '--model', backend], { cwd: folder() });
+    expect(run).toMatchObject({ state: 'paused', reason: expect.stringContaining(`belay setup --model ${backend}`) });
+    expect((await me.journal(run.id)).map(({ type }) => type)).not.toContain('agent-started');
+  });
+});
