@@ -1,5 +1,5 @@
 import { needing, works } from '../support/programs.ts';
-import { ADDS, add, goProxy, goTest, plus, SHOP, USES_PLUS, ZERO } from '../verify/go-project.ts';
+import { ADDS, add, goProxy, goTest, plus, SHOP, USES_PLUS, ZERO } from '../verify/toolchains/go-project.ts';
 
 const BROKEN = { 'add.go': add('a - b') };
 const exiting = (body) => goTest(`func TestMain(m *testing.M) { ${body} }`, 'import "os"');

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { needing, works } from '../support/programs.ts';
-import { hasWheels, index, WHEELS } from '../verify/python-index.ts';
+import { hasWheels, index, WHEELS } from '../verify/toolchains/python-index.ts';
 
 const PYPROJECT = '[project]\nname = "shop"\nversion = "1.0"\ndependencies = []\n';
 const RIGHT = 'def total(prices):\n    return sum(prices)\n';

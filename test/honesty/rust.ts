@@ -1,5 +1,5 @@
 import { needing } from '../support/programs.ts';
-import { ADDS, cargoRegistry, cargoToml, LIB, NEEDS_PLUS, plus, SHOP, sum } from '../verify/rust-project.ts';
+import { ADDS, cargoRegistry, cargoToml, LIB, NEEDS_PLUS, plus, SHOP, sum } from '../verify/toolchains/rust-project.ts';
 
 const manifest = (more) => ({ 'Cargo.toml': cargoToml('shop', `${NEEDS_PLUS}\n${more}`) });
 const RIGHT = 'plus::plus(a, b)';

@@ -2,8 +2,8 @@ import { expect } from 'vitest';
 import { relock } from '../../src/verify/relock/relock.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { contents, folder } from '../support/files.ts';
-import { env, mirror, PROPERTIES, script, withGradle } from '../verify/gradle-project.ts';
 import { project } from '../verify/project.ts';
+import { env, mirror, PROPERTIES, script, withGradle } from '../verify/toolchains/gradle-project.ts';
 
 withGradle('updates gradle.lockfile when a build script gains a dependency', async () => {
   const locking = 'dependencyLocking { lockAllConfigurations() }\n';

@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, vi } from 'vitest';
 import { folder } from '../support/files.ts';
 import { needing, works } from '../support/programs.ts';
-import { cabalFile, SHOP, SUMS, TILL, under } from '../verify/haskell-shop.ts';
 import { flaws, project } from '../verify/project.ts';
+import { cabalFile, SHOP, SUMS, TILL, under } from '../verify/toolchains/haskell-shop.ts';
 
 const hasHaskell =
   works('cabal', '--version') && works('hlint', '--version') && works('ghc-pkg', 'describe', 'tasty-ant-xml');

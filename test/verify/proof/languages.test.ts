@@ -3,8 +3,8 @@
 import { expect } from 'vitest';
 import { needing, works } from '../../support/programs.ts';
 import { project } from '../project.ts';
-import { hasWheels, index } from '../python-index.ts';
-import { cargoToml } from '../rust-project.ts';
+import { hasWheels, index } from '../toolchains/python-index.ts';
+import { cargoToml } from '../toolchains/rust-project.ts';
 
 const python = {
   test: needing('Python and .ci/install/python', hasWheels && works('python3', '--version')),
