@@ -9,6 +9,7 @@ const KEEP_MS = 60 * 60 * 1000;
 const EXTERNAL = [
   '@pydantic/genai-prices',
   '@modelcontextprotocol/sdk',
+  'node-forge',
   'turndown',
   'yaml',
   'ws',
