@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { UsageError } from '../core/errors.ts';
 
 /** A folder and all those above it, nearest first. */
 export const upwardsFrom = (folder: string): string[] =>
@@ -21,3 +22,10 @@ export function namesIn(folder: string): string[] {
 /** The name as it is written among these: exactly so, or else in another letter case. */
 export const among = (names: readonly string[], name: string): string | undefined =>
   names.includes(name) ? name : names.find((each) => each.toLowerCase() === name.toLowerCase());
+
+/** The real path of the folder that the user means. */
+export function projectFolder(path = '.', advice = 'Check --path.'): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) throw new UsageError(`${path} ${stats ? 'is not a folder' : 'does not exist'}. ${advice}`);
+  return realpathSync(path);
+}

@@ -1,6 +1,6 @@
 import { reportInterruption } from './agent.ts';
 import type { Conversation } from './conversation.ts';
-import type { Ending, Finish } from './events.ts';
+import type { Ending, Finish, Interruption, StopCause } from './events.ts';
 import type { Attachment, ToolCall } from './messages.ts';
 import { Halt, type Run } from './run.ts';
 import type { Toolbox, ToolResult } from './toolbox.ts';
@@ -70,10 +70,15 @@ export async function takeTurn(backend: Backend, turn: Turn): Promise<Finish> {
   const ending = await backend(turn);
   await run.journal.append({ type: 'ended', ...at, ending });
   if (isFinish(ending)) return ending;
-  throw new Halt({ state: 'paused', reason: ending.reason });
+  throw new Halt({ state: 'paused', cause: causeOf(ending), reason: ending.reason });
 }
 
-/** Has the conversation stand under the role's present edition. */
+function causeOf({ kind, isQuota }: Interruption): StopCause {
+  if (isQuota) return 'quota';
+  return kind === 'cancelled' ? 'interrupted' : kind;
+}
+
+/** Records the role's instructions and tools again if they have changed since the conversation was opened. */
 export async function open(turn: Turn): Promise<void> {
   Object.assign(turn, await turn.recast?.());
   const { run, conversation, toolbox } = turn;

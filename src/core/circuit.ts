@@ -147,7 +147,7 @@ async function consultModel(context: Context, { run, role, conversation }: Turn)
     return undefined;
   } catch (error) {
     if (signal.aborted) return CANCELLED;
-    if (error instanceof ProviderError) return { kind: 'provider-failure', reason: error.message };
-    throw error;
+    if (!(error instanceof ProviderError)) throw error;
+    return { kind: 'provider-failure', reason: error.message, isQuota: error.kind === 'quota' || undefined };
   }
 }

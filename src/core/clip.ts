@@ -5,3 +5,11 @@ export function clip(text: string, limit: number): string {
   const [head, tail] = [text.slice(0, half), text.slice(text.length - half)];
   return `${head}\n[... ${text.length - 2 * half} characters left out ...]\n${tail}`.toWellFormed();
 }
+
+export function oneLine(text: string, width: number): string {
+  const flat = text
+    .slice(0, 4 * width)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return flat.length > width ? `${flat.slice(0, width - 3).toWellFormed()}...` : flat;
+}

@@ -1,17 +1,11 @@
 // What any process may do to a run, owner or not.
-import { randomBytes } from 'node:crypto';
+
 import { UsageError } from './errors.ts';
 import type { Answer, Entry, Event } from './events.ts';
-import { type Status, statusOf } from './status.ts';
-import { stepsOf } from './steps.ts';
+import { findRun } from './find.ts';
+import { newRunId } from './hash.ts';
+import type { Row, Status } from './status.ts';
 import type { Store } from './store.ts';
-
-export interface Found {
-  entries: Entry[];
-  status: Status;
-}
-
-export const newRunId = (): string => randomBytes(5).toString('hex');
 
 /** Gives the run's id: the one that was wanted, unless that is taken. */
 export async function createRun(
@@ -20,18 +14,6 @@ export async function createRun(
   wanted = newRunId(),
 ): Promise<string> {
   for (let id = wanted; ; id = newRunId()) if (await store.append(id, created, { head: 0 })) return id;
-}
-
-/** The run that an id, or a unique prefix of one, names. `known` is the start of its journal, which is not read again. */
-export async function findRun(store: Store, prefix: string, known: readonly Entry[] = []): Promise<Found> {
-  const [id, ...others] = prefix.trim() ? await store.find(prefix.trim().toLowerCase()) : [];
-  if (id === undefined) throw new UsageError(`No run has an id that starts with "${prefix}". See \`belay list\`.`);
-  if (others.length > 0) {
-    const some = [id, ...others].slice(0, 5).join(', ');
-    throw new UsageError(`${others.length + 1} runs start with "${prefix}", among them ${some}. Give more of the id.`);
-  }
-  const entries = known.concat(await store.read(id, known.length));
-  return { entries, status: { ...(await statusOf(entries, store)), steps: stepsOf(entries) } };
 }
 
 /** Appends what `decide` makes of a run as it stands, and decides again if another process got in between. */
@@ -48,11 +30,11 @@ export async function appendTo<E extends Event>(
   }
 }
 
-export function refuseCancelled({ id, state }: Status): void {
+export function refuseCancelled({ id, state }: Row): void {
   if (state === 'cancelled') throw new UsageError(`Run ${id} was cancelled, and cannot go on. Start a new one.`);
 }
 
-export function refuseOwned({ id, owner }: Status): void {
+export function refuseOwned({ id, owner }: Row): void {
   if (!owner) return;
   throw new UsageError(`Run ${id} is under way in process ${owner.pid}${owner.machine ? ` on ${owner.machine}` : ''}.`);
 }

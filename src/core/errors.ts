@@ -20,8 +20,8 @@ export class ToolError extends Error {}
 
 /** A provider gave no whole reply, retries included. The run pauses with this message. */
 export class ProviderError extends Error {
-  /** Set where another request might succeed: a shorter one, or one that declares no tools. */
-  readonly kind: 'overflow' | 'no-tools' | undefined;
+  /** Set where another request might succeed: a shorter one, one that declares no tools, or one with more quota. */
+  readonly kind: 'overflow' | 'no-tools' | 'quota' | undefined;
 
   constructor(message: string, kind?: ProviderError['kind']) {
     super(message);

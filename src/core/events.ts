@@ -4,9 +4,40 @@ import type { Sighting, ToolResult, ToolSpec } from './toolbox.ts';
 
 export type State = 'queued' | 'running' | Stop['state'];
 
-/** Where an owner left its run. */
-export interface Stop {
-  state: 'waiting' | 'paused' | 'done' | 'escalated' | 'failed' | 'cancelled';
+/** Why a run has stopped, for code to decide by. Its `reason` says the same to a person. */
+export type StopCause =
+  // Every state but `paused` has one cause.
+  | 'gate'
+  | 'finished'
+  | 'needs-person'
+  | 'error'
+  | 'cancelled'
+  // A run pauses for one of these.
+  | 'interrupted'
+  | 'owner-died'
+  | 'daemon-stopped'
+  | 'imported'
+  | 'round-limit'
+  | 'cost-limit'
+  | 'provider-failure'
+  | 'quota'
+  | 'outage'
+  /** Something that the user must mend, such as a missing key. */
+  | 'set-up';
+
+/** The causes of the states that have only one. */
+export const CAUSE_OF_STATE = {
+  waiting: 'gate',
+  done: 'finished',
+  escalated: 'needs-person',
+  failed: 'error',
+  cancelled: 'cancelled',
+} as const satisfies Record<string, StopCause>;
+
+/** Where an owner left its run. Only a pause has to name its cause. */
+export type Stop = StopDetails & ({ state: keyof typeof CAUSE_OF_STATE } | { state: 'paused'; cause: StopCause });
+
+interface StopDetails {
   reason?: string | undefined;
   /** What the workflow has to show, such as an answer or a receipt. */
   result?: object | undefined;
@@ -69,6 +100,8 @@ export type Conclusion = { kind: 'answered'; text: string; result?: unknown } | 
 export interface Interruption {
   kind: 'round-limit' | 'cost-limit' | 'cancelled' | 'provider-failure';
   reason: string;
+  /** Set where the provider failed because the account has no quota left. */
+  isQuota?: boolean | undefined;
 }
 
 /** An ending that finishes the turn for good. */
@@ -168,6 +201,8 @@ export type Event =
   /** A run at rest took up the request with this number. */
   | { type: 'reopened'; request: number }
   | { type: 'cancel' }
+  /** A person put a finished task away without applying it. */
+  | { type: 'discarded' }
   /** A person stopped the work under way. Unlike a cancel, it only pauses the run. */
   | { type: 'pause' }
   /** A person replaced what they had said to the turn of an unfinished step. */
@@ -176,7 +211,7 @@ export type Event =
   | { type: 'progressed'; progress: object }
   /** The one event of a mark, which is a journal of no run. */
   | { type: 'marked' }
-  | ({ type: 'stopped'; usage: Usage } & Stop)
+  | ({ type: 'stopped'; usage: Usage; state: Stop['state']; cause: StopCause } & StopDetails)
   | Request
   | ConversationEvent;
 

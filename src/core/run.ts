@@ -1,5 +1,14 @@
 import { messageOf, Outage, UsageError, UserError } from './errors.ts';
-import { type Answer, type EntryOf, type Gate, type Question, REQUESTS, type Request, type Stop } from './events.ts';
+import {
+  type Answer,
+  CAUSE_OF_STATE,
+  type EntryOf,
+  type Gate,
+  type Question,
+  REQUESTS,
+  type Request,
+  type Stop,
+} from './events.ts';
 import { hashOf } from './hash.ts';
 import type { Journal } from './journal.ts';
 
@@ -13,8 +22,16 @@ export class Halt extends Error {
   }
 }
 
-/** Puts a gate before a person, and resolves once it is answered in the store or the person has left. */
+/**
+ * Puts a gate before a person, and resolves once it is answered in the store or the person has left. The signal aborts
+ * when the run is interrupted, or the gate has been answered elsewhere.
+ */
 export type Attend = (gate: Gate, signal: AbortSignal) => Promise<void>;
+
+/** Lets whoever drives a run change its stop before that is stored. It also gets what the workflow threw. */
+export type AmendStop = (stop: Stop, thrown: unknown) => Stop;
+
+export const INTERRUPTED: Stop = { state: 'paused', cause: 'interrupted', reason: 'interrupted' };
 
 interface GateOptions {
   /** Needed inside a step: a name that is the same whenever the step comes to this question. */
@@ -52,9 +69,10 @@ export class Run {
   }
 
   /** Calls a workflow until it halts, and records where that leaves the run. */
-  async drive(workflow: () => Promise<never>): Promise<void> {
-    const stop = await workflow().catch((error: unknown) => this.#stopFor(error));
-    await this.journal.append({ type: 'stopped', ...stop, usage: this.journal.usage });
+  async drive(workflow: () => Promise<never>, amend: AmendStop = (stop) => stop): Promise<void> {
+    const stop = await workflow().catch((error: unknown) => amend(this.#stopFor(error), error));
+    const cause = stop.state === 'paused' ? stop.cause : CAUSE_OF_STATE[stop.state];
+    await this.journal.append({ type: 'stopped', ...stop, cause, usage: this.journal.usage });
   }
 
   /**
@@ -135,9 +153,10 @@ export class Run {
   #stopFor(error: unknown): Stop {
     if (this.journal.all('cancel').length > 0) return { state: 'cancelled' };
     if (error instanceof Halt) return error.stop;
-    if (this.signal.aborted) return { state: 'paused', reason: 'interrupted' };
+    if (this.signal.aborted) return INTERRUPTED;
+    const reason = messageOf(error);
+    if (error instanceof Outage) return { state: 'paused', cause: 'outage', reason };
     // What the user can mend, such as a missing key, only pauses the run.
-    const willPass = error instanceof UsageError || error instanceof Outage;
-    return { state: willPass ? 'paused' : 'failed', reason: messageOf(error) };
+    return error instanceof UsageError ? { state: 'paused', cause: 'set-up', reason } : { state: 'failed', reason };
   }
 }

@@ -1,3 +1,5 @@
+// Where a run stands, as its journal tells it.
+import { clip } from './clip.ts';
 import {
   type Entry,
   type EntryOf,
@@ -6,39 +8,61 @@ import {
   type Owner,
   REQUESTS,
   type State,
+  type StopCause,
   spendingIn,
 } from './events.ts';
 import { addUsage, NO_USAGE, type Usage } from './messages.ts';
 import type { StepRecord } from './steps.ts';
-import type { Store } from './store.ts';
 
-/** Where a run stands, as its journal tells it. */
-export interface Status {
+/** What lists, searches and the scheduler know of a run. It stays small however large the run is. */
+export interface Row {
   id: string;
-  created: EntryOf<'created'>;
+  /** Its `input` lacks the long parts, such as the task's text. */
+  created: Pick<EntryOf<'created'>, 'workflow' | 'input' | 'call' | 'parent' | 'at' | 'after'>;
   /** The name that a person gave it, or else the start of what they first asked. */
   title: string;
   updatedAt: string;
   /** Sorts runs by their last activity, even where the clock has been set back. */
   recency: string;
   state: State;
+  /** Absent while it is queued or running. */
+  cause?: StopCause | undefined;
   reason?: string | undefined;
-  result?: object | undefined;
+  result?: Headline | undefined;
   /** As of its last stop. */
   retryAt?: string | undefined;
   /** The gate that still wants an answer. */
-  gate?: Gate | undefined;
+  gate?: Pick<Gate, 'id' | 'kind' | 'title'> | undefined;
   /** Set from the approval of a patch until the run has come to rest again. */
   isApplying?: boolean | undefined;
+  /** Set from a cancel on, though the owner may not have stopped yet. */
+  isCancelled?: boolean | undefined;
+  /** Set from a discard until a person asks for something more. */
+  isDiscarded?: boolean | undefined;
   /** Set from a claim until its stop. */
   owner?: Owner | undefined;
+  /** In a row, as of its last stop. */
   usage: Usage;
-  /** Absent in a list, which reads only part of each journal. */
-  steps?: StepRecord[];
 }
 
-/** The events that decide a run's state, so that a list need not read conversations. */
-const LIFECYCLE: Event['type'][] = [
+/** The parts of any workflow's result that a list shows. */
+export interface Headline {
+  receipt?: { verdict: string; proof?: { level: string } | undefined } | undefined;
+  patch?: object | undefined;
+  applied?: boolean | undefined;
+  pullRequest?: string | undefined;
+}
+
+/** All of it, from the whole journal. */
+export interface Status extends Row {
+  created: EntryOf<'created'>;
+  result?: object | undefined;
+  gate?: Gate | undefined;
+  steps?: StepRecord[] | undefined;
+}
+
+/** The events that change a run's row. */
+export const LIFECYCLE: readonly Event['type'][] = [
   'created',
   'claimed',
   'asked',
@@ -47,95 +71,112 @@ const LIFECYCLE: Event['type'][] = [
   'renamed',
   'imported',
   'cancel',
+  'discarded',
   'stopped',
 ];
 
 /** An entry's place among those of all runs, as text that sorts. */
-const placeOf = ({ at, after }: Entry): string => (after ? `${after} ${at}` : at);
+export const sortKeyOf = ({ at, after }: Pick<Entry, 'at' | 'after'>): string => (after ? `${after} ${at}` : at);
 
-/** For sorting by such places. */
-export const latestFirst = (a: string, b: string): number => Number(a < b) - Number(a > b);
+/** Whether a run has come to an outcome, and goes on only at a person's request. */
+export const isAtRest = ({ state }: Row): boolean => state === 'done' || state === 'escalated';
 
-/** The status of the run that these entries belong to. */
-export async function statusOf(entries: readonly Entry[], store: Store): Promise<Status> {
+/** The folder that a run works in or on. */
+export const folderOf = ({ created }: Row): string => (created.input as { folder: string }).folder;
+
+/** What a run wants of a person: `problem` is the attention mark, and `decision` an ordinary gate or a patch. */
+export function attentionOf({ state, gate, result, created, isDiscarded }: Row): 'problem' | 'decision' | undefined {
+  // A chat that only waits for the next message wants nothing.
+  if (gate?.kind === 'chat' || isDiscarded) return undefined;
+  if (gate) return gate.kind === 'blocked' || gate.kind === 'baseline' ? 'problem' : 'decision';
+  if (state === 'done')
+    return created.workflow === 'ticket' && result?.patch && !result.applied ? 'decision' : undefined;
+  return state === 'paused' || state === 'escalated' || state === 'failed' ? 'problem' : undefined;
+}
+
+/** What the entries of one run add up to. Whether its owner is still alive is not in them. */
+export function recordedStatus(entries: readonly Entry[]): Status {
   const [created] = entries;
   if (created?.type !== 'created') throw new Error('A journal must begin with its "created" event.');
   const { run: id, title, at: updatedAt } = created;
   const status: Status = { id, created, title, updatedAt, recency: '', state: 'queued', usage: NO_USAGE };
-  for (const entry of entries) {
-    Object.assign(status, change(status, entry)).updatedAt = entry.at;
-    if (placeOf(entry) > status.recency) status.recency = placeOf(entry);
-  }
-
-  if (status.owner && (await store.isAlive(status.owner))) return status;
-  const unowned = { ...status, owner: undefined };
-  if (entries.some(({ type }) => type === 'cancel') || (await fallsWithParent(status, store))) {
-    return { ...unowned, state: 'cancelled', reason: undefined, gate: undefined };
-  }
-  return status.state === 'running' ? { ...unowned, state: 'paused', reason: 'owner died' } : unowned;
+  for (const entry of entries) apply(status, entry);
+  return status;
 }
 
-/** Derived, so that it holds whichever shell cancelled the parent, and whether or not that had an owner. */
-async function fallsWithParent(status: Status, store: Store): Promise<boolean> {
-  const { call, parent } = status.created;
-  if (call === undefined || isAtRest(status)) return false;
-  return (await store.scan(['cancel'])).some(({ run }) => run === parent);
+/** A run's row after one more event of its lifecycle. A journal that belongs to no run has no row. */
+export function rowAfter(row: Row | undefined, entry: Entry): Row | undefined {
+  if (row) return abridged(apply({ ...row }, entry));
+  return entry.type === 'created' ? abridged(recordedStatus([entry])) : undefined;
 }
 
-/** Whether a run has come to an outcome, and goes on only at a person's request. */
-export const isAtRest = ({ state }: Status): boolean => state === 'done' || state === 'escalated';
+/** The fields of inputs that can be long, at any depth. */
+const LONG_FIELDS = new Set(['task', 'text', 'body', 'value', 'agent', 'behaviours', 'mustPass', 'tools', 'skills']);
+const LONGEST_REASON = 4000;
 
-const reopened = (status: Status): Partial<Status> => (isAtRest(status) ? { state: 'queued', reason: undefined } : {});
+function abridged({ created, gate, result, reason, ...row }: Row): Row {
+  const { workflow, call, parent, at, after } = created;
+  const input = JSON.stringify(created.input ?? {}, (key, field) => (LONG_FIELDS.has(key) ? undefined : field));
+  const { receipt, patch, applied, pullRequest } = result ?? {};
+  const standing = receipt && { verdict: receipt.verdict, proof: receipt.proof && { level: receipt.proof.level } };
+  return {
+    ...row,
+    created: { workflow, input: JSON.parse(input), call, parent, at, after },
+    reason: reason && clip(reason, LONGEST_REASON),
+    gate: gate && { id: gate.id, kind: gate.kind, title: clip(gate.title, LONGEST_REASON) },
+    result: result && { receipt: standing, patch, applied, pullRequest },
+  };
+}
 
-function change(status: Status, entry: Entry): Partial<Status> {
+function apply(row: Row, entry: Entry): Row {
+  Object.assign(row, changeBy(entry, row)).updatedAt = entry.at;
+  if (sortKeyOf(entry) > row.recency) row.recency = sortKeyOf(entry);
+  return row;
+}
+
+const GOING_ON = { cause: undefined, reason: undefined, gate: undefined };
+
+function changeBy(entry: Entry, row: Row): Partial<Row> {
   switch (entry.type) {
     case 'claimed':
-      return { owner: entry.owner, state: 'running', reason: undefined, result: undefined, gate: undefined };
+      return { ...GOING_ON, state: 'running', owner: entry.owner, result: undefined };
     case 'asked':
-      return { state: 'waiting', reason: entry.gate.title, gate: entry.gate };
+      return { state: 'waiting', cause: 'gate', reason: entry.gate.title, gate: entry.gate };
     case 'answered':
-      if (entry.gate !== status.gate?.id) return {};
-      return { state: status.owner ? 'running' : 'queued', reason: undefined, gate: undefined };
+      return entry.gate === row.gate?.id ? { ...GOING_ON, state: row.owner ? 'running' : 'queued' } : {};
     case 'approved':
-      return { ...reopened(status), isApplying: true };
+      return { ...reopened(row), isApplying: true };
     case 'message':
     case 'compact':
     case 'rewind':
     case 'recheck':
-      return reopened(status);
+      return reopened(row);
     case 'imported':
-      return { state: 'paused', reason: 'imported', result: undefined, gate: undefined };
+      return { state: 'paused', cause: 'imported', reason: 'imported', result: undefined, gate: undefined };
     case 'renamed':
       return { title: entry.title };
+    case 'cancel':
+      return { isCancelled: true };
+    case 'discarded':
+      return { isDiscarded: true };
     case 'stopped': {
-      const { state, reason, result, retryAt, usage } = entry;
-      const stopped = {
-        state,
-        reason,
-        result,
-        retryAt,
-        usage,
-        owner: undefined,
-        isApplying: status.isApplying && !result,
-      };
+      const { state, cause, reason, result, retryAt, usage } = entry;
+      const isApplying = row.isApplying && !result;
+      const stopped = { state, cause, reason, result, retryAt, usage, isApplying, owner: undefined };
       if (state !== 'waiting') return { ...stopped, gate: undefined };
       // An answer can land between the owner's last look and its stop.
-      return status.gate ? stopped : { ...stopped, state: 'queued', reason: undefined };
+      return row.gate ? stopped : { ...stopped, ...GOING_ON, state: 'queued' };
     }
     default: {
       const spent = spendingIn(entry);
-      return spent ? { usage: addUsage(status.usage, spent.usage) } : {};
+      return spent ? { usage: addUsage(row.usage, spent.usage) } : {};
     }
   }
 }
 
-/** Every run but the subagents, newest first. A run that is under way shows its usage as of its last stop. */
-export async function listRuns(store: Store): Promise<Status[]> {
-  const journals = new Map<string, Entry[]>();
-  for (const entry of await store.scan(LIFECYCLE)) {
-    if (entry.type === 'created' && entry.call === undefined) journals.set(entry.run, []);
-    journals.get(entry.run)?.push(entry);
-  }
-  const statuses = await Promise.all([...journals.values()].map((entries) => statusOf(entries, store)));
-  return statuses.sort((a, b) => latestFirst(placeOf(a.created), placeOf(b.created)));
-}
+const reopened = (row: Row): Partial<Row> =>
+  isAtRest(row) ? { ...GOING_ON, state: 'queued', isDiscarded: undefined } : {};
+
+/** Whether a run is waiting to be taken up, or will be if its owner has died. */
+export const mayGoOn = ({ state, owner, retryAt, isCancelled }: Row): boolean =>
+  !isCancelled && (owner !== undefined || state === 'queued' || (state === 'paused' && retryAt !== undefined));

@@ -1,4 +1,5 @@
-import type { Entry, Event, Owner } from './events.ts';
+import type { Entry, Event, Owner, State } from './events.ts';
+import type { Row } from './status.ts';
 
 /** What must still hold for an append to go through. */
 export type Guard =
@@ -38,6 +39,34 @@ export interface Sharing {
   openJobs(warn: (text: string) => void): Promise<Jobs>;
 }
 
+/** Which runs a list holds. Each field that is given narrows it. */
+export interface RunFilter {
+  workflows?: readonly string[] | undefined;
+  folder?: string | undefined;
+  states?: readonly State[] | undefined;
+  needsPerson?: boolean | undefined;
+  /** Only runs that are queued, owned, or paused until a time. */
+  mayGoOn?: boolean | undefined;
+  /** Only tasks with a name and a worktree. */
+  isNamed?: boolean | undefined;
+  /** Words that must all be in its id, title, folder, workflow or state, in any letter case. */
+  search?: string | undefined;
+  /** ISO times, or the start of one. */
+  updatedSince?: string | undefined;
+  updatedBefore?: string | undefined;
+  /** By when runs were made, or else by their last activity. Default: `newest`. */
+  order?: 'newest' | 'oldest' | 'last-active' | undefined;
+}
+
+/** One page of a list. */
+export interface RowQuery extends RunFilter {
+  /** The only way to ask for a subagent's row. */
+  id?: string;
+  /** The last row of the page before. */
+  after?: Row | undefined;
+  limit: number;
+}
+
 export interface Store extends Blobs {
   /** Absent where the store serves one state folder. */
   readonly sharing?: Sharing;
@@ -47,8 +76,10 @@ export interface Store extends Blobs {
   adopt(entries: readonly Entry[]): Promise<void>;
   /** A run's entries after a number, in order. */
   read(run: string, after?: number): Promise<Entry[]>;
-  /** The entries of these types in all runs, ordered by run and number. */
-  scan(types: readonly Event['type'][]): Promise<Entry[]>;
+  /** Each run has a row, which is written in the same transaction as the event that changes it. */
+  rows(query: RowQuery): Promise<Row[]>;
+  /** Makes every row again from its run's journal, and gives their number. */
+  rebuildRows(): Promise<number>;
   /** The ids of the runs that start with a prefix. */
   find(prefix: string): Promise<string[]>;
   /** Deletes a run's journal, and the blobs that no other run names. */

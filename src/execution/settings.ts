@@ -7,7 +7,7 @@ import type { VerifySettings } from '../config/verify-settings.ts';
 import type { Limits } from '../core/backend.ts';
 import type { Entry } from '../core/events.ts';
 import { withUsualSplit } from '../models/choices.ts';
-import { chooseRoute, type ModelFlags, type Picker, type Route } from '../models/routes.ts';
+import { chooseRoute, layerChoices, type ModelFlags, type Picker, type Route } from '../models/routes.ts';
 import type { SandboxName } from '../sandbox/open.ts';
 import type { Verdict } from '../verify/receipt.ts';
 
@@ -66,13 +66,19 @@ export interface Sources {
   note(text: string): void;
   /** Where a person can be asked. */
   pick?: Picker | undefined;
+  /** A choice of model that the flags outrank, and one that outranks them. */
+  preferred?: ModelFlags | undefined;
+  picked?: ModelFlags | undefined;
   /** The route of the stages that the router does not name, where that is settled already. */
   usual?: Route | undefined;
 }
 
 const DEFAULT_MAX_SUBAGENTS = 4;
 
-export async function newSettings(stages: readonly (Stage | 'chat')[], sources: Sources): Promise<Settings> {
+export async function newSettings(stages: readonly (Stage | 'chat')[], given: Sources): Promise<Settings> {
+  const { preferred, flags, picked } = given;
+  const choice = (preferred ?? picked) && layerChoices([preferred, flags, picked], given.config, given.env);
+  const sources = { ...given, flags: { ...flags, ...choice } };
   const config = withUsualSplit(sources, stages);
   const routes: Settings['routes'] = {};
   let { usual } = sources; // Chosen once, since that may mean asking servers.

@@ -108,3 +108,11 @@ function checksOutAs(stored: Buffer, working: Buffer): boolean {
   if (pointed) return pointed === hashOf(working);
   return !stored.includes(0) && working.toString('latin1').replaceAll('\r\n', '\n') === stored.toString('latin1');
 }
+
+/** The commit that a branch, tag or id names in a checkout. */
+export async function pinBase(folder: string, ref: string): Promise<{ ref: string; commit: string }> {
+  if (!existsSync(folder)) throw new UsageError(`The folder ${folder} is gone. Restore it, or remove the project.`);
+  const commit = await commitOf(folder, ref);
+  if (commit) return { ref, commit };
+  throw new UsageError(`There is no branch, tag or commit "${ref}" in ${folder}. Commit or fetch it first.`);
+}

@@ -1,36 +1,33 @@
-import { answerGate, findRun } from '../core/control.ts';
 import { messageOf } from '../core/errors.ts';
-import type { EntryOf } from '../core/events.ts';
+import type { AmendStop } from '../core/run.ts';
 import { type Attend, Halt } from '../core/run.ts';
 import type { Status } from '../core/status.ts';
-import { execute, type Observer, type Workflow } from '../execution/live-run.ts';
-import type { Settings } from '../execution/settings.ts';
+import type { Observer } from '../execution/live-run.ts';
+import type { Driver } from '../runs/drive.ts';
+import { drive } from '../runs/drive.ts';
+import { answer } from '../runs/requests.ts';
 import type { Outcome, Splices } from './api.d.ts';
 import type { Wiring } from './wiring.ts';
 
-interface Drive {
-  created: EntryOf<'created'>;
-  workflow: Workflow;
-  settings: Settings;
+interface Splicing extends Pick<Driver, 'workflow' | 'settings' | 'signal'> {
   splices: Splices;
-  signal: AbortSignal;
 }
 
 /** Takes a run as far as it goes, with a program's observers and gate spliced in. */
-export async function drive<Result>(wiring: Wiring, { workflow, splices, ...rest }: Drive): Promise<Outcome<Result>> {
-  const { run: id } = rest.created;
+export async function driveSpliced<Result>(
+  wiring: Wiring,
+  id: string,
+  { splices, ...driver }: Splicing,
+): Promise<Outcome<Result>> {
   let cause: unknown;
-  const perform: Workflow['perform'] = (live, input) =>
-    workflow.perform(live, input).catch((error: unknown) => {
-      if (!(error instanceof Halt)) cause = error;
-      throw error;
-    });
-  await execute(wiring.host, {
-    ...rest,
-    workflow: { ...workflow, perform },
-    observer: observerOf(wiring, id, splices),
-  });
-  return outcomeOf((await findRun(wiring.host.store, id)).status, cause);
+  const amendStop: AmendStop = (stop, thrown) => {
+    cause = thrown instanceof Halt ? undefined : thrown;
+    return stop;
+  };
+  return outcomeOf(
+    await drive(wiring.host, id, { ...driver, amendStop, observer: observerOf(wiring, id, splices) }),
+    cause,
+  );
 }
 
 function outcomeOf<Result>(
@@ -46,8 +43,6 @@ function outcomeOf<Result>(
 }
 
 function observerOf({ host, warn }: Wiring, id: string, { onText, onThinking, onEntry, onGate }: Splices): Observer {
-  let answered = new AbortController();
-
   async function tell<T>(observe: ((value: T) => void) | undefined, value: T): Promise<void> {
     try {
       await observe?.(structuredClone(value));
@@ -56,28 +51,17 @@ function observerOf({ host, warn }: Wiring, id: string, { onText, onThinking, on
     }
   }
 
-  const attend: Attend = async (gate, interruption) => {
-    if (interruption.aborted) return;
-    answered = new AbortController();
-    const moot = AbortSignal.any([interruption, answered.signal]);
+  const attend: Attend = async (gate, moot) => {
     // The abort is listened for first, so that it wins over a question that throws when it is aborted.
     const reply = await Promise.race([
       new Promise<undefined>((resolve) => moot.addEventListener('abort', () => resolve(undefined))),
       onGate?.(structuredClone(gate), moot),
     ]);
-    if (reply)
-      await answerGate(host.store, id, {
-        gate: gate.id,
-        choice: reply.choice,
-        text: reply.text && host.redact(reply.text),
-      });
+    if (reply) await answer(host, id, { gate: gate.id, choice: reply.choice, text: reply.text });
   };
 
   return {
-    onEntry(entry) {
-      if (entry.type === 'answered') answered.abort();
-      void tell(onEntry, entry);
-    },
+    onEntry: (entry) => void tell(onEntry, entry),
     onText: (text) => void tell(onText, text),
     onThinking: (text) => void tell(onThinking, text),
     onProgress() {},

@@ -1,13 +1,13 @@
-import { appendTo, createRun, findRun, newRunId, refuseCancelled, refuseOwned } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
-import type { EntryOf } from '../core/events.ts';
-import { storable } from '../core/secrets.ts';
+import { findRun } from '../core/find.ts';
+import { newRunId } from '../core/hash.ts';
 import type { Workflow } from '../execution/live-run.ts';
 import type { Settings } from '../execution/settings.ts';
-import { oneLine } from '../views/wording.ts';
+import { enqueue } from '../runs/create.ts';
+import { sendFromProgram } from '../runs/requests.ts';
 import { IN_A_PROGRAM } from '../workflows/workflows.ts';
 import type * as Api from './api.d.ts';
-import { drive } from './drive.ts';
+import { driveSpliced } from './drive.ts';
 import { castOf } from './roles.ts';
 import { wire } from './wiring.ts';
 import { conversation, programmed, type Stored } from './workflows.ts';
@@ -33,24 +33,16 @@ export const openHarness: typeof Api.openHarness = async (options = {}) => {
     return result.finally(() => underWay.delete(result));
   }
 
-  function create(
-    { name, workflow: { version }, settings }: Named,
-    title: string,
-    value?: unknown,
-    id?: string,
-  ): Promise<string> {
-    const input: Stored = { folder, value };
-    const created = { workflow: name, version, title: oneLine(host.redact(title), 80), input, settings };
-    return createRun(host.store, storable({ type: 'created', ...created }, host.redact), id);
-  }
+  const create = ({ name, settings }: Named, text: string, value?: unknown, id?: string): Promise<string> =>
+    enqueue(host, { workflow: name, text, input: { folder, value } satisfies Stored, settings, id });
 
   /** Refuses a run that is another workflow's or another folder's, since its journal would mislead this one. */
-  async function find({ name }: Named, id: string): Promise<EntryOf<'created'>> {
+  async function find({ name }: Named, id: string): Promise<string> {
     const { created } = (await findRun(host.store, id)).status;
     const { folder: its } = created.input as Stored;
     if (created.workflow !== name) throw new UsageError(`Run ${id} belongs to "${created.workflow}", not "${name}".`);
     if (its !== folder) throw new UsageError(`Run ${id} works in ${its}. Open the harness there.`);
-    return created;
+    return created.run;
   }
 
   const goOn = async <Result>(
@@ -59,8 +51,7 @@ export const openHarness: typeof Api.openHarness = async (options = {}) => {
     splices: Api.Splices,
     signal: AbortSignal,
   ): Promise<Api.Outcome<Result>> =>
-    drive(wiring, {
-      created: await find(named, id),
+    driveSpliced(wiring, await find(named, id), {
       workflow: named.workflow,
       settings: named.settings,
       splices,
@@ -88,11 +79,7 @@ export const openHarness: typeof Api.openHarness = async (options = {}) => {
         if (!isStored) await create(named, text, undefined, id);
         isStored = true;
         await find(named, id);
-        await appendTo(host.store, id, (status) => {
-          refuseCancelled(status);
-          refuseOwned(status);
-          return { type: 'message', text: host.redact(text) };
-        });
+        await sendFromProgram(host, id, text);
       }
       return goOn(named, id, splices, signal);
     }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { AUTO_ACCEPT_LEVELS } from '../config/choices.ts';
 import { loadConfig } from '../config/config.ts';
+import { projectFolder } from '../config/folders.ts';
 import { type Host, openHost } from '../config/host.ts';
 import { UsageError } from '../core/errors.ts';
 import { newSettings, type Settings } from '../execution/settings.ts';
-import { projectFolder } from '../runs/create.ts';
 import { SANDBOX_NAMES } from '../sandbox/open.ts';
 import { note } from '../stdio/screen.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';

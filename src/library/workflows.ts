@@ -1,4 +1,4 @@
-// A conversation, and a program's own workflow, as workflows of the runtime.
+// A conversation, and a program's own workflow, as workflows of Belay's.
 
 import type { Cast } from '../agent/consult.ts';
 import { setAside } from '../core/backend.ts';

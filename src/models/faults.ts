@@ -94,6 +94,7 @@ const NO_MODEL =
 /** The failures that another request might get past. A rate limit may speak of tokens too, and is not one. */
 export function kindOf({ status, code, message }: Fault): ProviderError['kind'] {
   const said = `${code} ${message}`;
+  if (status === 402 || QUOTA.test(said)) return 'quota';
   if (status === 429) return undefined;
   if (status === 413 || OVERFLOWS.some((wording) => wording.test(said))) return 'overflow';
   return NO_TOOLS.test(said) ? 'no-tools' : undefined;
@@ -142,7 +143,7 @@ function judge(fault: Fault, { kind, key }: Endpoint, model: string): Judgement 
     return [`redirects to ${fault.headers.location?.split('?')[0]}`, 'If you trust that address, pass it as --url'];
   }
   if (status === 407) return ['is behind a proxy that wants a login', 'Put the user and password in HTTPS_PROXY'];
-  if (status === 402 || QUOTA.test(said)) return ['has no quota left', 'Add credit, or pass another --model'];
+  if (kindOf(fault) === 'quota') return ['has no quota left', 'Add credit, or pass another --model'];
   if (status === 429 || /rate_limit/.test(code)) return ['is limiting the rate of requests', 'Try again later', true];
   if (kindOf(fault) === 'overflow') {
     const next = isOllama ? 'Raise --context-limit' : "Raise the server's context size";

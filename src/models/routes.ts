@@ -4,7 +4,7 @@ import type { Config } from '../config/config.ts';
 import type { Price, Stage, Think } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
 import { type BackendKind, isAgent, isAtVendor, kindFor } from './backends.ts';
-import { type Choice, hostOf, type Manner, overlay } from './choices.ts';
+import { type Choice, hostOf, type Manner, overlay, spelledOut } from './choices.ts';
 import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
 import { type Env, missingUrl, usualUrls } from './urls.ts';
 
@@ -25,6 +25,30 @@ export interface ModelFlags {
   contextLimit?: number | undefined;
   think?: Think | undefined;
   skipHealthCheck?: boolean | undefined;
+}
+
+/**
+ * Puts choices of a model on top of each other, the weakest first: a project's preference, the flags, a person's pick.
+ * A model, an address, a key and a window belong to one backend, so none of them follows a change of backend.
+ */
+export function layerChoices(layers: readonly (ModelFlags | undefined)[], config: Config, env: Env): ModelFlags {
+  let chosen: ModelFlags = {};
+  for (const layer of layers.filter((each) => each !== undefined)) {
+    const { url, model, backend } = spelledOut(layer, config, env, chosen.backend || chosen.url ? chosen : config);
+    // An address alone means an OpenAI-compatible server, on which a model that was named alone is still wanted.
+    const before = chosen.backend ?? (chosen.url ? 'openai-compat' : undefined);
+    const isOther = backend ? backend !== (before ?? config.backend) : url && before && before !== 'openai-compat';
+    const kept = isOther ? {} : chosen;
+    chosen = {
+      backend: backend ?? kept.backend,
+      url: url ?? kept.url,
+      model: model ?? kept.model,
+      apiKey: layer.apiKey ?? kept.apiKey,
+      contextLimit: layer.contextLimit ?? kept.contextLimit,
+      think: layer.think ?? chosen.think,
+    };
+  }
+  return chosen;
 }
 
 /** Asks a person which of several backends to use, and gives its name. */

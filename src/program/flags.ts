@@ -1,40 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { ROLE_NAMES } from '../config/agent-roles.ts';
-import {
-  ACCEPTABLE_VERDICTS,
-  AUTO_ACCEPT_LEVELS,
-  MODES,
-  type Mode,
-  REQUIRED_PROOFS,
-  THINK_LEVELS,
-} from '../config/choices.ts';
-import type { HostFlags } from '../config/host.ts';
-import type { Launch } from '../runs/launch.ts';
+import { ACCEPTABLE_VERDICTS, AUTO_ACCEPT_LEVELS, MODES, REQUIRED_PROOFS, THINK_LEVELS } from '../config/choices.ts';
 import { SANDBOX_NAMES } from '../sandbox/open.ts';
-
-/** The flags of every command. Each command declares the ones that it takes. */
-export interface Flags extends HostFlags, Omit<Launch['flags'], 'apiKey'> {
-  json?: boolean;
-  events?: boolean;
-  path?: string;
-  repo?: string;
-  force?: boolean;
-  queue?: boolean;
-  mustPass?: string[];
-  message?: string;
-  gate?: string;
-  yes?: boolean;
-  onto?: string;
-  tui?: boolean;
-  tryModel?: boolean;
-  continue?: boolean;
-  session?: string;
-  prompt?: string;
-  mode?: Mode;
-  port?: number;
-  tailscale?: boolean;
-  tailscalePort?: number;
-}
 
 const BACKEND_FLAGS = {
   ollama: ['-o, --ollama', 'use Ollama'],
@@ -118,6 +85,10 @@ export const FLAGS = {
   gate: flag('--gate <id>', 'answer only if this is the open gate'),
   yes: flag('-y, --yes', 'apply without asking'),
   onto: flag('--onto <branch>', 'apply to this checked-out branch, though the task began on another', text),
+  limit: flag('--limit <count>', 'how many to list (default: 100, or all with --json)', count),
+  all: flag('--all', 'list every run').conflicts('limit'),
+  search: flag('--search <words>', 'only runs with these words in their id, title, folder, kind or state', text),
+  rebuildList: flag('--rebuild-list', 'also make the list of runs again from their journals'),
   days: flag('--days <count>', 'keep what was used in this many days', days).default(14),
   web: flag('--web', 'click through it in a browser'),
   port: flag('--port <number>', 'the port on loopback; 0 takes a free one (default: 8765)', port),

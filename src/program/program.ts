@@ -1,5 +1,8 @@
-import { Command, type Option } from 'commander';
+import { Command } from 'commander';
 import { description, version } from '../../package.json';
+import type { Flags } from '../stdio/flags.ts';
+import type { Definition } from './definition.ts';
+import { GROUPS } from './definition.ts';
 import {
   CHAT_FLAGS,
   FLAGS,
@@ -11,25 +14,6 @@ import {
   WEB_FLAGS,
 } from './flags.ts';
 import { PROJECT_COMMANDS } from './project-commands.ts';
-
-export interface Definition {
-  /** Its name and its arguments. */
-  usage: string;
-  /** The command that it is a part of. */
-  within?: keyof typeof GROUPS;
-  alias?: string;
-  summary: string;
-  flags?: Option[];
-  /** A command's code is loaded only when it runs. It gets its flags and then its arguments, and gives an exit code. */
-  load(): Promise<(flags: never, ...args: never[]) => Promise<number>>;
-}
-
-const GROUPS = {
-  memory: "read or change a project's memory",
-  agents: 'browse, assign or draft agents',
-  handoff: 'move tasks and memory to another machine',
-  spec: 'check, run or export a harness spec',
-};
 
 const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
 
@@ -95,6 +79,7 @@ const COMMANDS: Definition[] = [
   {
     usage: 'list',
     summary: 'list the runs, newest first',
+    flags: [FLAGS.search, FLAGS.limit, FLAGS.all],
     load: async () => (await import('../shells/cli/commands/list.ts')).list,
   },
   {
@@ -117,13 +102,18 @@ const COMMANDS: Definition[] = [
   {
     usage: 'cancel <id>',
     summary: 'end a run for good',
-    load: async () => (await import('../shells/cli/commands/cancel.ts')).cancel,
+    load: async () => (await import('../shells/cli/commands/cancel.ts')).cancelRun,
+  },
+  {
+    usage: 'discard <id>',
+    summary: 'put a delivered or escalated task away without applying it',
+    load: async () => (await import('../shells/cli/commands/discard.ts')).discardTask,
   },
   {
     usage: 'answer <id> <choice> [text...]',
     summary: "answer a run's gate and go on",
     flags: [FLAGS.gate, ...RUN_FLAGS],
-    load: async () => (await import('../shells/cli/commands/answer.ts')).answer,
+    load: async () => (await import('../shells/cli/commands/answer.ts')).answerWith,
   },
   {
     usage: 'approve <id>',
@@ -191,7 +181,8 @@ const COMMANDS: Definition[] = [
     usage: 'demo',
     summary: 'watch a small task go through the whole workflow',
     flags: [FLAGS.web, FLAGS.port, ...RUN_FLAGS],
-    load: async () => (await import('../shells/cli/commands/demo.ts')).demo,
+    load: async () => async (flags: Flags & { web?: boolean }) =>
+      (await (flags.web ? import('../shells/server/demo.ts') : import('../shells/cli/commands/demo.ts'))).demo(flags),
   },
   {
     usage: 'setup',
@@ -260,7 +251,7 @@ const COMMANDS: Definition[] = [
   {
     usage: 'gc',
     summary: 'free old caches, delivered workspaces and saved tool output',
-    flags: [FLAGS.days],
+    flags: [FLAGS.days, FLAGS.rebuildList],
     load: async () => (await import('../shells/cli/commands/gc.ts')).gc,
   },
 ];

@@ -1,6 +1,6 @@
 // The commands for a project's memory, agents and handoffs.
+import type { Definition } from './definition.ts';
 import { FLAGS, RUN_FLAGS } from './flags.ts';
-import type { Definition } from './program.ts';
 
 export const PROJECT_COMMANDS: Definition[] = [
   {

@@ -3,11 +3,13 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Host } from '../config/host.ts';
 import { runFolder, treesFolder } from '../config/state-folder.ts';
-import type { Found } from '../core/control.ts';
+import { UsageError } from '../core/errors.ts';
+import type { Found } from '../core/find.ts';
 import type { Status } from '../core/status.ts';
 import { patchFor } from '../git/diff.ts';
 import { openTrees, type Trees } from '../git/trees.ts';
 import type { TaskInput, TaskResult } from '../workflows/task/task.ts';
+import { declarationOfWorkflow, IN_A_PROGRAM } from '../workflows/workflows.ts';
 import { currentTree } from '../workspace/project.ts';
 import { hasMovedOn, packsIn, receivePacks } from '../workspace/shared-trees.ts';
 
@@ -39,6 +41,11 @@ export async function treesOf(host: Host, { id, created, result }: Status): Prom
 
 /** What a task has changed: the patch that it rests with, or else its work so far. */
 export async function changeOf(host: Host, { entries, status }: Found): Promise<TreeChange | undefined> {
+  const { workflow } = status.created;
+  const worksIn = workflow.startsWith(IN_A_PROGRAM) ? 'folder' : declarationOfWorkflow(workflow).worksIn;
+  if (worksIn === 'folder')
+    throw new UsageError(`Run ${status.id} works in your folder itself, and has no patch. Use \`git diff\`.`);
+  if (worksIn === 'nothing') throw new UsageError(`Run ${status.id} changes no project, and has no patch.`);
   const trees = await treesOf(host, status);
   const patch = (status.result as TaskResult | undefined)?.patch;
   if (patch) return { trees, ...patch };

@@ -1,19 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Host } from '../config/host.ts';
-import { newRunId } from '../core/control.ts';
+import { oneLine } from '../core/clip.ts';
 import { advance, newConversation } from '../core/conversation.ts';
-import { type Entry, type EntryOf, type Event, spendingIn } from '../core/events.ts';
+import { type Entry, type EntryOf, type Event, REQUESTS, spendingIn } from '../core/events.ts';
+import { newRunId } from '../core/hash.ts';
 import { addUsage, NO_USAGE } from '../core/messages.ts';
 import { storable } from '../core/secrets.ts';
-import { execute, type Observer } from '../execution/live-run.ts';
+import type { Observer } from '../execution/live-run.ts';
 import type { ChatSettings, Settings } from '../execution/settings.ts';
 import type { Route } from '../models/routes.ts';
-import { oneLine } from '../views/wording.ts';
 import { ASSISTANT } from '../workflows/chat/assistant.ts';
-import { type ChatInput, chat } from '../workflows/chat/chat.ts';
+import type { ChatInput } from '../workflows/chat/chat.ts';
 import { enqueue } from './create.ts';
+import { drive } from './drive.ts';
+import { submit } from './requests.ts';
 
-/** One chat as this shell holds it: its journal so far, and what that adds up to. It is stored at its first event. */
+/** One chat as a shell holds it: its journal so far, and what that adds up to. It is stored at its first event. */
 export class Session {
   readonly folder: string;
   /** The id that it gets, if it has none yet. */
@@ -73,7 +75,8 @@ export class Session {
       (await enqueue(this.#host, { workflow: 'chat', id: this.idToBe, text, input, settings: this.#settings }));
     if (this.id && !this.title && text) await store.append(id, { type: 'renamed', title: oneLine(redact(text), 80) });
     await this.#save();
-    await store.append(id, storable(event, redact));
+    const kind = REQUESTS.find((type) => type === event.type);
+    await (kind ? submit(this.#host, id, kind, () => event, this.entries) : store.append(id, storable(event, redact)));
     await this.catchUp(id);
   }
 
@@ -90,9 +93,7 @@ export class Session {
   /** Owns the run for as long as it has something to do. In between, any shell may take it further. */
   async drive(observer: Omit<Observer, 'onEntry'>, signal: AbortSignal): Promise<void> {
     await this.#save();
-    await execute(this.#host, {
-      created: this.entries[0] as EntryOf<'created'>,
-      workflow: chat,
+    await drive(this.#host, this.id as string, {
       known: [...this.entries],
       observer: { ...observer, onEntry: (entry) => this.receive(entry) },
       signal,

@@ -1,25 +1,24 @@
-// Finding chats, and making one ready for this shell.
+// Finding chats, and making one ready for a shell.
 
 import type { Config } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
-import { findRun, refuseCancelled } from '../core/control.ts';
+import { refuseCancelled, refuseOwned } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
-import { latestFirst, listRuns, type Status } from '../core/status.ts';
+import { findRun, listRuns } from '../core/find.ts';
+import type { Row } from '../core/status.ts';
+import { folderOf } from '../core/status.ts';
+import type { RunFilter } from '../core/store.ts';
 import { type ChatSettings, type Settings, settingsIn } from '../execution/settings.ts';
-import type { ChatInput } from '../workflows/chat/chat.ts';
 import { Session } from './chat-session.ts';
-
-export const folderOf = ({ created }: Status): string => (created.input as ChatInput).folder;
+import { removeRun } from './remove.ts';
 
 /** The one that was last used comes first. */
-export async function listChats({ store }: Host): Promise<Status[]> {
-  const chats = (await listRuns(store)).filter(({ created }) => created.workflow === 'chat');
-  return chats.sort((a, b) => latestFirst(a.recency, b.recency));
-}
+export const listChats = ({ store }: Host, filter: RunFilter = {}, limit?: number): Promise<Row[]> =>
+  listRuns(store, { ...filter, workflows: ['chat'], order: 'last-active' }, limit);
 
 /** The chat with this name, or whose id starts so. */
-export async function findChat(host: Host, wanted: string): Promise<Status> {
-  const chats = await listChats(host);
+export async function findChat(host: Host, wanted: string): Promise<Row> {
+  const chats = await listChats(host, { search: wanted });
   const key = wanted.toLowerCase();
   const named = chats.filter(({ title }) => title.toLowerCase() === key);
   const [chat, ...others] = named.length > 0 ? named : chats.filter(({ id }) => id.startsWith(key));
@@ -47,7 +46,7 @@ export function withRules(settings: Settings, { safeCommands = [], deniedCommand
 /** `revise` may change the settings that the chat last had. */
 export async function reopen(
   host: Host,
-  chat: Status,
+  chat: Row,
   config: Config,
   revise: (settings: Settings) => Promise<Settings> | Settings = (settings) => settings,
 ): Promise<Session> {
@@ -56,4 +55,9 @@ export async function reopen(
   const stored = withRules(settingsIn(entries), config);
   const settings = await revise({ ...stored, chat: stored.chat ?? { ...usualChat(config), mode: 'agent' } });
   return new Session(host, folderOf(chat), settings, entries);
+}
+
+export async function deleteChat(host: Host, id: string): Promise<void> {
+  refuseOwned(await findChat(host, id));
+  await removeRun(host, id);
 }

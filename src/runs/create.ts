@@ -1,21 +1,13 @@
-import { realpathSync, statSync } from 'node:fs';
+// The one way in which a run comes to be.
+
 import { pinsFor } from '../agent/guidance/pins.ts';
 import type { Host } from '../config/host.ts';
+import { oneLine } from '../core/clip.ts';
 import { createRun } from '../core/control.ts';
-import { UsageError } from '../core/errors.ts';
-import type { Event, Pack } from '../core/events.ts';
+import type { Event } from '../core/events.ts';
 import { storable } from '../core/secrets.ts';
 import type { Settings } from '../execution/settings.ts';
-import { oneLine } from '../views/wording.ts';
-import type { TaskInput } from '../workflows/task/task.ts';
-import { workflowNamed } from '../workflows/workflows.ts';
-
-/** The real path of the folder that the user means. */
-export function projectFolder(path = '.', advice = 'Check --path.'): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) throw new UsageError(`${path} ${stats ? 'is not a folder' : 'does not exist'}. ${advice}`);
-  return realpathSync(path);
-}
+import { declarationOfWorkflow, IN_A_PROGRAM } from '../workflows/workflows.ts';
 
 export interface NewRun {
   workflow: string;
@@ -24,12 +16,19 @@ export interface NewRun {
   input: object;
   settings: Settings;
   parent?: string | undefined;
-  id?: string;
+  /** The id that it should have, unless that is taken. */
+  id?: string | undefined;
+  /** What was chosen for the user, where they can be told only through the run. */
+  notices?: string[];
 }
 
+const TITLE_LENGTH = 80;
+
 /** Stores a new run, queued, and gives its id. */
-export async function enqueue(host: Host, { id, ...run }: NewRun): Promise<string> {
-  return createRun(host.store, await creation(host, run), id);
+export async function enqueue(host: Host, { id: wanted, notices = [], ...run }: NewRun): Promise<string> {
+  const id = await createRun(host.store, await creation(host, run), wanted);
+  for (const text of notices) await host.store.append(id, { type: 'notice', text: host.redact(text) });
+  return id;
 }
 
 /** Stores a run under an id that follows from its cause. Of all the processes that try, one gets `true`. */
@@ -37,20 +36,30 @@ export async function enqueueOnce(host: Host, id: string, run: NewRun): Promise<
   return (await host.store.append(id, await creation(host, run), { head: 0 })) !== undefined;
 }
 
-async function creation(host: Host, { workflow, text, ...rest }: NewRun): Promise<Extract<Event, { type: 'created' }>> {
-  const { version } = await workflowNamed(workflow);
-  const pins = await pinsFor(host, (rest.input as { folder?: string }).folder);
-  const title = oneLine(host.redact(text), 80);
-  const pack = workflow === 'ticket' ? await sentAlong(host, rest.input as TaskInput) : undefined;
-  const input = workflow === 'ticket' ? await withBranch(rest.input as TaskInput) : rest.input;
-  return storable({ type: 'created', workflow, version, title, pins, pack, ...rest, input }, host.redact);
+type Creation = Extract<Event, { type: 'created' }>;
+
+async function creation(host: Host, { text, ...run }: NewRun): Promise<Creation> {
+  const title = oneLine(host.redact(text), TITLE_LENGTH);
+  // A program has its own roles, and its workflows have no versions.
+  const particulars = run.workflow.startsWith(IN_A_PROGRAM) ? { version: 1 } : await particularsOf(host, run);
+  return storable({ type: 'created', title, ...run, ...particulars }, host.redact);
 }
 
-const withBranch = async (input: TaskInput): Promise<TaskInput> => ({
-  ...input,
-  checkedOut: await (await import('../git/revision.ts')).branchOf(input.folder),
-});
-
-async function sentAlong(host: Host, { folder }: TaskInput): Promise<Pack | undefined> {
-  return host.store.sharing && (await import('../workspace/shared-trees.ts')).sendFolder(host, folder);
+/** What is fixed when a run is made, so that a later change to the project does not alter the run. */
+async function particularsOf(
+  host: Host,
+  { workflow, input }: Pick<NewRun, 'workflow' | 'input'>,
+): Promise<Pick<Creation, 'version' | 'input' | 'pins' | 'pack'>> {
+  const { load, worksIn } = declarationOfWorkflow(workflow);
+  const { folder } = input as { folder: string };
+  const fixed = {
+    input,
+    version: (await load()).version,
+    pins: worksIn === 'nothing' ? undefined : await pinsFor(host, folder),
+  };
+  if (workflow !== 'ticket') return fixed;
+  const checkedOut = await (await import('../git/revision.ts')).branchOf(folder);
+  // Another machine may be the one that begins the task, and it does not have the folder.
+  const pack = host.store.sharing && (await (await import('../workspace/shared-trees.ts')).sendFolder(host, folder));
+  return { ...fixed, input: { ...input, checkedOut }, pack };
 }

@@ -2,12 +2,23 @@ import { STAGES } from '../config/choices.ts';
 import { type Config, loadConfig } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
 import { UsageError } from '../core/errors.ts';
-import { distinctRoutes, newSettings, type SettingFlags, type Settings } from '../execution/settings.ts';
-import { spelledOut } from '../models/choices.ts';
-import { checkRoute, type ModelFlags } from '../models/routes.ts';
+import type { Found } from '../core/find.ts';
+import { folderOf } from '../core/status.ts';
+import type { Sources } from '../execution/settings.ts';
+import {
+  distinctRoutes,
+  newSettings,
+  revisedSettings,
+  type SettingFlags,
+  type Settings,
+  settingsIn,
+} from '../execution/settings.ts';
+import type { Picker } from '../models/routes.ts';
+import { checkRoute } from '../models/routes.ts';
+import { requireSandbox } from '../workspace/sandboxes.ts';
 import { listProjects } from './projects.ts';
 
-/** How the shell that serves tasks was started. */
+/** How the shell that begins a run was started. */
 export interface Launch {
   /** The timeouts are in seconds. */
   flags: SettingFlags & {
@@ -19,50 +30,62 @@ export interface Launch {
   };
   /** Told of whatever was chosen for the user. */
   note(text: string): void;
+  /** Set where a person can be asked which backend to use. */
+  pick?: Picker | undefined;
 }
 
 /** A person's pick. What it leaves open follows the launch flags, then the project's settings, then the config. */
 export type ModelPick = { backend?: string | undefined; model?: string | undefined };
 
-/** The settings for a named task in a checkout. */
+/** The settings of any new task. It has a workspace of its own, where nothing needs asking but a denied command. */
+export async function newTaskSettings(
+  host: Host,
+  config: Config,
+  { flags, ...launch }: Launch,
+  choices: Pick<Sources, 'preferred' | 'picked' | 'usual'> = {},
+): Promise<Settings> {
+  const sources = { ...launch, ...choices, config, env: host.env };
+  const settings = await newSettings(STAGES, { ...sources, flags: { ...flags, autoAccept: 'sandbox' } });
+  for (const route of Object.values(settings.routes)) route.timeout = flags.agentTimeout ?? route.timeout;
+  const verify = { ...settings.verify, timeout: flags.checkTimeout ?? settings.verify.timeout };
+  return { ...settings, verify, unsignedCommits: flags.unsignedCommits };
+}
+
+/** The same in a checkout that may be a project of the web workspace, with a model that the person prefers for it. */
 export async function taskSettings(
   host: Host,
   folder: string,
   launch: Launch,
-  pick: ModelPick = {},
+  picked: ModelPick = {},
 ): Promise<Settings> {
   const { flags, note } = launch;
   const config = loadConfig(host.places, folder, note);
-  // A task has a worktree of its own, where nothing needs asking but a denied command.
-  const settingsWith = (preferred: ModelPick): Promise<Settings> => {
-    const chosen = over(over(preferred, flags, config, host), pick, config, host);
-    return newSettings(STAGES, { flags: { ...flags, ...chosen, autoAccept: 'sandbox' }, config, env: host.env, note });
-  };
-  const preferred = listProjects(host).find((project) => project.folder === folder)?.settings ?? {};
-  const settings = await settingsWith(preferred).catch((error: unknown) => {
-    if (!(error instanceof UsageError && preferred.backend) || pick.backend || flags.backend) throw error;
+  const preferred = listProjects(host).find((project) => project.folder === folder)?.settings;
+  const settings = await newTaskSettings(host, config, launch, { preferred, picked }).catch((error: unknown) => {
+    if (!(error instanceof UsageError && preferred?.backend) || picked.backend || flags.backend) throw error;
     note(`The project's preferred backend cannot be used, so the config's is. ${error.message}`);
-    return settingsWith({});
+    return newTaskSettings(host, config, launch, { picked });
   });
-
-  for (const route of Object.values(settings.routes)) route.timeout = flags.agentTimeout ?? route.timeout;
-  const verify = { ...settings.verify, timeout: flags.checkTimeout ?? settings.verify.timeout };
-  if (flags.devShell?.folder === folder) verify.env = [...flags.devShell.env, ...(verify.env ?? [])];
-  return { ...settings, verify, unsignedCommits: flags.unsignedCommits };
+  if (flags.devShell?.folder === folder) settings.verify.env = [...flags.devShell.env, ...(settings.verify.env ?? [])];
+  return settings;
 }
 
-/** A model, an address or a key belongs to one backend, and must not follow a pick to another. */
-function over(under: ModelFlags, { apiKey, ...layer }: ModelFlags, config: Config, { env }: Host): ModelFlags {
-  const {
-    url,
-    model,
-    backend = url && 'openai-compat',
-  } = spelledOut(layer, config, env, under.backend ? under : config);
-  if ((backend && backend !== under.backend) || url) return { backend, model, url, apiKey };
-  return { ...under, model: model ?? under.model, apiKey: apiKey ?? under.apiKey };
+/** A run's own settings, changed where the flags say so. */
+export function settingsFor(host: Host, { flags, note }: Launch, { entries, status }: Found): Promise<Settings> {
+  // The config matters only to a flag that names one of its backends.
+  const config = flags.model ? loadConfig(host.places, folderOf(status), note) : {};
+  return revisedSettings(settingsIn(entries), { flags, config, env: host.env, note });
 }
+
+/** For work on a repository, in which the project that the user happens to stand in has no say. */
+export const usersConfig = (host: Host, note: Launch['note']): Config => loadConfig(host.places, '/', note);
 
 /** Throws a `UserError` with the fix if one of the backends cannot answer. */
-export async function checkBackends(host: Host, settings: Settings): Promise<void> {
-  await Promise.all(distinctRoutes(settings).map((route) => checkRoute(route, host)));
+export async function checkBackends(host: Host, settings: Settings, note?: Launch['note']): Promise<void> {
+  await Promise.all(distinctRoutes(settings).map((route) => checkRoute(route, host, note)));
+}
+
+/** Throws a `UserError` with the fix if the sandbox does not work. */
+export async function checkSandbox(host: Host, settings: Settings): Promise<void> {
+  await (await requireSandbox(host, settings.sandbox)).close?.();
 }

@@ -4,8 +4,9 @@ import { findVersion, shareVersion } from '../agent/guidance/memory.ts';
 import { checkoutOf } from '../agent/guidance/pins.ts';
 import type { Host } from '../config/host.ts';
 import { workspaceFolder } from '../config/state-folder.ts';
-import { appendTo, findRun, refuseCancelled } from '../core/control.ts';
+import { appendTo, refuseCancelled } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
+import { findRun } from '../core/find.ts';
 import { isAtRest, type Status } from '../core/status.ts';
 
 /** The gates at which nothing waits for a verdict. */

@@ -1,36 +1,28 @@
 // What a person does to a named task from outside, whatever its workflow. None of these moves the run on.
+
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { pinsFor } from '../agent/guidance/pins.ts';
 import type { Host } from '../config/host.ts';
 import { runFolder, stateFolder } from '../config/state-folder.ts';
-import { appendTo, createRun, findRun, refuseCancelled } from '../core/control.ts';
+import { appendTo, refuseCancelled } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
+import { findRun, listRuns } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
-import type { Status } from '../core/status.ts';
+import type { Row } from '../core/status.ts';
 import { type Settings, settingsIn } from '../execution/settings.ts';
-import { checkoutRoot, commitOf } from '../git/revision.ts';
+import { checkoutRoot } from '../git/revision.ts';
 import { forgetWorktree } from '../git/worktree.ts';
 import { remove } from '../verify/site.ts';
 import { MAX_NAME, taskName } from '../workflows/task/name.ts';
-import { workflowNamed } from '../workflows/workflows.ts';
 import { type Named, worktreeOf } from '../workspace/worktree.ts';
+import { enqueue } from './create.ts';
 import { type Launch, type ModelPick, taskSettings } from './launch.ts';
-import { runsIn } from './projects.ts';
-
-/** The commit that a branch, tag or id names in a checkout. */
-export async function pinBase(folder: string, ref: string): Promise<Named['base']> {
-  if (!existsSync(folder)) throw new UsageError(`The folder ${folder} is gone. Restore it, or remove the project.`);
-  const commit = await commitOf(folder, ref);
-  if (commit) return { ref, commit };
-  throw new UsageError(`There is no branch, tag or commit "${ref}" in ${folder}. Commit or fetch it first.`);
-}
 
 /** The input of a run, if it is a named task. */
-export const namedIn = ({ created: { input } }: Status): Named | undefined =>
+export const namedIn = ({ created: { input } }: Row): Named | undefined =>
   (input as Partial<Named>).branch && (input as Partial<Named>).name ? (input as Named) : undefined;
 
-function requireNamed(status: Status): Named {
+function requireNamed(status: Row): Named {
   const named = namedIn(status);
   if (!named) throw new UsageError(`Run ${status.id} is not a task with a name and a worktree.`);
   return named;
@@ -38,7 +30,11 @@ function requireNamed(status: Status): Named {
 
 /** In lower case, since a branch's name may be a file's. */
 export const namesIn = async (host: Host, folder: string): Promise<Set<string>> =>
-  new Set((await runsIn(host, folder)).flatMap((status) => namedIn(status)?.name.toLowerCase() ?? []));
+  new Set(
+    (await listRuns(host.store, { folder, isNamed: true })).flatMap(
+      (status) => namedIn(status)?.name.toLowerCase() ?? [],
+    ),
+  );
 
 export const newBranch = (name: string): string =>
   `belay/${name.replaceAll(' ', '-')}-${randomBytes(4).toString('hex')}`;
@@ -56,11 +52,7 @@ export async function createNamed<Input extends Omit<Named, 'branch'>>(
   if ((await namesIn(host, folder)).has(name.toLowerCase())) {
     throw new UsageError(`This project has a task named "${name}" already. Choose another name.`);
   }
-  const { version } = await workflowNamed(workflow);
-  const input = { ...given, branch: newBranch(name) };
-  const pins = await pinsFor(host, folder);
-  const created = { type: 'created', workflow, version, title: name, input, settings, pins } as const;
-  return createRun(host.store, storable(created, host.redact));
+  return enqueue(host, { workflow, text: name, input: { ...given, branch: newBranch(name) }, settings });
 }
 
 /** A new task with the same input and base commit. The old one stays as it is. */
@@ -98,14 +90,6 @@ export async function deleteTask(host: Host, id: string, typed: string): Promise
   }
   await remove(runFolder(host, status.id));
   await host.store.remove(status.id);
-}
-
-/** Stops the model or the checks, in whichever process. The run pauses, and resuming it is the retry. */
-export async function stopWork(host: Host, id: string): Promise<void> {
-  await appendTo(host.store, id, ({ owner, title }) => {
-    if (!owner) throw new UsageError(`"${title}" is not running.`);
-    return { type: 'pause' };
-  });
 }
 
 /** Sets what answers from the next turn on, and takes over the launch's timeouts and signing. Gives the new settings. */

@@ -8,7 +8,7 @@ import { readJsonc } from '../config/jsonc.ts';
 import { saveConfig } from '../config/save-config.ts';
 import { projectId, projectsFolder, stateFolder } from '../config/state-folder.ts';
 import { UsageError } from '../core/errors.ts';
-import { listRuns, type Status } from '../core/status.ts';
+import { listRuns } from '../core/find.ts';
 import { line, usersGit } from '../git/git.ts';
 import { checkoutRoot } from '../git/revision.ts';
 
@@ -70,7 +70,8 @@ export async function addProject(host: Host, path: string): Promise<ListedProjec
 
 /** Only hides it: its tasks, worktrees and settings stay. */
 export async function removeProject(host: Host, id: string): Promise<void> {
-  const busy = (await runsIn(host, findProject(host, id).folder)).find(({ owner }) => owner);
+  const { folder } = findProject(host, id);
+  const busy = (await listRuns(host.store, { folder, mayGoOn: true })).find(({ owner }) => owner);
   if (busy) throw new UsageError(`"${busy.title}" is still running in this project. Stop it first.`);
   await saveConfig(fileOf(host, id), { hidden: true });
 }
@@ -79,10 +80,6 @@ export async function saveProjectSettings(host: Host, id: string, settings: Proj
   await saveConfig(fileOf(host, findProject(host, id).id), { settings: projectSettings.parse(settings) });
   return findProject(host, id);
 }
-
-/** Every run in a checkout, from any shell, newest first. */
-export const runsIn = async (host: Host, folder: string): Promise<Status[]> =>
-  (await listRuns(host.store)).filter(({ created }) => (created.input as { folder?: string }).folder === folder);
 
 /** Branches and tags to offer as a base, the latest first. */
 export async function basesIn(folder: string): Promise<string[]> {

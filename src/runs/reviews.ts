@@ -1,10 +1,8 @@
-// What a person does to a review besides answering its gate. Executing the run afterwards is the shell's part.
 import * as z from 'zod';
 import type { Host } from '../config/host.ts';
-import { appendTo, refuseCancelled, refuseOwned } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
 import { type ReviewForm, type ReviewInput, reviewForm } from '../workflows/review/input.ts';
-import { REVIEWERS, unfinishedTurn } from '../workflows/review/report.ts';
+import { REVIEWERS } from '../workflows/review/report.ts';
 import { pinTarget } from '../workflows/review/target.ts';
 import { type Launch, taskSettings } from './launch.ts';
 import { createNamed } from './named.ts';
@@ -25,16 +23,4 @@ export async function createReview(host: Host, project: string, form: ReviewForm
     ...(await pinTarget(host, folder, data.target, data.against)),
   } satisfies ReviewInput;
   return createNamed(host, 'review', input, await taskSettings(host, folder, launch, data.pick));
-}
-
-/** Has a stopped pass or answer begin again, with another focus or question. */
-export async function rephrase(host: Host, id: string, text: string): Promise<void> {
-  await appendTo(host.store, id, (status) => {
-    refuseCancelled(status);
-    refuseOwned(status);
-    const step = status.created.workflow === 'review' && unfinishedTurn(status.steps ?? []);
-    if (!step)
-      throw new UsageError('Only a review or an answer that was stopped or has failed can be given new words.');
-    return { type: 'edited', step, text: host.redact(text) };
-  });
 }

@@ -3,9 +3,9 @@ import type { Host } from '../config/host.ts';
 import type { Warn } from '../config/warning.ts';
 import { redactedThroughout } from '../core/redacted.ts';
 import type { SettingFlags, Settings } from '../execution/settings.ts';
-import { removeExpired } from '../workflows/spec/keeping.ts';
 import { settingsOf } from '../workflows/spec/settings.ts';
 import type { SpecInput } from '../workflows/spec/spec.ts';
+import { removeExpired } from './leftovers.ts';
 
 /** All that a shell needs to store a spec's run. Throws, before anything is stored, where it cannot be honoured. */
 export async function specRun(
@@ -16,7 +16,7 @@ export async function specRun(
 ): Promise<{ workflow: string; text: string; input: SpecInput; settings: Settings }> {
   const { spec, folder, text } = input;
   const config = loadConfig(host.places, folder, note);
-  const settings = await settingsOf(spec, flags, { around: host, folder, config, note });
+  const settings = await settingsOf(spec, flags, { around: host, folder, config, note }, input.isServed);
   await removeExpired(host);
   const stored = {
     ...input,

@@ -68,6 +68,11 @@ class Screen {
     this.#stream.write(`${inert(line)}\n`);
   }
 
+  /** The same for one part of a very long line. It resolves once the reader has taken it, so parts do not pile up. */
+  partOfLine(part: string): Promise<unknown> {
+    return new Promise((done) => this.#stream.write(inert(part), done));
+  }
+
   /** Shows one line that the next output replaces. */
   live(text: string): void {
     // Only ASCII, whose width is known, so that the line never wraps.

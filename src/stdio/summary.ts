@@ -2,13 +2,14 @@ import type { Host } from '../config/host.ts';
 import type { State } from '../core/events.ts';
 import type { Status } from '../core/status.ts';
 import { diffstat } from '../git/diff.ts';
-import type { Flags } from '../program/flags.ts';
 import { treesOf } from '../runs/change.ts';
-import { artifactPath, patchPath, reportPath, resultOf } from '../views/result.ts';
+import { artifactPath, patchPath, reportPath, resultOf } from '../runs/result.ts';
 import { quoted, spending } from '../views/wording.ts';
 import { headlineOf } from '../workflows/task/approvals.ts';
+import { UNATTENDED_WORKFLOWS } from '../workflows/workflows.ts';
 import { printDiffstat, printGate, printReceipt } from './changes.ts';
 import { printReview } from './findings.ts';
+import type { Flags } from './flags.ts';
 import { type Line, type Screen, type Tone, toned } from './screen.ts';
 
 /** `done` is not green: only a green receipt is. */
@@ -39,7 +40,7 @@ export async function printSummary(screen: Screen, host: Host, flags: Flags, sta
     for (const { path, cause } of result.conflicts) screen.print(`  ${path}: ${cause}`);
   }
 
-  const remark = result.applied ? ', and its patch is applied' : '';
+  const remark = result.applied ? ', and its patch is applied' : status.isDiscarded ? ', and was discarded' : '';
   const ending = reason && !gate ? `: ${reason}` : '.';
   screen.print(
     `\nRun ${id} is `,
@@ -94,7 +95,7 @@ type NextStep = [command: string, purpose: string];
 /** For a run that stopped before it had anything to show, as a task does whose checks do not run. */
 function waysToMend({ id, created }: Status): NextStep[] {
   const again: NextStep = [`resume ${id}`, 'try again once that is mended'];
-  if (created.workflow !== 'ticket' && created.workflow !== 'delivery') return [again];
+  if (!UNATTENDED_WORKFLOWS.includes(created.workflow)) return [again];
   return [
     [`resume ${id} --verify "..."`, 'name the command that runs the tests'],
     [`resume ${id} --propose-checks`, 'have the model work out the config, for you to approve'],
@@ -106,13 +107,18 @@ function nextSteps(status: Status): NextStep[] {
   const { id, state, gate } = status;
   const { patch, applied, conflicts, pullRequest } = resultOf(status);
   const read: NextStep[] = patch && !applied ? [[`diff ${id}`, 'read the patch']] : [];
+  const putAway: NextStep[] = patch && !status.isDiscarded ? [[`discard ${id}`, 'put it away']] : [];
   switch (state) {
     case 'done':
       if (!patch || applied || pullRequest) return [];
-      return [...read, [`approve ${id}`, conflicts ? 'try again, once those files are out of the way' : 'apply it']];
+      return [
+        ...read,
+        ...putAway,
+        [`approve ${id}`, conflicts ? 'try again, once those files are out of the way' : 'apply it'],
+      ];
     case 'escalated':
       if (!status.result && status.created.workflow !== 'chat') return waysToMend(status);
-      return [...read, [`resume ${id} --message "..."`, 'take it further']];
+      return [...read, ...putAway, [`resume ${id} --message "..."`, 'take it further']];
     case 'waiting':
       if (gate?.needsText) {
         return gate.choices.map((choice) => [

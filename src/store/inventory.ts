@@ -20,7 +20,7 @@ export async function inventoryOf(stateFolder: string): Promise<Inventory> {
   const store = await openSqliteStore(stateFolder);
   const database = openDatabase(path);
   const names = (sql: string): string[] => database.query<{ name: string }>(sql).map(({ name }) => name);
-  const journals = names('SELECT run AS name FROM events WHERE seq = 1');
+  const journals = names('SELECT run AS name FROM entries WHERE seq = 1');
   const blobs = names('SELECT hash AS name FROM blobs');
   database.close();
   return { path, store, journals, blobs };

@@ -13,6 +13,25 @@ const MIGRATIONS = [
    );
    CREATE INDEX events_by_type ON events (type, run, seq);
    CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL);`,
+  // The table of events gets a new name, so that a Belay of format 1 that is still running cannot append without a row.
+  // A row without `data` is made from its journal when the store is opened.
+  `ALTER TABLE events RENAME TO entries;
+   CREATE TABLE runs (
+     id TEXT PRIMARY KEY,
+     workflow TEXT, folder TEXT, state TEXT, words TEXT,
+     made TEXT, recency TEXT,
+     is_subagent INTEGER, is_named INTEGER, is_owned INTEGER, may_need_person INTEGER, may_go_on INTEGER,
+     data TEXT
+   );
+   CREATE INDEX runs_by_making ON runs (made, id);
+   CREATE INDEX runs_by_recency ON runs (recency, id);
+   CREATE INDEX runs_by_workflow ON runs (workflow, made, id);
+   CREATE INDEX runs_by_folder ON runs (folder, made, id);
+   CREATE INDEX runs_named ON runs (folder, is_named, made, id) WHERE is_named = 1;
+   CREATE INDEX runs_needing_person ON runs (may_need_person, recency, id) WHERE may_need_person = 1;
+   CREATE INDEX runs_going_on ON runs (may_go_on, made, id) WHERE may_go_on = 1;
+   CREATE INDEX runs_to_make ON runs (id) WHERE data IS NULL;
+   INSERT INTO runs (id) SELECT run FROM entries WHERE type = 'created';`,
 ];
 
 const FORMAT = MIGRATIONS.length;

@@ -3,32 +3,30 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { Entry, Event, Owner } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
-import type { Guard, Store } from '../core/store.ts';
+import type { Row } from '../core/status.ts';
+import { LIFECYCLE, rowAfter } from '../core/status.ts';
+import type { Guard, RowQuery, Store } from '../core/store.ts';
 import { type Database, openDatabase, type Parameter } from './driver.ts';
+import { decode, type Encoded, encode, parse, type StoredEntry, stamped } from './entries.ts';
 import { migrate } from './migrations.ts';
 import { isRunning, thisProcess } from './owner.ts';
-import { latestTimeIn, type Row, stamped, toColumns, toEntry } from './rows.ts';
+import { columnsOf, lifecycleIn, REPLACE_ROW, ROW_COLUMNS, rowsOf, selectRows } from './rows.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
 
-// One statement, so that the guard and the new number are read under the same write lock as the insert.
 const APPEND = `
-  INSERT INTO events (run, seq, at, type, data)
+  INSERT INTO entries (run, seq, at, type, data)
   SELECT id, head + 1, ?, ?, ?
-  FROM (SELECT id, (SELECT coalesce(max(seq), 0) FROM events WHERE run = id) AS head,
-                   (SELECT coalesce(max(seq), 0) FROM events WHERE type = 'claimed' AND run = id) AS claim
+  FROM (SELECT id, (SELECT coalesce(max(seq), 0) FROM entries WHERE run = id) AS head,
+                   (SELECT coalesce(max(seq), 0) FROM entries WHERE type = 'claimed' AND run = id) AS claim
         FROM (SELECT ? AS id))
   WHERE head = coalesce(?, head) AND claim = coalesce(?, claim)
   RETURNING seq`;
 
-const LATEST = latestTimeIn('events');
+const PUT_ROW = `INSERT INTO runs (id, ${ROW_COLUMNS}) VALUES (?, ${ROW_COLUMNS.map(() => '?')}) ${REPLACE_ROW}`;
 
-const ADOPT = `
-  INSERT INTO events (run, seq, at, type, data)
-  SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)`;
-
-const BLOBS_NAMED = `SELECT atom FROM events, json_tree(data) WHERE instr(data, '"blob":') AND key = 'blob'`;
-const OUTPUTS_OF_RUNS = `events.type = 'call-finished' AND run IN (SELECT value FROM json_each(?))`;
+const BLOBS_NAMED = `SELECT atom FROM entries, json_tree(data) WHERE instr(data, '"blob":') AND key = 'blob'`;
+const OUTPUTS_OF_RUNS = `entries.type = 'call-finished' AND run IN (SELECT value FROM json_each(?))`;
 
 /** Deletes the blobs that no events name but those which meet a condition. It binds its parameter twice. */
 const freeing = (condition: string): string => `
@@ -58,7 +56,9 @@ export async function openSqliteStore(stateFolder: string): Promise<Store> {
       database = openDatabase(path);
       database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`);
       migrate(database, path);
-      return new SqliteStore(database, path);
+      const store = new SqliteStore(database, path);
+      store.makeMissingRows();
+      return store;
     } catch (error) {
       database?.close();
       // SQLite does not wait when two processes switch a new file to WAL at once.
@@ -79,35 +79,65 @@ class SqliteStore implements Store {
   }
 
   async append(run: string, given: Event, guard?: Guard): Promise<Entry | undefined> {
-    const [at, event] = await stamped(given, async () => this.#query<{ latest: string }>(LATEST)[0]?.latest);
+    const latestKey = 'SELECT max(recency) AS latest FROM runs';
+    const [at, event] = await stamped(given, async () => this.#query<{ latest: string }>(latestKey)[0]?.latest);
     const head = guard && 'head' in guard ? guard.head : null;
     const claim = guard && 'claim' in guard ? guard.claim : null;
-    const [row] = this.#query<{ seq: number }>(APPEND, at, event.type, JSON.stringify(event), run, head, claim);
-    return row && { run, seq: row.seq, at, ...event };
+    const { data, blobs } = encode(event);
+    return this.#inTransaction(() => {
+      const [added] = this.#query<{ seq: number }>(APPEND, at, event.type, data, run, head, claim);
+      if (!added) return undefined;
+      const entry = { run, seq: added.seq, at, ...event };
+      this.#putBlobs(blobs);
+      if (LIFECYCLE.includes(event.type)) this.#updateRow(entry);
+      return entry;
+    });
   }
 
   async adopt(entries: readonly Entry[]): Promise<void> {
-    this.#query(ADOPT, JSON.stringify(entries.map(toColumns)));
+    this.#inTransaction(() => {
+      for (const { run, seq, at, ...event } of entries) {
+        const { data, blobs } = encode(event);
+        this.#query('INSERT INTO entries VALUES (?, ?, ?, ?, ?)', run, seq, at, event.type, data);
+        this.#putBlobs(blobs);
+      }
+      for (const row of rowsOf(entries)) this.#putRow(row);
+    });
   }
 
-  async read(run: string, after = 0): Promise<Entry[]> {
-    return this.#query<Row>('SELECT * FROM events WHERE run = ? AND seq > ? ORDER BY seq', run, after).map(toEntry);
+  read(run: string, after = 0): Promise<Entry[]> {
+    const sql = 'SELECT run, seq, at, data FROM entries WHERE run = ? AND seq > ? ORDER BY seq';
+    return decode(this.#query<StoredEntry>(sql, run, after), this);
   }
 
-  async scan(types: readonly Event['type'][]): Promise<Entry[]> {
-    const marks = types.map(() => '?').join(', ');
-    const sql = `SELECT * FROM events INDEXED BY events_by_type WHERE type IN (${marks}) ORDER BY run, seq`;
-    return this.#query<Row>(sql, ...types).map(toEntry);
+  async rows(query: RowQuery): Promise<Row[]> {
+    return this.#query<{ data: string }>(...selectRows('runs', query)).map(({ data }) => JSON.parse(data));
+  }
+
+  async rebuildRows(): Promise<number> {
+    const runs = this.#query<{ run: string }>("SELECT run FROM entries WHERE type = 'created'");
+    for (const { run } of runs) this.#inTransaction(() => this.#makeRow(run));
+    return runs.length;
+  }
+
+  /** Finishes a migration. Each row is committed by itself, so that other processes need not wait for all of them. */
+  makeMissingRows(): void {
+    for (const { id } of this.#query<{ id: string }>('SELECT id FROM runs WHERE data IS NULL')) {
+      this.#inTransaction(() => this.#makeRow(id));
+    }
   }
 
   async find(prefix: string): Promise<string[]> {
-    const sql = "SELECT run FROM events WHERE type = 'created' AND run >= ? AND run < ? ORDER BY run";
+    const sql = "SELECT run FROM entries WHERE type = 'created' AND run >= ? AND run < ? ORDER BY run";
     return this.#query<{ run: string }>(sql, prefix, `${prefix}\u{10FFFF}`).map(({ run }) => run);
   }
 
   async remove(run: string): Promise<void> {
-    this.#query(freeing('run = ?'), run, run);
-    this.#query('DELETE FROM events WHERE run = ?', run);
+    this.#inTransaction(() => {
+      this.#query(freeing('run = ?'), run, run);
+      this.#query('DELETE FROM entries WHERE run = ?', run);
+      this.#query('DELETE FROM runs WHERE id = ?', run);
+    });
   }
 
   async freeOutputs(runs: readonly string[]): Promise<number> {
@@ -117,7 +147,7 @@ class SqliteStore implements Store {
 
   async putBlob(content: Uint8Array): Promise<string> {
     const hash = hashOf(content);
-    this.#query('INSERT OR IGNORE INTO blobs VALUES (?, ?)', hash, Buffer.from(content));
+    this.#putBlobs(new Map([[hash, Buffer.from(content)]]));
     return hash;
   }
 
@@ -136,6 +166,42 @@ class SqliteStore implements Store {
 
   async close(): Promise<void> {
     this.#database.close();
+  }
+
+  #putBlobs(blobs: Encoded['blobs']): void {
+    for (const [hash, content] of blobs) this.#query('INSERT OR IGNORE INTO blobs VALUES (?, ?)', hash, content);
+  }
+
+  #updateRow(entry: Entry): void {
+    const [stored] = this.#query<{ data: string | null }>('SELECT data FROM runs WHERE id = ?', entry.run);
+    if (stored?.data) this.#putRow(rowAfter(JSON.parse(stored.data), entry));
+    else this.#makeRow(entry.run);
+  }
+
+  #makeRow(run: string): void {
+    this.#putRow(rowsOf(this.#query<StoredEntry>(lifecycleIn('entries', '?'), run).map(parse))[0]);
+  }
+
+  #putRow(row: Row | undefined): void {
+    const columns = row && columnsOf(row);
+    if (columns) this.#query(PUT_ROW, columns.id, ...ROW_COLUMNS.map((name) => columns[name]));
+  }
+
+  /** It takes the write lock first, so that what `work` reads cannot change before it writes. */
+  #inTransaction<Result>(work: () => Result): Result {
+    try {
+      this.#database.exec('BEGIN IMMEDIATE');
+      const result = work();
+      this.#database.exec('COMMIT');
+      return result;
+    } catch (error) {
+      try {
+        this.#database.exec('ROLLBACK');
+      } catch {
+        // After some errors, such as a full disk, SQLite has rolled back already.
+      }
+      throw storeError(this.#path, error);
+    }
   }
 
   #query<Result>(sql: string, ...parameters: Parameter[]): Result[] {

@@ -1,15 +1,17 @@
 // From a state folder's SQLite store to a shared one.
+
 import { existsSync } from 'node:fs';
 import { shareVersion } from '../agent/guidance/memory.ts';
 import type { Host } from '../config/host.ts';
 import { runFolder, treesFolder } from '../config/state-folder.ts';
 import { refuseOwned } from '../core/control.ts';
 import type { Entry, EntryOf, Event, Pack } from '../core/events.ts';
-import { listRuns } from '../core/status.ts';
+import { listRuns } from '../core/find.ts';
 import { hasFilesOf } from '../git/pack-parts.ts';
 import { openTrees } from '../git/trees.ts';
 import type { Inventory } from '../store/inventory.ts';
 import type { TaskInput } from '../workflows/task/task.ts';
+import { UNATTENDED_WORKFLOWS } from '../workflows/workflows.ts';
 import { currentTree } from '../workspace/project.ts';
 import { noteClaim, sendFolder, sendPack } from '../workspace/shared-trees.ts';
 
@@ -24,18 +26,18 @@ export interface Move {
 
 /** Copies each journal whole or not at all, so a move that was cut short can be repeated. */
 export async function moveStore(host: Host, { store: source, journals, blobs }: Inventory): Promise<Move> {
-  for (const status of await listRuns(source)) refuseOwned(status);
+  for (const row of await listRuns(source, { mayGoOn: true })) refuseOwned(row);
   for (const hash of blobs) await host.store.putBlob((await source.getBlob(hash)) ?? new Uint8Array());
 
-  const subagents = new Set((await source.scan(['child-started'])).map((entry) => 'child' in entry && entry.child));
+  const listed = new Set((await listRuns(source)).map(({ id }) => id));
   const move: Move = { moved: [], present: [], diverged: [] };
   // Subagents go first, since a worker may take up their parent as soon as that arrives.
-  for (const id of journals.toSorted((a, b) => Number(subagents.has(b)) - Number(subagents.has(a)))) {
+  for (const id of journals.toSorted((a, b) => Number(listed.has(a)) - Number(listed.has(b)))) {
     const [entries, there] = [await source.read(id), await host.store.read(id)];
     if (there.length === 0) await host.store.adopt(await withTrees(host, entries));
     const isSame = there[entries.length - 1]?.at === entries.at(-1)?.at;
     const outcome = there.length === 0 ? 'moved' : isSame ? 'present' : 'diverged';
-    if (entries[0]?.type === 'created' && !subagents.has(id)) move[outcome].push(id);
+    if (listed.has(id)) move[outcome].push(id);
   }
   return move;
 }
@@ -48,7 +50,7 @@ const resultsOf = (entries: readonly Entry[], name: string): string[] =>
 /** A journal as it would be in a shared store: a task that a worker may take has its trees and its memory there. */
 async function withTrees(host: Host, entries: Entry[]): Promise<Entry[]> {
   const [created, ...rest] = entries as [EntryOf<'created'>, ...Entry[]];
-  if (!['ticket', 'delivery'].includes(created.workflow)) return entries;
+  if (!UNATTENDED_WORKFLOWS.includes(created.workflow)) return entries;
   await shareVersion(host, rest.findLast((entry) => entry.type === 'pinned')?.memory ?? created.pins?.memory);
   const { folder } = created.input as TaskInput;
   const [base] = resultsOf(entries, 'snapshot');

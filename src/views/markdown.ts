@@ -1,9 +1,11 @@
 // A run as a Markdown document.
+
+import { oneLine } from '../core/clip.ts';
 import type { Entry } from '../core/events.ts';
 import type { Status } from '../core/status.ts';
+import { resultOf } from '../runs/result.ts';
 import { receiptAsMarkdown } from '../verify/markdown.ts';
-import { resultOf } from './result.ts';
-import { oneLine, spending } from './wording.ts';
+import { spending } from './wording.ts';
 
 const LONGEST_LINE = 500;
 

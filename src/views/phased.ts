@@ -1,28 +1,10 @@
 // A phased task as a screen shows it. Pure: a browser may import this file.
+
 import type { Entry, EntryOf } from '../core/events.ts';
-import type { Status } from '../core/status.ts';
 import type { Receipt } from '../verify/receipt.ts';
 import type { PhasedInput } from '../workflows/phased/input.ts';
 import { noProgress, PHASE_LABELS, type Phase, type Progress } from '../workflows/phased/progress.ts';
-
-/** The steps in which a role has a turn, by the start of their keys. Every other step is the host's. */
-export const TURNS = [
-  'chat',
-  'explore',
-  'interview',
-  'propose-checks',
-  'write-tests',
-  'implement',
-  'refactor',
-  'repair',
-  'prove',
-  'revise',
-  'review',
-  'explain',
-  'walkthrough',
-] as const;
-
-export type TurnName = (typeof TURNS)[number];
+import { TURNS } from '../workflows/phased/turn-names.ts';
 
 /** What a person said, for a transcript. A `prompted` entry also holds the host's brief, so it is not that. */
 export interface Said {
@@ -115,14 +97,4 @@ function phasesOf({ kind, walkthrough }: PhasedInput, { phase: current, done }: 
     const state = phase === current ? 'current' : done.includes(phase) ? 'done' : otherwise;
     return { phase, label: PHASE_LABELS[phase], state };
   });
-}
-
-/**
- * What any run wants of a person: `problem` is the attention mark, and `decision` an ordinary gate. A chat that only
- * waits for the next message wants nothing.
- */
-export function attentionOf({ state, gate }: Pick<Status, 'state' | 'gate'>): 'problem' | 'decision' | undefined {
-  if (gate)
-    return gate.kind === 'chat' ? undefined : ['blocked', 'baseline'].includes(gate.kind) ? 'problem' : 'decision';
-  return state === 'paused' || state === 'escalated' || state === 'failed' ? 'problem' : undefined;
 }

@@ -1,10 +1,9 @@
-import type { Gate, State } from '../core/events.ts';
+import type { Gate, State, StopCause } from '../core/events.ts';
 import type { Usage } from '../core/messages.ts';
-import type { Status } from '../core/status.ts';
+import type { Row } from '../core/status.ts';
+import { attentionOf } from '../core/status.ts';
 import { namedIn } from '../runs/named.ts';
-import type { ProofLevel, Verdict } from '../verify/receipt.ts';
-import { attentionOf } from './phased.ts';
-import { resultOf } from './result.ts';
+import type { ProofLevel, Receipt, Verdict } from '../verify/receipt.ts';
 
 /** A run as a list shows it. */
 export interface RunSummary {
@@ -13,12 +12,14 @@ export interface RunSummary {
   title: string;
   folder: string | undefined;
   state: State;
+  cause: StopCause | undefined;
   reason: string | undefined;
   gate: Pick<Gate, 'id' | 'kind' | 'title'> | undefined;
   verdict: Verdict | undefined;
   proof: ProofLevel | undefined;
   /** Set where it goes no further without a person. */
   attention: 'problem' | 'decision' | undefined;
+  isDiscarded: boolean;
   /** Whether it is a task with a name and a worktree. */
   isNamed: boolean;
   usage: Usage;
@@ -26,22 +27,23 @@ export interface RunSummary {
   updatedAt: string;
 }
 
-export function summaryOf(status: Status): RunSummary {
-  const { id, title, state, reason, gate, usage, created, updatedAt } = status;
-  const { receipt, patch, applied } = resultOf(status);
-  const canBeApplied = created.workflow === 'ticket' && state === 'done' && patch && !applied;
+export function summaryOf(row: Row): RunSummary {
+  const { id, title, state, cause, reason, gate, usage, created, updatedAt, isDiscarded = false } = row;
+  const receipt = row.result?.receipt as Receipt | undefined;
   return {
     id,
     workflow: created.workflow,
     title,
     folder: (created.input as { folder?: string } | undefined)?.folder,
     state,
+    cause,
     reason,
     gate: gate && { id: gate.id, kind: gate.kind, title: gate.title },
     verdict: receipt?.verdict,
     proof: receipt?.proof?.level,
-    attention: canBeApplied ? 'decision' : attentionOf(status),
-    isNamed: namedIn(status) !== undefined,
+    attention: attentionOf(row),
+    isDiscarded,
+    isNamed: namedIn(row) !== undefined,
     usage,
     createdAt: created.at,
     updatedAt,

@@ -29,14 +29,6 @@ export function spending(usage: Usage): string {
   return tokens + cached + money;
 }
 
-export function oneLine(text: string, width: number): string {
-  const flat = text
-    .slice(0, 4 * width)
-    .replace(/\s+/g, ' ')
-    .trim();
-  return flat.length > width ? `${flat.slice(0, width - 3).toWellFormed()}...` : flat;
-}
-
 /** A word as a shell needs it typed. */
 export const quoted = (word: string): string =>
   /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

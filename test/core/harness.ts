@@ -1,7 +1,8 @@
 // Drives the core on a real store, with a model and tools that the test supplies.
 import { takeTurn } from '../../src/core/backend.ts';
 import { circuit } from '../../src/core/circuit.ts';
-import { claimRun, createRun, findRun } from '../../src/core/control.ts';
+import { claimRun, createRun } from '../../src/core/control.ts';
+import { findRun } from '../../src/core/find.ts';
 import { Journal } from '../../src/core/journal.ts';
 import { Run } from '../../src/core/run.ts';
 import { redactor } from '../../src/core/secrets.ts';

@@ -1,7 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
-import { answerGate, claimRun, createRun, findRun } from '../../src/core/control.ts';
+import { answerGate, claimRun, createRun } from '../../src/core/control.ts';
 import { UsageError } from '../../src/core/errors.ts';
-import { listRuns } from '../../src/core/status.ts';
+import { findRun, listRuns } from '../../src/core/find.ts';
+import { stepsOf } from '../../src/core/steps.ts';
 import { newRun } from './harness.ts';
 
 const question = { kind: 'test', title: 'Go on?', detail: 'the details', choices: ['approve', 'deny'] };
@@ -133,7 +134,32 @@ describe('the journal', () => {
   it('gives a list the same status as a full read', async () => {
     const { drive, store, status } = await newRun();
     await drive((run) => run.gate(question));
-    expect(await listRuns(store)).toEqual([{ ...(await status()), steps: undefined }]);
+    const { steps, created, gate, ...rest } = await status();
+    expect(await listRuns(store)).toMatchObject([{ ...JSON.parse(JSON.stringify(rest)), gate: { id: gate.id } }]);
+  });
+
+  it('gives each of two steps that ran side by side its own time and tokens', () => {
+    const replied = (conversation, inputTokens) => ({
+      type: 'replied',
+      conversation,
+      model: conversation,
+      message: { calls: [] },
+      usage: { inputTokens, outputTokens: 0, cachedTokens: 0 },
+    });
+    const entries = [
+      { type: 'step-started', step: 'slow#1' },
+      { type: 'step-started', step: 'quick#1' },
+      { type: 'prompted', conversation: 'a', turn: 'slow#1' },
+      { type: 'prompted', conversation: 'b', turn: 'quick#1' },
+      replied('b', 1),
+      { type: 'step-finished', step: 'quick#1' },
+      replied('a', 10),
+      { type: 'step-finished', step: 'slow#1' },
+    ].map((event, second) => ({ ...event, at: new Date(second * 1000).toISOString() }));
+    expect(stepsOf(entries)).toMatchObject([
+      { step: 'slow#1', ms: 7000, usage: { inputTokens: 10 }, models: ['a'] },
+      { step: 'quick#1', ms: 4000, usage: { inputTokens: 1 }, models: ['b'] },
+    ]);
   });
 
   it('is found by a unique prefix only', async () => {

@@ -1,5 +1,6 @@
 // A person edits a folder at any moment while an agent writes, and its work is undone, denied or approved. Owners are
 // killed in between. VITEST_SEEDS=50 tries more orders than `npm test` does.
+
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -7,16 +8,18 @@ import { expect, it } from 'vitest';
 import { STAGES } from '../../src/config/choices.ts';
 import { loadConfig } from '../../src/config/config.ts';
 import { workspaceFolder } from '../../src/config/state-folder.ts';
-import { answerGate, findRun } from '../../src/core/control.ts';
-import { execute } from '../../src/execution/live-run.ts';
+import { answerGate } from '../../src/core/control.ts';
+import { findRun } from '../../src/core/find.ts';
+import { execute } from '../../src/execution/execute.ts';
 import { newSettings } from '../../src/execution/settings.ts';
 import { usualChat } from '../../src/runs/chats.ts';
 import { enqueue } from '../../src/runs/create.ts';
-import { editPrevious } from '../../src/runs/phased.ts';
+import { editPrevious } from '../../src/runs/requests.ts';
 import { workflowNamed } from '../../src/workflows/workflows.ts';
 import { FINISH, verdict, writing } from '../shells/cli/shop.ts';
 import { calling } from '../support/belay.ts';
 import { contents } from '../support/files.ts';
+import { entriesOfType } from '../support/store.ts';
 import { checkout, workspace } from '../workflows/phased/driver.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.VITEST_SEEDS ?? 1) }, (_, at) => at + 1);
@@ -84,7 +87,7 @@ async function world(seed) {
   const host = { ...space.host, store };
 
   async function check() {
-    const notices = (await real.scan(['notice'])).map(({ text }) => /^Copies .* are in (.*)$/.exec(text)?.[1]);
+    const notices = (await entriesOfType(real, 'notice')).map(({ text }) => /^Copies .* are in (.*)$/.exec(text)?.[1]);
     const textIn = (folder) => Object.values(contents(folder)).join('');
     const [here, copies] = [textIn(now.folder), notices.filter(Boolean).map(textIn).join('')];
     const lost = lines.filter(({ text, isCertain }) => !here.includes(text) && (isCertain || !copies.includes(text)));
@@ -122,7 +125,7 @@ async function world(seed) {
   const config = loadConfig(host.places, root, quiet);
   const flags = { ...space.launch.flags, autoAccept: 'sandbox' };
   const settings = (stages) => newSettings(stages, { flags, config, env: {}, note: quiet });
-  const count = async (type) => (await real.scan([type])).length;
+  const count = async (type) => (await entriesOfType(real, type)).length;
   return { ...space, host, root, dice, lines, now, go, settings, count, mayEdit };
 }
 

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { openHost } from '../../src/config/host.ts';
 import { projectId } from '../../src/config/state-folder.ts';
-import { answerGate, appendTo, findRun } from '../../src/core/control.ts';
-import { listRuns } from '../../src/core/status.ts';
-import { execute } from '../../src/execution/live-run.ts';
+import { answerGate, appendTo } from '../../src/core/control.ts';
+import { findRun, listRuns } from '../../src/core/find.ts';
+import { execute } from '../../src/execution/execute.ts';
 import { openDatabase } from '../../src/store/driver.ts';
 import { workflowNamed } from '../../src/workflows/workflows.ts';
 import { FINISH, verdict } from '../shells/cli/shop.ts';
@@ -56,8 +56,69 @@ async function unpack() {
     await execute(host, { created, workflow, observer, signal: new AbortController().signal });
     return (await findRun(host.store, id)).status;
   }
-  return { root, server, host, resume, runs: await listRuns(host.store) };
+  const rows = await listRuns(host.store);
+  const runs = await Promise.all(rows.map(async ({ id }) => (await findRun(host.store, id)).status));
+  return { root, server, host, resume, rows, runs };
 }
+
+it('lists each stored task as its journal has it, with a cause for its stop', async () => {
+  const { rows, runs } = await unpack();
+  const listed = ({ id, title, state, cause, gate, result }) => [
+    id,
+    title,
+    state,
+    cause,
+    gate?.id,
+    result?.receipt?.verdict,
+  ];
+  expect(rows.map(listed)).toEqual(runs.map(listed));
+  const causes = Object.fromEntries(
+    rows.filter(({ state }) => state === 'paused').map(({ title, cause }) => [title, cause]),
+  );
+  expect(causes).toMatchInlineSnapshot(`
+    {
+      "delivery paused REPAIRING": "provider-failure",
+      "paused REPAIRING": "provider-failure",
+      "reviewed GOOD-import-1": "imported",
+      "ticket killed in its checks SLOW": "owner-died",
+      "ticket paused REPAIRING": "provider-failure",
+      "ticket paused REVIEWING": "provider-failure",
+      "ticket paused WRITING": "provider-failure",
+    }
+  `);
+  expect(
+    [...new Set(rows.map(({ created, gate, state }) => `${created.workflow} ${gate?.kind ?? state}`))].sort(),
+  ).toMatchInlineSnapshot(`
+    [
+      "delivery done",
+      "delivery escalated",
+      "delivery failed",
+      "delivery paused",
+      "delivery tests-changed",
+      "phased baseline",
+      "phased blocked",
+      "phased chat",
+      "phased checks",
+      "phased done",
+      "phased exploration",
+      "phased findings",
+      "phased interview",
+      "phased next-step",
+      "phased paused",
+      "phased permission",
+      "phased scope",
+      "phased specification",
+      "phased tests",
+      "phased walkthrough",
+      "ticket done",
+      "ticket escalated",
+      "ticket paused",
+      "ticket queued",
+      "ticket tests-changed",
+      "ticket tool",
+    ]
+  `);
+});
 
 it('brings each stored task back to the same gate or outcome, with no new step', async () => {
   const { host, server, resume, runs } = await unpack();

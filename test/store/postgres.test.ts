@@ -1,9 +1,15 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { listRuns } from '../../src/core/find.ts';
 import { redactor } from '../../src/core/secrets.ts';
+import { openDatabase } from '../../src/store/driver.ts';
 import { secretsOfDatabase } from '../../src/store/open.ts';
+import { MIGRATIONS } from '../../src/store/postgres/migrations.ts';
 import { openPostgresStore } from '../../src/store/postgres/store.ts';
+import { openSqliteStore } from '../../src/store/sqlite.ts';
 import { folder } from '../support/files.ts';
 import { freePort, postgres, sql, withPostgres } from '../support/postgres.ts';
 
@@ -79,9 +85,27 @@ describe('the PostgreSQL store', () => {
     const url = await server.database();
     const store = await open(url);
     const { owner, seq } = await store.append('a', { type: 'claimed', owner: store.self() });
-    await sql(url, "ALTER TABLE belay.events ADD CHECK (type != 'stopped')");
+    await sql(url, "ALTER TABLE belay.entries ADD CHECK (type != 'stopped')");
     await expect(store.append('a', { type: 'stopped' }, { claim: seq })).rejects.toThrow('Cannot use');
     expect(store.self().lease).not.toBe(owner.lease);
+  });
+
+  withPostgres('migrates what a release stored, from two processes at once', async () => {
+    const [state, url] = [folder(), await server.database()];
+    execFileSync('tar', ['xzf', 'test/store/format-1-tasks.tar.gz', '-C', state, 'state/belay.db']);
+    const database = openDatabase(join(state, 'state/belay.db'));
+    const events = database.query('SELECT * FROM events');
+    database.close();
+    await sql(url, `${MIGRATIONS[0]} INSERT INTO belay.formats VALUES (1)`);
+    const insert = 'INSERT INTO belay.events SELECT * FROM json_populate_recordset(NULL::belay.events, $1)';
+    await sql(url, insert, [JSON.stringify(events)]);
+
+    const [store] = await Promise.all([open(url), open(url)]);
+    const sqlite = await openSqliteStore(join(state, 'state'));
+    onTestFinished(() => sqlite.close());
+    const rows = await listRuns(store);
+    expect([rows.length, rows]).toEqual([46, await listRuns(sqlite)]);
+    for (const { id } of rows) expect(await store.read(id)).toEqual(await sqlite.read(id));
   });
 
   withPostgres('refuses a newer format, and a server that does not sync', async () => {

@@ -4,8 +4,8 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { eachRun, listRuns } from '../../src/core/find.ts';
 import { hashOf } from '../../src/core/hash.ts';
-import { latestFirst, listRuns } from '../../src/core/status.ts';
 import { openDatabase } from '../../src/store/driver.ts';
 import { openPostgresStore } from '../../src/store/postgres/store.ts';
 import { openSqliteStore } from '../../src/store/sqlite.ts';
@@ -41,7 +41,7 @@ describe.each(STORES)('the %s store', (_name, it, make) => {
     await store.append('first', { type: 'message', text: '' });
     const runs = await listRuns(store);
     expect(runs.map(({ id }) => id)).toEqual(['third', 'second', 'first']);
-    expect(runs.sort((a, b) => latestFirst(a.recency, b.recency))[0].id).toBe('first');
+    expect((await listRuns(store, { order: 'last-active' }))[0].id).toBe('first');
   });
 
   it('loses no append and lets one claim through, when several processes start and write at once', async () => {
@@ -116,15 +116,80 @@ describe.each(STORES)('the %s store', (_name, it, make) => {
     expect(await store.append('a', notice('new'), { claim: second.seq })).toMatchObject({ seq: 5 });
   });
 
-  it('finds runs by a literal prefix, and scans by type', async () => {
+  it('finds runs by a literal prefix', async () => {
     const store = await open();
     for (const run of ['ab1', 'ab2', 'ac1']) await store.append(run, created);
-    await store.append('ab1', notice('x'));
-    await store.append('ab1', { type: 'cancel' });
     expect(await store.find('ab')).toEqual(['ab1', 'ab2']);
     expect(await store.find('%')).toEqual([]);
-    const scanned = await store.scan(['cancel', 'created']);
-    expect(scanned.map(({ run, seq }) => `${run}/${seq}`)).toEqual(['ab1/1', 'ab1/3', 'ab2/1', 'ac1/1']);
+  });
+
+  const stopped = (state, more) => ({ type: 'stopped', state, usage: {}, ...more });
+
+  it('filters, searches and pages through the rows', async () => {
+    const store = await open();
+    const journals = {
+      a: [{ title: 'Mend 100% of the Übel\0', input: { folder: '/shop' } }, stopped('done')],
+      b: [{ workflow: 'ticket', input: { folder: '/shop' } }, stopped('done', { result: { patch: {} } })],
+      c: [{ input: { name: 'n', branch: 'b' } }, { type: 'claimed', owner: { pid: 2 ** 22 + 1 } }],
+      d: [{}, { type: 'claimed', owner: store.self() }],
+      e: [{}, stopped('failed'), { type: 'cancel' }],
+      f: [{ parent: 'a', call: 'call_1' }],
+      g: [{}],
+    };
+    for (const [id, [first, ...events]] of Object.entries(journals)) {
+      for (const event of [{ ...created, ...first }, ...events]) await store.append(id, event);
+    }
+    async function ids(filter) {
+      let found = '';
+      for await (const { id } of eachRun(store, filter, 2)) found += id;
+      return found;
+    }
+    expect(await ids({})).toBe('gedcba');
+    expect(await ids({ order: 'oldest', folder: '/shop' })).toBe('ab');
+    expect(await ids({ workflows: ['ticket'] })).toBe('b');
+    expect(await ids({ states: ['paused', 'cancelled'] })).toBe('ec');
+    expect(await ids({ needsPerson: true })).toBe('cb');
+    expect(await ids({ mayGoOn: true })).toBe('gdc');
+    expect(await ids({ isNamed: true })).toBe('c');
+    expect(await ids({ search: 'ÜBEL shop' })).toBe('a');
+    expect(await ids({ search: '%' })).toBe('a');
+    expect(await ids({ updatedSince: '2999' })).toBe('');
+    expect(await ids({ updatedBefore: '2999' })).toBe('gedcba');
+  });
+
+  it('keeps a row as its journal would make it, whoever appends at once', async () => {
+    const stores = await openMany(3);
+    await stores[0].append('a', created);
+    const events = [{ type: 'renamed', title: 'new' }, stopped('done'), { type: 'discarded' }, { type: 'cancel' }];
+    await Promise.all(events.map((event, n) => stores[n % 3].append('a', event)));
+    const kept = await listRuns(stores[0]);
+    expect(kept).toMatchObject([{ title: 'new', isDiscarded: true, state: 'cancelled' }]);
+    expect(await stores[1].rebuildRows()).toBe(1);
+    expect(await listRuns(stores[0])).toEqual(kept);
+    await stores[0].remove('a');
+    expect(await listRuns(stores[0])).toEqual([]);
+  });
+
+  it("stores a receipt's tests once, and keeps them out of the row", async () => {
+    const store = await open();
+    const tests = [{ name: 'a $& "tests":', file: 'a.js' }];
+    const result = { receipt: { verdict: 'green', tests } };
+    const blob = hashOf(JSON.stringify(tests));
+    const events = [
+      created,
+      { type: 'step-finished', step: 'verify#1', result },
+      stopped('done', { cause: 'finished', result }),
+    ];
+    for (const event of events) await store.append('a', event);
+    await store.adopt((await store.read('a')).map((entry) => ({ ...entry, run: 'b' })));
+    expect((await listRuns(store)).map((row) => row.result)).toEqual(
+      [1, 2].map(() => ({ receipt: { verdict: 'green' } })),
+    );
+    await store.remove('a');
+    expect(await store.read('b')).toMatchObject(events);
+    expect(await store.getBlob(blob)).toBeDefined();
+    await store.remove('b');
+    expect(await store.getBlob(blob)).toBeUndefined();
   });
 
   it('names a blob by its hash', async () => {

@@ -24,7 +24,7 @@ async function download({ id: project, name }: { id: string; name: string }, tas
 
 export function ExportCard(): ReactNode {
   const project = useProject();
-  const tasks = useRuns().data?.filter(({ isNamed, folder }) => isNamed && folder === project.folder) ?? [];
+  const tasks = useRuns({ folder: project.folder, isNamed: 'true', limit: '1000' }).data ?? [];
   const [shown, more] = useSome(tasks, TASKS_AT_FIRST, 'task');
   const [chosen, setChosen] = useState<string[]>([]);
   const { run, busy, error } = useAction();

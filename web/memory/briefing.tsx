@@ -19,7 +19,9 @@ export function TaskSelect({
   onSelect,
 }: Selection & { label: string; none: string }): ReactNode {
   const { folder } = useProject();
-  const tasks = useRuns().data?.filter((each) => each.folder === folder && (each.isNamed || each.id === run)) ?? [];
+  const named = useRuns({ folder, isNamed: 'true', limit: '1000' }).data ?? [];
+  const shown = useRuns({ folder, search: run, limit: '1' }).data?.filter(({ id, isNamed }) => id === run && !isNamed);
+  const tasks = [...(shown ?? []), ...named];
   return (
     <Select label={label} value={run} onChange={onSelect}>
       <option value="">{none}</option>

@@ -20,7 +20,7 @@ const AGENTS_AT_FIRST = 60;
 export function Agents(): ReactNode {
   const { data: catalogue, error, mutate } = useCatalogue();
   const project = useTabProject();
-  const chats = useRuns().data?.filter(({ workflow }) => workflow === 'workshop') ?? [];
+  const chats = useRuns({ workflow: 'workshop', limit: '1' }).data ?? [];
   const [isAdding, setAdding] = useState(false);
   const actions = (
     <>
@@ -44,7 +44,7 @@ export function Agents(): ReactNode {
             </Fold>
             {chats.length > 0 && (
               <Fold summary={counted(chats.length, 'agent conversation')}>
-                <RunList runs={chats} />
+                <RunList filter={{ workflow: 'workshop' }} />
               </Fold>
             )}
           </div>

@@ -3,7 +3,7 @@ import { Link, useLocation } from 'wouter';
 import type { ListedProject } from '../../src/runs/projects.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProjects } from '../project/project.tsx';
-import { useRuns } from '../run/run-list.tsx';
+import { useRuns, WAITING } from '../run/run-list.tsx';
 import { useDraft } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { Confirm } from '../ui/dialog.tsx';
@@ -36,7 +36,7 @@ export function Projects(): ReactNode {
 
 function Row({ project: { id, name, folder, missing } }: { project: ListedProject }): ReactNode {
   const [isRemoving, setRemoving] = useState(false);
-  const waiting = useRuns().data?.filter((run) => run.folder === folder && run.attention).length ?? 0;
+  const waiting = useRuns({ ...WAITING, folder }).data?.length ?? 0;
   const remove = (): Promise<unknown> => resultOf(api.projects[':id'].$delete({ param: { id } }));
   return (
     <li className="project-row">

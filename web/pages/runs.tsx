@@ -1,14 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { RunList, useRuns } from '../run/run-list.tsx';
-import { Empty, Loading, Page } from '../ui/surfaces.tsx';
+import { RunList, WAITING } from '../run/run-list.tsx';
+import { Empty, Page } from '../ui/surfaces.tsx';
 import '../ui/form.css';
 
 export function AllRuns(): ReactNode {
-  const { data: runs, error } = useRuns();
   const [search, setSearch] = useState('');
-  const found = runs?.filter(({ id, title, folder, state }) =>
-    [id, title, folder, state].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
-  );
   const box = (
     <input
       className="control"
@@ -21,9 +17,7 @@ export function AllRuns(): ReactNode {
   );
   return (
     <Page title="All runs" lead="From this page, the terminal and the daemon, newest first." actions={box}>
-      {!found && <Loading error={error} />}
-      {found && found.length > 0 && <RunList runs={found} />}
-      {found?.length === 0 && (
+      <RunList filter={{ search }}>
         <Empty icon="list" title={search ? 'No run matches' : 'No runs yet'}>
           {search ? (
             'The search looks at titles, folders, states and ids.'
@@ -33,23 +27,19 @@ export function AllRuns(): ReactNode {
             </>
           )}
         </Empty>
-      )}
+      </RunList>
     </Page>
   );
 }
 
 export function Waiting(): ReactNode {
-  const { data: runs, error } = useRuns();
-  const waiting = runs?.filter(({ attention }) => attention).sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   return (
     <Page title="Waiting for me" lead="Everything that goes no further without you, in every project.">
-      {!waiting && <Loading error={error} />}
-      {waiting && waiting.length > 0 && <RunList runs={waiting} />}
-      {waiting?.length === 0 && (
+      <RunList filter={WAITING}>
         <Empty icon="check" title="Nothing waits for you">
           Questions, approvals, paused work and finished patches gather here.
         </Empty>
-      )}
+      </RunList>
     </Page>
   );
 }

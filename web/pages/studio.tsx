@@ -17,8 +17,6 @@ import { Badge, Loading, Notice, Page, Problem } from '../ui/surfaces.tsx';
 import { counted } from '../wording.ts';
 import '../studio/studio.css';
 
-const RECENT_RUNS = 8;
-
 export function Studio(): ReactNode {
   const { data, error } = useQuery(['studio'], () => api.studio.$get());
   return data ? <Workbench {...data} /> : <Loading error={error} />;
@@ -29,7 +27,7 @@ function Workbench({ starters, folder: usual }: { starters: Spec[]; folder: stri
   const [folder, setFolder] = useDraft('spec folder', useTabProject()?.folder ?? usual);
   const [, navigate] = useLocation();
   const { spec, problems } = draft;
-  const recent = useRuns().data?.filter(({ workflow }) => workflow === 'spec') ?? [];
+  const recent = useRuns({ workflow: 'spec', limit: '1' }).data ?? [];
 
   async function start(prompt: string): Promise<void> {
     const { data } = await resultOf(api.runs.$post({ json: { prompt, spec, folder } }));
@@ -60,7 +58,7 @@ function Workbench({ starters, folder: usual }: { starters: Spec[]; folder: stri
       {recent.length > 0 && (
         <section className="stack-tight">
           <h2>Recent runs</h2>
-          <RunList runs={recent.slice(0, RECENT_RUNS)} />
+          <RunList filter={{ workflow: 'spec' }} />
         </section>
       )}
     </Page>

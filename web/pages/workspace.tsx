@@ -6,7 +6,7 @@ import { Notice, Page } from '../ui/surfaces.tsx';
 
 export function Workspace(): ReactNode {
   const { name, folder, missing } = useProject();
-  const runs = useRuns().data?.filter((run) => run.folder === folder) ?? [];
+  const runs = useRuns({ folder, limit: '1' }).data ?? [];
   return (
     <Page
       title={`What shall we do in ${name}?`}
@@ -20,7 +20,7 @@ export function Workspace(): ReactNode {
       {runs.length > 0 && (
         <section className="stack-tight">
           <h2 className="muted">Earlier in this project</h2>
-          <RunList runs={runs} />
+          <RunList filter={{ folder }} />
         </section>
       )}
     </Page>

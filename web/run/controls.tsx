@@ -1,5 +1,7 @@
 // What a person can do to a run of any workflow.
+
 import { type ReactNode, useState } from 'react';
+import type { StopCause } from '../../src/core/events.ts';
 import type { RunView } from '../../src/shells/server/updates.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
@@ -12,21 +14,23 @@ import { type FollowedRun, isAtModel } from './use-run.ts';
 
 const journal = api.journals[':id'];
 
-const REASONS: Record<string, string> = {
-  'owner died': 'The process that was running it ended. Nothing was lost.',
+const REASONS: Partial<Record<StopCause, string>> = {
+  'owner-died': 'The process that was running it ended. Nothing was lost.',
   imported: 'It came in a handoff file. Look it over first: continuing returns to its saved step, and calls no model.',
   interrupted: 'It was stopped. Nothing was lost.',
 };
 
 /** Why a run is not moving, where that is no gate and no outcome. `children` take the place of Resume. */
 export function Halted({ view, children }: { view: RunView; children?: ReactNode }): ReactNode {
-  const { id, state, reason = '', result } = view;
+  const { id, state, cause, reason = '', result } = view;
   const { run, busy, error } = useAction();
   const titles = { queued: 'Not under way', paused: 'Paused', escalated: 'This needs you', failed: 'Failed' };
   if (!(state in titles)) return null;
   return (
     <Card title={titles[state as keyof typeof titles]} {...STATES[state]}>
-      <p className="as-typed">{withCommands(REASONS[reason] ?? (reason || 'No process has taken it up yet.'))}</p>
+      <p className="as-typed">
+        {withCommands((cause && REASONS[cause]) ?? (reason || 'No process has taken it up yet.'))}
+      </p>
       <Problem error={error} />
       {children ??
         (!(state === 'escalated' && result) && (
@@ -37,7 +41,7 @@ export function Halted({ view, children }: { view: RunView; children?: ReactNode
               disabled={busy}
               onClick={() => run(() => resultOf(journal.resume.$post({ param: { id } })))}
             >
-              {reason === 'imported' ? 'Continue from saved step' : 'Resume'}
+              {cause === 'imported' ? 'Continue from saved step' : 'Resume'}
             </Button>
           </div>
         ))}

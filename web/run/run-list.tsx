@@ -1,33 +1,49 @@
-import type { ReactNode } from 'react';
+import type { InferRequestType } from 'hono/client';
+import { type ReactNode, useState } from 'react';
 import type { SWRResponse } from 'swr';
 import { Link } from 'wouter';
 import type { RunSummary } from '../../src/views/summary.ts';
 import { type ApiError, api, useQuery } from '../api.ts';
-import { useSome } from '../ui/fold.tsx';
+import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { Loading } from '../ui/surfaces.tsx';
 import { ago, folderName } from '../wording.ts';
 import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { kindOf } from './kinds.ts';
 import './run-list.css';
 
-const RUNS_AT_FIRST = 100;
+const PAGE_SIZE = 100;
 
-/** Every run of every shell, newest first. */
-export const useRuns = (): SWRResponse<RunSummary[], ApiError> =>
-  useQuery(['runs'], () => api.journals.$get(), { poll: true });
+export type RunFilter = InferRequestType<typeof api.journals.$get>['query'];
 
-export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
-  const [shown, more] = useSome(runs, RUNS_AT_FIRST, 'run');
+export const WAITING: RunFilter = { needsPerson: 'true', order: 'last-active' };
+
+/** The first page of the runs that fit a filter, from any shell. */
+export const useRuns = (query: RunFilter): SWRResponse<RunSummary[], ApiError> =>
+  useQuery(['runs', query], () => api.journals.$get({ query }), { poll: true, keep: true });
+
+/** The runs that fit a filter, a page more at each click. `children` are shown where there are none. */
+export function RunList({ filter, children }: { filter: RunFilter; children?: ReactNode }): ReactNode {
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  const { data: runs, error } = useRuns({ ...filter, limit: String(limit + 1) });
+  if (!runs) return <Loading error={error} />;
+  if (runs.length === 0) return children;
   return (
     <div className="panel">
       <ul className="rows">
-        {shown.map((run) => (
+        {runs.slice(0, limit).map((run) => (
           <li key={run.id}>
             <Row run={run} />
           </li>
         ))}
       </ul>
-      {more}
+      {runs.length > limit && (
+        <div className="more">
+          <Button look="quiet" onClick={() => setLimit(limit + PAGE_SIZE)}>
+            Show more
+          </Button>
+        </div>
+      )}
     </div>
   );
 }

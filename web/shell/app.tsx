@@ -3,14 +3,14 @@ import { Redirect, Route, Switch, useLocation } from 'wouter';
 import { token } from '../api.ts';
 import { PAGES } from '../pages.ts';
 import { InProject, useProjects, useTabProject } from '../project/project.tsx';
-import { useRuns } from '../run/run-list.tsx';
+import { useRuns, WAITING } from '../run/run-list.tsx';
 import { LinkButton } from '../ui/button.tsx';
 import { Empty, Loading, Notice, Page, Problem } from '../ui/surfaces.tsx';
 import { Sidebar } from './sidebar.tsx';
 import './app.css';
 
 export function App(): ReactNode {
-  const { error } = useRuns();
+  const { error } = useRuns(WAITING);
   const [location] = useLocation();
   if (error?.status === 401) return <Locked />;
   return (

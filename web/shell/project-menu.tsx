@@ -14,7 +14,7 @@ const TASKS_AT_FIRST = 30;
 
 /** The tab's project: its pages, which are the `children`, and its saved work. */
 export function ProjectMenu({ project, children }: { project: ListedProject; children: ReactNode }): ReactNode {
-  const saved = useRuns().data?.filter(({ isNamed, folder }) => isNamed && folder === project.folder) ?? [];
+  const saved = useRuns({ folder: project.folder, isNamed: 'true', limit: '1000' }).data ?? [];
   const [shown, more] = useSome(saved, TASKS_AT_FIRST, 'task');
   const summary = (
     <span className="run-row-words" title={project.folder}>

@@ -2,7 +2,7 @@ import { type ReactNode, useLayoutEffect, useState, useSyncExternalStore } from 
 import { Link, useLocation } from 'wouter';
 import { PAGES, type PageEntry } from '../pages.ts';
 import { useTabProject } from '../project/project.tsx';
-import { useRuns } from '../run/run-list.tsx';
+import { useRuns, WAITING } from '../run/run-list.tsx';
 import { usePreference } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -56,7 +56,7 @@ function Links({
   project?: string;
 }): ReactNode {
   const [location] = useLocation();
-  const waiting = useRuns().data?.filter(({ attention }) => attention).length ?? 0;
+  const waiting = useRuns(WAITING).data?.length ?? 0;
   return (
     <div>
       {PAGES.map(({ path, link }) => {

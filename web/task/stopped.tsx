@@ -21,15 +21,15 @@ interface StoppedProps {
 
 /** The ways on from a step that was stopped, failed or lost its process. */
 export function Stopped({ view, unfinished = view.task?.unfinished, onEdit }: StoppedProps): ReactNode {
-  const { id, reason, state } = view;
+  const { id, cause, state } = view;
   const [isEditing, setEditing] = useState(false);
   const [text, setText] = useDraft(`edit ${id} ${unfinished?.step}`, unfinished?.text);
   const { run, busy, error } = useAction();
   const param = { id };
-  const wasCutOff = reason === 'owner died' || state === 'queued' || !unfinished;
+  const wasCutOff = cause === 'owner-died' || state === 'queued' || !unfinished;
   const atModel = unfinished?.by === 'model';
 
-  if (reason === 'imported') return <Halted view={view} />;
+  if (cause === 'imported') return <Halted view={view} />;
   if (isEditing) {
     const edit = (): Promise<void> =>
       (onEdit?.(text) ?? resultOf(task.edit.$post({ param, json: { text } }))).then(() => setText(undefined));
@@ -68,7 +68,7 @@ export function Stopped({ view, unfinished = view.task?.unfinished, onEdit }: St
           {wasCutOff ? 'Resume' : atModel ? 'Retry unchanged' : CHECKS.test(unfinished.step) ? 'Recheck' : 'Try again'}
         </Button>
         {atModel && <Button onClick={() => setEditing(true)}>Edit previous message</Button>}
-        {atModel && !wasCutOff && reason !== 'interrupted' && (
+        {atModel && !wasCutOff && cause !== 'interrupted' && (
           <Button disabled={busy} onClick={() => run(() => resultOf(task['check-and-resume'].$post({ param })))}>
             Check backends and resume
           </Button>

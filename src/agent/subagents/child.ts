@@ -1,11 +1,13 @@
-import { answerGate, findRun } from '../../core/control.ts';
+import { answerGate } from '../../core/control.ts';
 import { type EntryOf, type Gate, type Stop, spendingIn } from '../../core/events.ts';
+import { findRun } from '../../core/find.ts';
 import { hashOf } from '../../core/hash.ts';
 import { type Attend, Halt } from '../../core/run.ts';
 import { storable } from '../../core/secrets.ts';
 import { oneAtATime } from '../../core/slots.ts';
 import type { Status } from '../../core/status.ts';
-import { execute, type LiveRun, type Observer } from '../../execution/live-run.ts';
+import { execute } from '../../execution/execute.ts';
+import type { LiveRun, Observer } from '../../execution/live-run.ts';
 
 const VERSION = 1;
 const TITLE_LENGTH = 80;

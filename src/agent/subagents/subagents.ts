@@ -1,6 +1,7 @@
 // What `delegate` does: each task becomes a run of its own, with its parent's workspace, settings and tools.
+
 import type { Finish, Stop } from '../../core/events.ts';
-import { type Attend, Halt } from '../../core/run.ts';
+import { type Attend, Halt, INTERRUPTED } from '../../core/run.ts';
 import { oneAtATime, slots } from '../../core/slots.ts';
 import type { Status } from '../../core/status.ts';
 import { fill } from '../../core/template.ts';
@@ -66,7 +67,7 @@ function workFor({ consultation, cast, consult }: Caller): Assignment['work'] {
 /** Halts the parent where a child cannot go on. The call then runs again on resume, and finds them as they were. */
 async function finishAll({ run, settings, observer }: LiveRun, children: Child[]): Promise<Status[]> {
   const [working, asking] = [slots(settings.limits.maxSubagents || 1), oneAtATime()];
-  const interruption = new Halt({ state: 'paused', reason: 'interrupted' });
+  const interruption = new Halt(INTERRUPTED);
   const attend =
     (child: Child): Attend =>
     (gate) =>
@@ -82,7 +83,8 @@ async function finishAll({ run, settings, observer }: LiveRun, children: Child[]
     const statuses = await Promise.all(all);
     if (run.signal.aborted) throw interruption;
     const paused = statuses.find(({ state }) => state === 'paused');
-    if (paused) throw new Halt({ state: 'paused', reason: `subagent ${paused.id}: ${paused.reason}` });
+    if (paused?.cause)
+      throw new Halt({ state: 'paused', cause: paused.cause, reason: `subagent ${paused.id}: ${paused.reason}` });
     const waiting = statuses.findIndex(({ state }) => state === 'waiting' || state === 'queued');
     if (waiting < 0) return statuses;
     const gate = statuses[waiting]?.gate;

@@ -17,7 +17,8 @@ export const redactorFor = ({ cli, home, key }: Agent): Redact =>
 export function failureOf(agent: Agent, said: string): ProviderError {
   if (LIMIT.test(said))
     return worded(agent, 'reached a limit', said, 'Resume, with a higher --max-rounds or --max-cost');
-  if (QUOTA.test(said)) return worded(agent, 'has no quota left', said, 'Resume when it has, or pass another --model');
+  if (QUOTA.test(said))
+    return worded(agent, 'has no quota left', said, 'Resume when it has, or pass another --model', 'quota');
   if (RATE.test(said)) return worded(agent, 'is being rate-limited', said, 'Try again later');
   if (LOGIN.test(said)) return loginFailure(agent, said);
   return worded(agent, 'failed', said, 'Try again, or pass another --model');
@@ -32,7 +33,7 @@ export function loginFailure(agent: Agent, said: string): ProviderError {
   return worded(agent, 'is not logged in', said, fix);
 }
 
-function worded(agent: Agent, cause: string, said: string, fix: string): ProviderError {
+function worded(agent: Agent, cause: string, said: string, fix: string, kind?: 'quota'): ProviderError {
   const detail = clip(redactorFor(agent)(said), MAX_DETAIL).replace(/\s+/g, ' ').trim();
-  return new ProviderError(`${agent.route.backend} ${cause} (${detail}). ${fix}.`);
+  return new ProviderError(`${agent.route.backend} ${cause} (${detail}). ${fix}.`, kind);
 }

@@ -3,15 +3,15 @@ import { type Extensions, openExtensions } from '../../agent/extensions.ts';
 import { MODES, type Mode } from '../../config/choices.ts';
 import type { Config } from '../../config/config.ts';
 import type { Host } from '../../config/host.ts';
-import { answerGate, refuseCancelled, refuseOwned } from '../../core/control.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import type { Answer, Ending, Entry, Gate } from '../../core/events.ts';
-import { type Status, statusOf } from '../../core/status.ts';
+import type { Answer, Entry, Gate, StopCause } from '../../core/events.ts';
+import { statusOf } from '../../core/find.ts';
+import type { Status } from '../../core/status.ts';
 import type { Observer } from '../../execution/live-run.ts';
 import type { Session } from '../../runs/chat-session.ts';
+import { answer, requireIdle } from '../../runs/requests.ts';
+import { answerTo } from '../../stdio/answers.ts';
 import { PURPOSES } from '../../workflows/chat/modes.ts';
-import { answerTo } from '../terminal/answers.ts';
-import { oneOf } from '../terminal/commands/command.ts';
 import { messageFrom, type Said } from './given.ts';
 import { permissionFor } from './permission.ts';
 import { aside, standing, Updates } from './updates.ts';
@@ -25,9 +25,10 @@ interface Opening {
   warnings: string[];
 }
 
-const LIMITS: Partial<Record<Ending['kind'], StopReason>> = {
+const STOP_REASONS: Partial<Record<StopCause, StopReason>> = {
   'round-limit': 'max_turn_requests',
   'cost-limit': 'max_tokens',
+  'needs-person': 'end_turn',
 };
 
 /** A chat that an editor has open. It is driven for the length of each prompt; in between, any shell may take it. */
@@ -43,7 +44,6 @@ export class EditorChat {
   #shownMode: Mode;
   #sent: Promise<unknown> = Promise.resolve();
   #cancel = new AbortController();
-  #answered = new AbortController();
   #prompting: Promise<StopReason> | undefined;
   /** Set until the editor's own message has come back from the journal. */
   #awaitsEcho = false;
@@ -67,7 +67,9 @@ export class EditorChat {
   }
 
   async switchMode(name: string): Promise<void> {
-    this.#shownMode = oneOf(name, MODES);
+    const mode = MODES.find((each) => each === name.toLowerCase());
+    if (!mode) throw new UsageError(`"${name}" is not one of ${MODES.join(', ')}.`);
+    this.#shownMode = mode;
     await this.#session.configureChat({ mode: this.#shownMode });
   }
 
@@ -102,14 +104,12 @@ export class EditorChat {
     const session = this.#session;
     await this.#pass(await messageFrom(blocks, session.folder, this.#host.store));
     for (const text of this.#warnings.splice(0)) this.#warn(text);
-    const known = session.entries.length;
     await session.drive(this.#observer(), signal);
 
-    const { state, reason = state, gate } = await this.#status();
+    const { state, cause, reason = state, gate } = await this.#status();
     if (signal.aborted || state === 'cancelled') return 'cancelled';
     if (state === 'done' || gate?.kind === 'question') return 'end_turn';
-    const ended = session.entries.slice(known).findLast((entry) => entry.type === 'ended');
-    const stopReason = state === 'escalated' ? 'end_turn' : ended && LIMITS[ended.ending.kind];
+    const stopReason = cause && STOP_REASONS[cause];
     if (!stopReason) throw new UserError(reason);
     this.#send(aside(reason));
     return stopReason;
@@ -121,8 +121,7 @@ export class EditorChat {
     if (session.id) {
       await session.catchUp();
       const status = await this.#status();
-      refuseCancelled(status);
-      refuseOwned(status);
+      requireIdle(status);
       if (status.gate?.kind === 'question' && !attachments) return this.#answer(answerTo(status.gate, text));
     }
     this.#awaitsEcho = true;
@@ -141,14 +140,12 @@ export class EditorChat {
   }
 
   /** Asks until the gate has an answer, from the editor or from another shell, or the prompt is cancelled. */
-  async #attend(gate: Gate, interruption: AbortSignal): Promise<void> {
+  async #attend(gate: Gate, cancellationSignal: AbortSignal): Promise<void> {
     // A permission request carries no words, so a question ends the prompt, and the next one answers it.
-    if (gate.kind === 'question' || interruption.aborted) return;
+    if (gate.kind === 'question') return;
     if (gate.kind === 'screenshot')
       return this.#answer({ gate: gate.id, choice: 'deny', text: 'Ask for it in your reply, and they can attach it.' });
 
-    this.#answered = new AbortController();
-    const cancellationSignal = AbortSignal.any([interruption, this.#answered.signal]);
     const request = permissionFor(gate, this.#session.conversation.unanswered[0]?.id ?? gate.id);
     const response = await this.#client
       .request(
@@ -164,9 +161,8 @@ export class EditorChat {
     else if (response) this.cancel();
   }
 
-  #answer({ text, ...answer }: Answer): Promise<void> {
-    const { store, redact } = this.#host;
-    return answerGate(store, this.id, { ...answer, text: text && redact(text) }, this.#session.entries);
+  #answer(given: Answer): Promise<void> {
+    return answer(this.#host, this.id, given);
   }
 
   #status(): Promise<Status> {
@@ -174,7 +170,6 @@ export class EditorChat {
   }
 
   #receive(entry: Entry): void {
-    if (entry.type === 'answered') this.#answered.abort();
     if (entry.type === 'prompted' && this.#awaitsEcho) this.#awaitsEcho = this.#session.hasPendingMessage;
     else this.#send(this.#updates.of(entry));
     const { mode } = this.#session.chat;

@@ -13,14 +13,15 @@ import {
 } from '@agentclientprotocol/sdk';
 import { version } from '../../../package.json';
 import { type Config, loadConfig } from '../../config/config.ts';
+import { projectFolder } from '../../config/folders.ts';
 import { type Host, openHost } from '../../config/host.ts';
 import { messageOf, ToolError, UsageError } from '../../core/errors.ts';
+import { folderOf } from '../../core/status.ts';
 import { newSettings, revisedSettings, type Sources } from '../../execution/settings.ts';
-import type { Flags } from '../../program/flags.ts';
 import { Session } from '../../runs/chat-session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from '../../runs/chats.ts';
-import { projectFolder } from '../../runs/create.ts';
+import { findChat, listChats, reopen, usualChat } from '../../runs/chats.ts';
 import { EXIT } from '../../stdio/exit.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { interruptibly } from '../../stdio/interruption.ts';
 import { EditorChat } from './editor-chat.ts';
 import { serversFrom } from './given.ts';
@@ -109,11 +110,10 @@ export async function acp(flags: Flags): Promise<number> {
     .onRequest(
       'session/list',
       plainly(async ({ params: { cwd } }) => {
-        const wanted = cwd && folderAt(cwd);
-        const sessions = (await listChats(host))
+        const sessions = (await listChats(host, { folder: cwd ? folderAt(cwd) : undefined }))
           .filter(({ state }) => state !== 'cancelled')
           .map((chat) => ({ sessionId: chat.id, cwd: folderOf(chat), title: chat.title, updatedAt: chat.updatedAt }));
-        return { sessions: sessions.filter((session) => !wanted || session.cwd === wanted) };
+        return { sessions };
       }),
     )
     .onRequest(

@@ -1,11 +1,12 @@
 // How a journal looks to an editor.
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
+import { oneLine } from '../../core/clip.ts';
 import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { argumentsOf } from '../../models/history.ts';
-import { oneLine, subjectOf } from '../../views/wording.ts';
+import { subjectOf } from '../../views/wording.ts';
 
 const KINDS: Record<string, ToolKind> = {
   ls: 'read',

@@ -1,7 +1,7 @@
 import { checkoutOf } from '../../agent/guidance/pins.ts';
+import { projectFolder } from '../../config/folders.ts';
 import { type Host, openHost } from '../../config/host.ts';
-import type { Flags } from '../../program/flags.ts';
-import { projectFolder } from '../../runs/create.ts';
+import type { Flags } from '../../stdio/flags.ts';
 
 /** The host, and the top of the checkout that the command is about. */
 export async function openCheckout(flags: Flags): Promise<{ host: Host; folder: string }> {

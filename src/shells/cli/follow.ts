@@ -1,16 +1,16 @@
 import type { Host } from '../../config/host.ts';
-import { findRun } from '../../core/control.ts';
 import type { Entry } from '../../core/events.ts';
+import { findRun } from '../../core/find.ts';
 import type { Attend } from '../../core/run.ts';
-import { execute, type Observer } from '../../execution/live-run.ts';
+import type { Observer } from '../../execution/live-run.ts';
 import type { Settings } from '../../execution/settings.ts';
-import type { Flags } from '../../program/flags.ts';
+import { drive } from '../../runs/drive.ts';
+import { resultOf } from '../../runs/result.ts';
 import { EXIT, EXIT_BY_STATE } from '../../stdio/exit.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { interruptibly } from '../../stdio/interruption.ts';
 import { note, stderr, stdout } from '../../stdio/screen.ts';
-import { resultOf } from '../../views/result.ts';
-import { IN_A_PROGRAM, workflowNamed } from '../../workflows/workflows.ts';
-import { announceStop } from './announce.ts';
+import { IN_A_PROGRAM } from '../../workflows/workflows.ts';
 import { Progress } from './progress.ts';
 import { report } from './report.ts';
 
@@ -21,7 +21,6 @@ export async function follow(host: Host, flags: Flags, id: string, settings?: Se
     note('This run goes on when the program that began it resumes it.');
     return standBy(host, flags, id);
   }
-  const workflow = await workflowNamed(status.created.workflow);
   if (flags.events) for (const entry of entries) stdout.json(entry);
 
   const progress = new Progress();
@@ -35,14 +34,11 @@ export async function follow(host: Host, flags: Flags, id: string, settings?: Se
     onWarning: note,
     attend: await attendant(host, flags, id),
   };
-  const wasInterrupted = await interruptibly(async (signal) => {
-    await execute(host, { created: status.created, workflow, observer, settings, signal });
-    return signal.aborted;
-  }).finally(() => progress.close());
-
-  const { status: stopped } = await findRun(host.store, id);
+  const { stopped, wasInterrupted } = await interruptibly(async (signal) => ({
+    stopped: await drive(host, id, { observer, settings, signal, known: entries }),
+    wasInterrupted: signal.aborted,
+  })).finally(() => progress.close());
   await report(host, flags, stopped);
-  await announceStop(host, stopped);
   if (wasInterrupted && stopped.state !== 'done') return EXIT.interrupted;
   return resultOf(stopped).conflicts ? EXIT.failed : EXIT_BY_STATE[stopped.state];
 }

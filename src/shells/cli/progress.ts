@@ -1,10 +1,11 @@
+import { oneLine } from '../../core/clip.ts';
 import { type Entry, spendingIn } from '../../core/events.ts';
 import { addUsage, NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
 import { note, type Span, stderr, toned } from '../../stdio/screen.ts';
 import type { ReviewVerdict } from '../../tools/verdict.ts';
 import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { duration, oneLine, spending, subjectOf } from '../../views/wording.ts';
+import { duration, spending, subjectOf } from '../../views/wording.ts';
 
 const SPINNER = '|/-\\';
 const FRAME_MS = 120;

@@ -1,8 +1,9 @@
 import type { Host } from '../../config/host.ts';
 import type { Status } from '../../core/status.ts';
-import type { Flags } from '../../program/flags.ts';
+import { resultOf } from '../../runs/result.ts';
+import type { Flags } from '../../stdio/flags.ts';
+import { toJson } from '../../stdio/json.ts';
 import { stderr, stdout } from '../../stdio/screen.ts';
-import { resultOf, toJson } from '../../views/result.ts';
 
 /** How a command that acts on a run ends: with JSON, a chat's bare answer, or a summary for a person. */
 export async function report(host: Host, flags: Flags, status: Status): Promise<void> {

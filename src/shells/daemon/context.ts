@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { setMark } from '../../core/marks.ts';
 import { redactedThroughout } from '../../core/redacted.ts';
 import type { Announcer } from '../../runs/announce.ts';
+import type { GitHub } from '../../services/github/client.ts';
 import { type Notification, notify } from '../../services/ntfy.ts';
 import { stdout } from '../../stdio/screen.ts';
 
@@ -11,6 +12,7 @@ export type Log = (level: 'info' | 'warn' | 'error', event: string, fields?: obj
 
 /** What the parts of a daemon share. All that it must remember is in the store. */
 export interface Daemon extends Announcer {
+  github(): Promise<GitHub>;
   log: Log;
   /** The user's, as it was when the daemon started. */
   config: Config;

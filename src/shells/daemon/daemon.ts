@@ -1,18 +1,17 @@
 // The daemon's two loops: one turns what GitHub says into queued runs, and the other executes the queue.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
-import { listRuns } from '../../core/status.ts';
+import { eachRun, listRuns } from '../../core/find.ts';
 import { sendNotification, updateComment } from '../../runs/announce.ts';
+import { unfinishedRuns } from '../../runs/schedule.ts';
+import { UNATTENDED_WORKFLOWS } from '../../workflows/workflows.ts';
 import type { Daemon } from './context.ts';
 import { Crew } from './crew.ts';
-import { isUnattended, type Queue } from './queue.ts';
+import type { Queue } from './queue.ts';
 import type { Watch } from './watch.ts';
 
-const LOOK_MS = 500;
-/** A look at a large store takes long, so the rest after one is at least this many times as long. */
-const REST_FACTOR = 20;
-/** A look may also have waited for a database to come back, and a dead worker's run must not wait long. */
-const LONGEST_REST_MS = 10_000;
+const LOOK_MS = 250;
 /** A stop is left this long to the process that made it, which may be telling of it. */
 const TELLING_MS = 30_000;
 const NEWS_MS = 24 * 60 * 60 * 1000;
@@ -37,10 +36,8 @@ export async function serve(daemon: Daemon, duties: Duties): Promise<void> {
   }
   async function keepWorking(): Promise<void> {
     while (!signal.aborted) {
-      const started = performance.now();
       await surviving(daemon, 'queue-failed', {}, () => crew.fill());
-      const ms = Math.max(LOOK_MS, REST_FACTOR * (performance.now() - started));
-      await rest(Math.min(ms, LONGEST_REST_MS), signal, crew.endings);
+      await rest(LOOK_MS, signal, crew.endings);
     }
     await Promise.all(crew.endings);
   }
@@ -50,7 +47,7 @@ export async function serve(daemon: Daemon, duties: Duties): Promise<void> {
 /** Polls once, and works until nothing is left that could go on now. */
 export async function serveOnce(daemon: Daemon, duties: Duties): Promise<void> {
   // What an outage pauses from now on is left to the next daemon, or this one might never end.
-  const earlier = new Map((await listRuns(daemon.host.store)).map(({ id, retryAt }) => [id, retryAt]));
+  const earlier = new Map((await unfinishedRuns(daemon.host.store)).map(({ id, retryAt }) => [id, retryAt]));
   const due: Queue['due'] = async () =>
     (await duties.queue.due()).filter(({ id, retryAt }) => !retryAt || retryAt === earlier.get(id));
   const crew = new Crew(daemon, { ...duties.queue, due });
@@ -60,18 +57,20 @@ export async function serveOnce(daemon: Daemon, duties: Duties): Promise<void> {
 }
 
 export async function poll(daemon: Daemon, { watches, forgetUnused }: Duties): Promise<void> {
-  const runs = await listRuns(daemon.host.store);
+  const runs = watches.length > 0 ? await listRuns(daemon.host.store, { workflows: ['delivery'] }) : [];
   for (const watch of watches) await surviving(daemon, 'poll-failed', { repo: watch.name }, () => watch.poll(runs));
   forgetUnused();
 }
 
-/** Makes up for a crash or an outage just after a stop, and for runs that were cancelled while nobody owned them. */
+/** Makes up for a crash or an outage just after a stop. */
 async function tellUntold(daemon: Daemon): Promise<void> {
-  for (const status of (await listRuns(daemon.host.store)).filter(isUnattended)) {
-    const age = Date.now() - Date.parse(status.updatedAt);
-    if (age > NEWS_MS || daemon.signal.aborted) continue;
-    if (Math.abs(age) > TELLING_MS) await sendNotification(daemon, status);
-    await updateComment(daemon, status);
+  const { store, env } = daemon.host;
+  const workflows = env.NTFY_URL?.trim() ? UNATTENDED_WORKFLOWS : ['delivery'];
+  const updatedSince = new Date(Date.now() - NEWS_MS).toISOString();
+  for await (const row of eachRun(store, { workflows, updatedSince, order: 'last-active' })) {
+    if (daemon.signal.aborted) return;
+    if (Math.abs(Date.now() - Date.parse(row.updatedAt)) > TELLING_MS) await sendNotification(daemon, row);
+    await updateComment(daemon, row);
   }
 }
 

@@ -5,12 +5,14 @@ import { openHost } from '../../config/host.ts';
 import { messageOf } from '../../core/errors.ts';
 import { once } from '../../core/once.ts';
 import { verifyWithFlags } from '../../execution/settings.ts';
-import type { Flags } from '../../program/flags.ts';
+import { checkSandbox, newTaskSettings, usersConfig } from '../../runs/launch.ts';
 import { openGitHub } from '../../services/github/client.ts';
 import { rememberAnswers } from '../../services/github/etags.ts';
 import { EXIT } from '../../stdio/exit.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { interruptibly } from '../../stdio/interruption.ts';
-import { ticketSettings, usersConfig } from '../cli/commands/run.ts';
+import { pickAtTerminal } from '../../stdio/pick.ts';
+import { note } from '../../stdio/screen.ts';
 import { type Daemon, jsonLog } from './context.ts';
 import { poll, serve, serveOnce } from './daemon.ts';
 import { problemsWith } from './preflight.ts';
@@ -25,7 +27,7 @@ interface DaemonFlags extends Flags {
 
 export async function daemon(flags: DaemonFlags): Promise<number> {
   const host = await openHost(flags);
-  const config = usersConfig(host);
+  const config = usersConfig(host, note);
   const { concurrency = 3, pollSeconds = 45, maxDailyCost } = config.daemon ?? {};
   const log = jsonLog(host);
 
@@ -76,7 +78,9 @@ async function openWatches(
   if (polled.length === 0) return { watches: [], isSound: true };
   const github = await daemon.github();
   // The model's server may be starting together with the daemon, so it is not probed.
-  const usual = flags.dryRun ? undefined : await ticketSettings(host, { ...flags, skipHealthCheck: true }, config);
+  const launch = { flags: { ...flags, skipHealthCheck: true }, note, pick: pickAtTerminal() };
+  const usual = flags.dryRun ? undefined : await newTaskSettings(host, config, launch);
+  if (usual) await checkSandbox(host, usual);
 
   const watches: Watch[] = [];
   let isSound = true;

@@ -1,6 +1,7 @@
 // What the day's runs have cost. Money that cannot be counted is not free.
+
 import { spendingIn } from '../../core/events.ts';
-import type { Status } from '../../core/status.ts';
+import type { Row } from '../../core/status.ts';
 import { distinctRoutes, type Settings, settingsIn } from '../../execution/settings.ts';
 import { configuredPrice, costAt, countsItsCost, isPriceUnknown } from '../../models/prices.ts';
 import type { Route } from '../../models/routes.ts';
@@ -20,7 +21,7 @@ export function withPrices({ config, host, maxDailyCost }: Daemon, settings: Set
 }
 
 /** A model that one of these runs would use, and whose cost could not be counted. */
-export async function unpricedModelIn(daemon: Daemon, runs: readonly Status[]): Promise<string | undefined> {
+export async function unpricedModelIn(daemon: Daemon, runs: readonly Row[]): Promise<string | undefined> {
   for (const { id } of runs) {
     for (const route of distinctRoutes(withPrices(daemon, settingsIn(await daemon.host.store.read(id))))) {
       if (await isPriceUnknown(route)) return `${route.backend}/${route.model}`;
@@ -32,15 +33,13 @@ export async function unpricedModelIn(daemon: Daemon, runs: readonly Status[]): 
 /** The dollars spent on a UTC day, and a model whose share of them cannot be counted. */
 export async function spendingOn(
   daemon: Daemon,
-  runs: readonly Status[],
+  runs: readonly string[],
   day: string,
 ): Promise<{ spent: number; unpriced?: string }> {
   // What is stamped with the next day was spent before the clock was set back over midnight.
   const end = new Date(Date.parse(day) + 2 * DAY_MS).toISOString();
   let [spent, dearest, interrupted] = [0, 0, 0];
-  for (const { id, updatedAt, owner, reason } of runs) {
-    // A listed status knows nothing of what a run did after its claim, unless it has stopped.
-    if (updatedAt < day && !owner && reason !== 'owner died') continue;
+  for (const id of runs) {
     const entries = await daemon.host.store.read(id);
     const routes = distinctRoutes(withPrices(daemon, settingsIn(entries)));
     for (const entry of entries) {

@@ -1,10 +1,11 @@
 // One repository, polled: new labellings and feedback become runs, and withdrawn issues cancel theirs.
 
 import { among } from '../../config/folders.ts';
-import type { Status } from '../../core/status.ts';
+import type { Row } from '../../core/status.ts';
 import type { Settings } from '../../execution/settings.ts';
 import { enqueueOnce, type NewRun } from '../../runs/create.ts';
 import { consider, refuse, runFor, type Source } from '../../runs/issues.ts';
+import { cancel } from '../../runs/requests.ts';
 import { GitHubError } from '../../services/github/client.ts';
 import { openPulls } from '../../services/github/feedback.ts';
 import { type Issue, isWithdrawn, labelledIssues } from '../../services/github/issues.ts';
@@ -30,11 +31,9 @@ export class Watch {
     this.#settings = settings;
   }
 
-  /** `all` is every run in the store, newest first. */
-  async poll(all: Status[]): Promise<void> {
-    const runs = all.filter(
-      (status) => status.created.workflow === 'delivery' && among([inputOf(status).repository], this.name),
-    );
+  /** `all` is every delivery in the store, newest first. */
+  async poll(all: Row[]): Promise<void> {
+    const runs = all.filter((status) => among([inputOf(status).repository], this.name));
     const underWay = runs.filter(isUnderWay);
     const issues = await labelledIssues(this.#source.github, this.#source.repo);
     await this.#cancelWithdrawn(underWay, new Set(issues.map(({ number }) => number)));
@@ -52,7 +51,7 @@ export class Watch {
     await this.#followPulls(runsByPull(runs));
   }
 
-  async #take(issue: Issue, underWay: Status[]): Promise<void> {
+  async #take(issue: Issue, underWay: Row[]): Promise<void> {
     const intake = await consider(this.#source, issue);
     for (const status of underWay) {
       const { number, labelling = 0 } = inputOf(status).issue ?? {};
@@ -67,7 +66,7 @@ export class Watch {
     }
   }
 
-  async #cancelWithdrawn(underWay: Status[], listed: Set<number>): Promise<void> {
+  async #cancelWithdrawn(underWay: Row[], listed: Set<number>): Promise<void> {
     for (const status of underWay) {
       const { issue } = inputOf(status);
       if (!issue || listed.has(issue.number)) continue;
@@ -80,12 +79,12 @@ export class Watch {
   }
 
   /** Once a run has its pull request, the issue has no more say. */
-  async #cancel(status: Status): Promise<void> {
+  async #cancel(status: Row): Promise<void> {
     const { host, log } = this.#daemon;
     const journal = await host.store.read(status.id);
     if (journal.some((entry) => entry.type === 'cancel' || (entry.type === 'step-finished' && entry.step === 'push#1')))
       return;
-    if (this.#settings) await host.store.append(status.id, { type: 'cancel' });
+    if (this.#settings) await cancel(this.#daemon, status.id);
     log('info', this.#settings ? 'withdrawn' : 'would-cancel', {
       run: status.id,
       repo: this.name,
@@ -93,7 +92,7 @@ export class Watch {
     });
   }
 
-  async #followPulls(families: Map<string, Status[]>): Promise<void> {
+  async #followPulls(families: Map<string, Row[]>): Promise<void> {
     const { github, repo } = this.#source;
     if (families.size === 0 || repo.maxFollowUps === 0) return;
     for (const pull of await openPulls(github, repo)) {

@@ -1,6 +1,6 @@
 import type { Host } from '../../config/host.ts';
-import type { Flags } from '../../program/flags.ts';
 import type { Launch } from '../../runs/launch.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import type { Phone } from './phone.ts';
 import type { Runner } from './runner.ts';
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type Host, openHost } from '../../config/host.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { Flags } from '../../program/flags.ts';
 import { addProject } from '../../runs/projects.ts';
 import { EXIT } from '../../stdio/exit.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { interruptibly } from '../../stdio/interruption.ts';
 import { note, stderr, stdout, toned } from '../../stdio/screen.ts';
 import { devShellOf } from '../../workspace/dev-shell.ts';

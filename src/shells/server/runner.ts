@@ -1,11 +1,12 @@
 import { EventEmitter } from 'node:events';
 import type { Host } from '../../config/host.ts';
-import { findRun } from '../../core/control.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { execute, type Observer } from '../../execution/live-run.ts';
+import { findRun } from '../../core/find.ts';
+import type { Observer } from '../../execution/live-run.ts';
 import type { Settings } from '../../execution/settings.ts';
-import { workflowNamed } from '../../workflows/workflows.ts';
-import { isDue } from '../daemon/queue.ts';
+import { drive } from '../../runs/drive.ts';
+import { isDue } from '../../runs/schedule.ts';
+import { IN_A_PROGRAM } from '../../workflows/workflows.ts';
 
 /** What a run is doing that its journal does not have yet. */
 export interface Doing {
@@ -20,6 +21,7 @@ interface Job extends Doing {
   /** Settles once the run is claimed, or cannot be. */
   claimed: Promise<void>;
   ended: Promise<void>;
+  hasStopped?: boolean;
 }
 
 /** Owns the runs that this server moves on. They go on whether or not a browser is there. */
@@ -40,10 +42,13 @@ export class Runner {
   async go(id: string, settings?: Settings): Promise<void> {
     const { store } = this.#host;
     const { entries, status } = await findRun(store, id);
-    if (status.owner) return;
+    if (status.owner || status.created.workflow.startsWith(IN_A_PROGRAM)) return;
     if (!settings && isDue(status, store) && (await store.sharing?.hasWorkers())) return;
-    const workflow = await workflowNamed(status.created.workflow);
-    if (this.#closed || this.#jobs.has(status.id)) return this.#jobs.get(status.id)?.claimed;
+    if (this.#closed) return;
+    const earlier = this.#jobs.get(status.id);
+    // It may have stopped, and only be telling of that. The run then needs an owner again.
+    if (earlier?.hasStopped) return earlier.ended.then(() => this.go(id, settings));
+    if (earlier) return earlier.claimed;
 
     const interruption = new AbortController();
     const { signal } = interruption;
@@ -51,9 +56,9 @@ export class Runner {
     this.#jobs.set(status.id, job);
     job.claimed = new Promise((resolve, reject) => {
       const observer = this.#observer(status.id, job, resolve);
-      job.ended = execute(this.#host, { created: status.created, workflow, observer, settings, signal, known: entries })
+      job.ended = drive(this.#host, status.id, { observer, settings, signal, known: entries })
         .finally(() => this.#jobs.delete(status.id))
-        .then(() => this.#takeUpLatecomers(status.id))
+        .then(() => void this.changes.emit(status.id))
         .catch((error: unknown) => {
           this.#warn(`Run ${status.id}: ${messageOf(error)}`);
           reject(error);
@@ -81,17 +86,7 @@ export class Runner {
     await Promise.all([...this.#jobs.keys()].map((id) => this.stop(id)));
   }
 
-  /** An answer or a message can land between the workflow's last look and its stop. */
-  async #takeUpLatecomers(id: string): Promise<void> {
-    this.changes.emit(id);
-    const { entries, status } = await findRun(this.#host.store, id);
-    const claim = entries.findLast(({ type }) => type === 'claimed')?.seq ?? 0;
-    const taken = new Set(entries.map((entry) => ('request' in entry ? entry.request : undefined)));
-    const isUnread = entries.slice(claim).some(({ type, seq }) => type === 'message' && !taken.has(seq));
-    if (status.state === 'queued' || (status.state === 'done' && isUnread)) await this.go(id);
-  }
-
-  #observer(id: string, doing: Doing, onClaim: () => void): Observer {
+  #observer(id: string, doing: Job, onClaim: () => void): Observer {
     const show = (change: Partial<Doing>): void => {
       Object.assign(doing, change);
       this.changes.emit(id);
@@ -99,6 +94,7 @@ export class Runner {
     return {
       onEntry({ type }) {
         if (type === 'claimed') onClaim();
+        if (type === 'claimed' || type === 'stopped') doing.hasStopped = type === 'stopped';
         // A notice in the middle of a reply tells of a retry, which starts the text again.
         if (type === 'replied' || type === 'notice' || type === 'ended') show({ text: '' });
         else show(type.startsWith('step-') ? { activity: '' } : {});

@@ -7,7 +7,7 @@ import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import type { Host } from '../../config/host.ts';
 import { codeOf, messageOf, UsageError, UserError } from '../../core/errors.ts';
-import type { Flags } from '../../program/flags.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { type Entrance, guard, loopback, tokenIn } from './access.ts';
 import { api } from './api.ts';
 import { appFiles } from './app-files.ts';

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Found, findRun } from '../../core/control.ts';
 import type { Entry } from '../../core/events.ts';
+import type { Found } from '../../core/find.ts';
+import { findRun } from '../../core/find.ts';
 import type { Served } from './context.ts';
 import { type RunView, viewOf } from './view.ts';
 

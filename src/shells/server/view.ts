@@ -1,6 +1,6 @@
 import { workspaceFolder } from '../../config/state-folder.ts';
-import type { Found } from '../../core/control.ts';
 import type { Gate } from '../../core/events.ts';
+import type { Found } from '../../core/find.ts';
 import type { StepRecord } from '../../core/steps.ts';
 import { distinctRoutes, settingsIn } from '../../execution/settings.ts';
 import { namedIn } from '../../runs/named.ts';

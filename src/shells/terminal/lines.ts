@@ -1,15 +1,18 @@
 // How events read, in any layout.
+
 import { homedir } from 'node:os';
+import { oneLine } from '../../core/clip.ts';
 import { tokensOf } from '../../core/conversation.ts';
-import type { Answer, EntryOf, Gate, Stop } from '../../core/events.ts';
+import type { Answer, EntryOf, Gate } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
+import type { Status } from '../../core/status.ts';
 import type { ToolResult } from '../../core/toolbox.ts';
 import { hunksBetween } from '../../git/hunks.ts';
 import { argumentsOf } from '../../models/history.ts';
 import type { Route } from '../../models/routes.ts';
 import { diffLines } from '../../stdio/changes.ts';
 import { type Line, type Tone, toned } from '../../stdio/screen.ts';
-import { counted, oneLine, subjectOf, thousands } from '../../views/wording.ts';
+import { counted, subjectOf, thousands } from '../../views/wording.ts';
 import type { OpenChat } from './open-chat.ts';
 
 const PREVIEW_LINES = 5;
@@ -104,9 +107,10 @@ export const ranLines = ({ text, output, status }: EntryOf<'ran'>): Line[] => [
   ['  ', toned('faint', status)],
 ];
 
-export function stopLines({ state, reason = state }: Stop): Line[] {
+export function stopLines({ state, cause, reason = state }: Pick<Status, 'state' | 'cause' | 'reason'>): Line[] {
   const onward = toned('faint', ' Type a message, or /continue.');
-  if (state === 'waiting' || reason === 'interrupted') return [[toned('warn', 'Interrupted.'), onward]];
+  if (cause === 'gate' || cause === 'interrupted' || cause === 'owner-died')
+    return [[toned('warn', 'Interrupted.'), onward]];
   const sentence = `${reason.charAt(0).toUpperCase()}${reason.slice(1)}`.replace(/[^.]$/, '$&.');
   return [[toned(state === 'failed' ? 'bad' : 'warn', sentence), ...(state === 'paused' ? [onward] : [])]];
 }

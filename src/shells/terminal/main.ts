@@ -1,22 +1,24 @@
 import { once } from 'node:events';
 import { version } from '../../../package.json';
 import { loadConfig } from '../../config/config.ts';
+import { projectFolder } from '../../config/folders.ts';
 import { type Host, openHost } from '../../config/host.ts';
 import { UsageError } from '../../core/errors.ts';
-import { type Status, statusOf } from '../../core/status.ts';
+import { statusOf } from '../../core/find.ts';
+import type { Row } from '../../core/status.ts';
+import { folderOf } from '../../core/status.ts';
 import { newSettings, revisedSettings, type Settings } from '../../execution/settings.ts';
-import type { Flags } from '../../program/flags.ts';
 import { Session } from '../../runs/chat-session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from '../../runs/chats.ts';
-import { projectFolder } from '../../runs/create.ts';
+import { findChat, listChats, reopen, usualChat } from '../../runs/chats.ts';
+import { isYes } from '../../stdio/answers.ts';
+import { askLine } from '../../stdio/ask-line.ts';
 import { EXIT, EXIT_BY_STATE } from '../../stdio/exit.ts';
+import type { Flags } from '../../stdio/flags.ts';
 import { interruptibly } from '../../stdio/interruption.ts';
 import { pickAtTerminal } from '../../stdio/pick.ts';
 import { stderr, stdout, toned } from '../../stdio/screen.ts';
 import { nextStepLines, placeFlags } from '../../stdio/summary.ts';
 import { seedPrompts } from '../../workflows/chat/modes.ts';
-import { askLine } from '../cli/person.ts';
-import { isYes } from './answers.ts';
 import { Controller } from './controller.ts';
 import { shortPath } from './lines.ts';
 import { offerTrust } from './trust.ts';
@@ -99,11 +101,11 @@ async function firstSession(host: Host, flags: Flags, tell: (text: string) => vo
   return new Session(host, folder, withMode(await newSettings(['chat'], sources)));
 }
 
-async function earlierChat(host: Host, flags: Flags, tell: (text: string) => void): Promise<Status | undefined> {
+async function earlierChat(host: Host, flags: Flags, tell: (text: string) => void): Promise<Row | undefined> {
   if (flags.session) return findChat(host, flags.session);
   if (!flags.continue) return undefined;
   const folder = projectFolder();
-  const latest = (await listChats(host)).find((each) => folderOf(each) === folder && each.state !== 'cancelled');
+  const latest = (await listChats(host, { folder })).find(({ state }) => state !== 'cancelled');
   if (!latest) tell('This folder has no earlier chat, so this is a new one.');
   return latest;
 }

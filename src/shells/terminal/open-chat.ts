@@ -1,16 +1,16 @@
 import { type Extensions, openExtensions } from '../../agent/extensions.ts';
-import { answerGate } from '../../core/control.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Entry, Gate, Request } from '../../core/events.ts';
+import { statusOf } from '../../core/find.ts';
 import type { Attachment } from '../../core/messages.ts';
-import { statusOf } from '../../core/status.ts';
 import type { Observer } from '../../execution/live-run.ts';
 import { endpointOf } from '../../models/endpoint.ts';
 import { checkRoute } from '../../models/routes.ts';
 import { traitsOf } from '../../models/window.ts';
 import type { Session } from '../../runs/chat-session.ts';
+import { answer } from '../../runs/requests.ts';
+import { answerTo, hintFor } from '../../stdio/answers.ts';
 import { attach, typedPath } from '../../tools/images.ts';
-import { answerTo, hintFor } from './answers.ts';
 import type { Controller, Job } from './controller.ts';
 import { stopLines } from './lines.ts';
 import { Transcript } from './transcript.ts';
@@ -31,7 +31,6 @@ export class OpenChat {
   driving: Promise<void> | undefined;
   readonly #controller: Controller;
   #extensions: Promise<Extensions> | undefined;
-  #answered = new AbortController();
   #isClosed = false;
   /** Shows what other shells do to the chat. */
   readonly #poll = setInterval(() => this.session.catchUp().catch(() => {}), POLL_MS).unref();
@@ -49,9 +48,8 @@ export class OpenChat {
     void this.lookUpModel();
     await this.extensions();
     if (!this.session.id) return;
-    const { state, reason } = await statusOf(this.session.entries, this.#controller.host.store);
-    if (reason === 'owner died')
-      this.transcript.add('aside', () => stopLines({ state: 'paused', reason: 'interrupted' }));
+    const { state, cause } = await statusOf(this.session.entries, this.#controller.host.store);
+    if (cause === 'owner-died') this.transcript.add('aside', () => stopLines({ state, cause }));
     if (state === 'waiting' && !this.#controller.flags.prompt) this.drive();
   }
 
@@ -114,7 +112,7 @@ export class OpenChat {
       } finally {
         this.driving = undefined;
       }
-      // A message that came too late for this owner, or just before Esc, is next.
+      // A message that came just before Esc is next.
       if (session.hasPendingMessage && session.entries.slice(known).some(({ type }) => type === 'message'))
         this.drive();
     });
@@ -122,7 +120,6 @@ export class OpenChat {
 
   #receive(entry: Entry): void {
     this.transcript.receive(entry);
-    if (entry.type === 'answered') this.#answered.abort();
     this.#controller.emit('change');
   }
 
@@ -145,18 +142,16 @@ export class OpenChat {
   }
 
   /** Asks until the gate has an answer, from here or from another shell, or the person interrupts. */
-  async #attend(gate: Gate, interruption: AbortSignal): Promise<void> {
+  async #attend(gate: Gate, signal: AbortSignal): Promise<void> {
     const { host } = this.#controller;
-    this.#answered = new AbortController();
-    const signal = AbortSignal.any([interruption, this.#answered.signal]);
     for (;;) {
       const line = await this.#controller.ask(hintFor(gate), { gate, signal });
       if (line === undefined) return;
       try {
-        const answer = answerTo(gate, host.redact(line));
+        const typed = answerTo(gate, line);
         // A mistyped path is the person's to mend, not the model's.
-        if (answer.choice === 'attach') await attach(typedPath(line, this.session.folder), host.store);
-        return await answerGate(host.store, this.session.id as string, answer, this.session.entries);
+        if (typed.choice === 'attach') await attach(typedPath(line, this.session.folder), host.store);
+        return await answer(host, this.session.id as string, typed);
       } catch (error) {
         this.#controller.fail(error);
       }

@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { findSecretFiles } from '../../config/find-secret-files.ts';
 import { looksSecret, valuesIn } from '../../config/secret-files.ts';
-import { clip } from '../../core/clip.ts';
+import { clip, oneLine } from '../../core/clip.ts';
 import { PLACEHOLDER, redactor } from '../../core/secrets.ts';
 import { launch } from '../../sandbox/launch.ts';
 import { Capture } from '../../tools/capture.ts';
-import { oneLine } from '../../views/wording.ts';
 import type { Controller } from './controller.ts';
 
 const KEPT_CHARACTERS = 16_000;

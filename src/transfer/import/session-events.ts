@@ -60,7 +60,7 @@ export function eventsOf(turns: readonly SessionMessage[][], model: string): { e
     const ending: Finish = { kind: 'answered', text: answer };
     events.push({ type: 'ended', conversation, ending }, { type: 'step-finished', step, result: ending });
   }
-  events.push({ type: 'stopped', state: 'done', result: { answer }, usage: NO_USAGE });
+  events.push({ type: 'stopped', state: 'done', cause: 'finished', result: { answer }, usage: NO_USAGE });
   return { events, kept };
 }
 

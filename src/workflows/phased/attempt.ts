@@ -8,7 +8,6 @@ import { diffBetween } from '../../git/diff.ts';
 import { changesBetween } from '../../git/trees.ts';
 import { type Concern, MAX_REPAIRS, type Rounds } from '../../verify/policy.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import type { TurnName } from '../../views/phased.ts';
 import question from '../prompts/phased/question.md?raw';
 import { freshRounds } from '../task/approvals.ts';
 import { leaksCredential } from '../task/guards.ts';
@@ -18,6 +17,7 @@ import type { Phase } from './progress.ts';
 import { inWords } from './roles.ts';
 import { ask, isForeign, keepReceipt, type PhasedTask, reopen } from './task.ts';
 import { type Prompt, textOf, turn } from './turn.ts';
+import type { TurnName } from './turn-names.ts';
 
 const LEAK = 'The change holds a credential of yours. It cannot be shown or committed until that is taken out.';
 

@@ -6,7 +6,6 @@ import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import { isAgent } from '../../models/backends.ts';
-import type { TurnName } from '../../views/phased.ts';
 import says from '../prompts/phased/says.md?raw';
 import { reading } from '../task/guards.ts';
 import { briefed, writing } from '../task/steps.ts';
@@ -14,6 +13,7 @@ import type { Screened } from '../task/task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';
+import type { TurnName } from './turn-names.ts';
 import { tracker, undo } from './undo.ts';
 
 export interface Prompt {

@@ -2,8 +2,7 @@
 import { UsageError } from '../../core/errors.ts';
 import { type Remote, remoteFor } from '../../git/clone.ts';
 import { GitError, line, usersGit } from '../../git/git.ts';
-import { commitOf, mergeBaseOf } from '../../git/revision.ts';
-import { pinBase } from '../../runs/named.ts';
+import { commitOf, mergeBaseOf, pinBase } from '../../git/revision.ts';
 import { openGitHub, ownerAndRepo } from '../../services/github/client.ts';
 import type { Credentials } from '../../services/github/token.ts';
 import type { Target } from './input.ts';

@@ -1,4 +1,5 @@
 import type { Spec } from '../../config/spec.ts';
+import type { Sources } from '../../execution/settings.ts';
 import { newSettings, type SettingFlags, type Settings } from '../../execution/settings.ts';
 import { isAgent } from '../../models/backends.ts';
 import type { ModelFlags } from '../../models/routes.ts';
@@ -12,27 +13,36 @@ export const backendOf = ({ model: { provider } }: Spec): string =>
 export const usesModel = ({ model }: Spec, flags: ModelFlags): boolean =>
   model.provider !== 'runbook' || Boolean(flags.model ?? flags.backend ?? flags.url);
 
-/** The spec's model, as far as the flags leave that open. */
-function modelFlags(spec: Spec, flags: ModelFlags): ModelFlags {
+/** The model that a spec names, if it names one. */
+function modelOf(spec: Spec): ModelFlags | undefined {
   const { provider, id } = spec.model;
-  if (flags.model || provider === 'runbook') return {};
-  if (provider === 'belay') return id === 'default' ? {} : { model: id };
-  return { backend: flags.backend ?? backendOf(spec), model: id };
+  if (provider === 'runbook' || (provider === 'belay' && id === 'default')) return undefined;
+  return provider === 'belay' ? { model: id } : { backend: backendOf(spec), model: id };
 }
 
-/** How a spec runs here, or a refusal. As everywhere, flags have the last word. */
+/** Flags that were given with the spec have the last word. A server's were not, so they only fill in what it leaves open. */
+function choiceOfModel(spec: Spec, flags: SettingFlags, isServed: boolean): Pick<Sources, 'flags' | 'picked'> {
+  const own = modelOf(spec);
+  if (isServed) return { flags, picked: own };
+  if (flags.model || !own) return { flags };
+  const backend = own.backend && (flags.backend ?? own.backend);
+  return { flags: { ...flags, backend: backend ?? flags.backend, model: own.model } };
+}
+
+/** How a spec runs here, or a refusal. */
 export async function settingsOf(
   spec: Spec,
   flags: SettingFlags,
   given: Omit<Setting, 'sandbox' | 'usesModel'>,
+  isServed = false,
 ): Promise<Settings> {
-  const setting = { ...given, sandbox: flags.sandbox, usesModel: usesModel(spec, flags) };
+  const setting = { ...given, sandbox: flags.sandbox, usesModel: usesModel(spec, isServed ? {} : flags) };
   await requireHonoured(spec, setting);
 
   const { around, config, note } = setting;
   const { maxIterations, subagents, context } = spec.runtime;
   const settings = await newSettings(setting.usesModel ? ['chat'] : [], {
-    flags: { ...flags, ...modelFlags(spec, flags) },
+    ...choiceOfModel(spec, flags, isServed),
     config: { ...config, maxRounds: maxIterations },
     env: around.env,
     note,

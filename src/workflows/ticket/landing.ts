@@ -1,11 +1,8 @@
 // Putting a task's patch into the user's folder.
 
-import type { Host } from '../../config/host.ts';
 import type { EntryOf } from '../../core/events.ts';
-import type { Status } from '../../core/status.ts';
-import { applyChanges, planSpans } from '../../git/apply.ts';
+import { applyChanges } from '../../git/apply.ts';
 import { branchOf } from '../../git/revision.ts';
-import { treesOf } from '../../runs/change.ts';
 import type { Task, TaskInput, TaskOutcome, TaskResult } from '../task/task.ts';
 
 /** The branch that is checked out, where that is not the one that the patch is meant for. */
@@ -18,15 +15,6 @@ const named = (branch: string | undefined): string => (branch === 'HEAD' ? 'a de
 
 export const branchWarning = ({ checkedOut }: TaskInput, now: string, meant = checkedOut): string =>
   `The patch is for ${named(meant)}, but ${named(now)} is checked out`;
-
-/** Whether a patch that was applied could be applied again, because the folder has lost some of it. */
-export async function hasLeftFolder(host: Host, status: Status): Promise<boolean> {
-  const { patch } = status.result as TaskResult;
-  if (!patch) return false;
-  const { folder } = status.created.input as TaskInput;
-  const { edits, conflicts } = await planSpans(await treesOf(host, status), [patch], folder);
-  return edits.length > 0 && conflicts.length === 0;
-}
 
 /** Applies a delivered patch. An approval holds only for the tree that the person was shown, and for one branch. */
 export async function land(

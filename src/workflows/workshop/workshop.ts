@@ -4,17 +4,13 @@ import * as z from 'zod';
 import { consult } from '../../agent/consult.ts';
 import { agentsRepository, requireCheckout } from '../../agent/guidance/catalogue.ts';
 import { type Agent, agentFrom, type Definition, definition, writeAgent } from '../../config/agent-files.ts';
-import type { Host } from '../../config/host.ts';
-import { stateFolder, workspaceFolder } from '../../config/state-folder.ts';
+import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Role } from '../../core/backend.ts';
-import { createRun } from '../../core/control.ts';
 import { messageOf, ToolError, UsageError, UserError } from '../../core/errors.ts';
 import type { Finish } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
-import { storable } from '../../core/secrets.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun, Workflow } from '../../execution/live-run.ts';
-import { type Launch, type ModelPick, taskSettings } from '../../runs/launch.ts';
 import { type Tool, tool } from '../../tools/tool.ts';
 import { usersCheckout } from '../../workspace/checkout.ts';
 import building from '../prompts/workshop/builder.md?raw';
@@ -131,18 +127,4 @@ async function save({ host, run }: LiveRun, agent: Agent, known: Agent | undefin
 async function rest({ run }: LiveRun, result: WorkshopResult): Promise<string> {
   const request = await run.rest({ state: 'done', result });
   return 'text' in request ? request.text : '';
-}
-
-/** Stores a workshop, queued, and gives its id. */
-export async function createWorkshop(
-  host: Host,
-  wish: Pick<WorkshopInput, 'text' | 'agent'>,
-  launch: Launch,
-  pick?: ModelPick,
-): Promise<string> {
-  const input = { ...wish, folder: stateFolder(host), repository: host.places.agentsRepo };
-  const settings = await taskSettings(host, input.folder, launch, pick);
-  const title = input.agent ? `Edit ${input.agent.name}` : `New agent: ${input.text.replace(/\s+/g, ' ').slice(0, 60)}`;
-  const created = { type: 'created', workflow: 'workshop', version: workshop.version, title, input, settings } as const;
-  return createRun(host.store, storable(created, host.redact));
 }

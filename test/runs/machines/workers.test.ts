@@ -84,7 +84,7 @@ withPostgres(
     }
     const queue = async (...args) => (await me.json(['run', ...args, '--queue', ...me.server.flags])).id;
     async function entries(run, type) {
-      const rows = await sql(BELAY_DATABASE_URL, 'SELECT * FROM belay.events WHERE run = $1 ORDER BY seq', [run]);
+      const rows = await sql(BELAY_DATABASE_URL, 'SELECT * FROM belay.entries WHERE run = $1 ORDER BY seq', [run]);
       return rows.map(({ at, data }) => ({ at, ...JSON.parse(data) })).filter((entry) => !type || entry.type === type);
     }
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isDue } from '../../../src/shells/daemon/queue.ts';
+import { isDue } from '../../../src/runs/schedule.ts';
 import { calling, jsonLines, model, user } from '../../support/belay.ts';
 import { repository } from '../../support/files.ts';
 import { FINISH } from '../cli/shop.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { reopenTask } from '../../../src/runs/phased.ts';
+import { reopenTask } from '../../../src/runs/requests.ts';
 import { exportHandoff } from '../../../src/transfer/handoff/export.ts';
 import { readHandoff } from '../../../src/transfer/handoff/format.ts';
 import { importHandoff } from '../../../src/transfer/handoff/import.ts';

@@ -2,8 +2,9 @@
 import { onTestFinished } from 'vitest';
 import { openHost } from '../../../src/config/host.ts';
 import { workspaceFolder } from '../../../src/config/state-folder.ts';
-import { answerGate, findRun } from '../../../src/core/control.ts';
-import { execute } from '../../../src/execution/live-run.ts';
+import { answerGate } from '../../../src/core/control.ts';
+import { findRun } from '../../../src/core/find.ts';
+import { execute } from '../../../src/execution/execute.ts';
 import { createTask, reportsOf } from '../../../src/runs/phased.ts';
 import { addProject } from '../../../src/runs/projects.ts';
 import { taskView } from '../../../src/views/phased.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { attentionOf } from '../../../src/views/phased.ts';
+import { attentionOf } from '../../../src/core/status.ts';
 import { contents, git, writeFiles } from '../../support/files.ts';
 import { needing } from '../../support/programs.ts';
 import { checkout, workspace } from './driver.ts';

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { attentionOf } from '../../../src/views/phased.ts';
+import { attentionOf } from '../../../src/core/status.ts';
 import { FILES, FINISH, FIX, sum, sumTest, verdict, writing } from '../../shells/cli/shop.ts';
 import { calling } from '../../support/belay.ts';
 import { contents, git, writeFiles } from '../../support/files.ts';

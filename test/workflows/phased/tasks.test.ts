@@ -2,18 +2,18 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
+import { listRuns } from '../../../src/core/find.ts';
+import { attentionOf } from '../../../src/core/status.ts';
 import { taskSettings } from '../../../src/runs/launch.ts';
-import { chooseModel, deleteTask, startAfresh, stopWork } from '../../../src/runs/named.ts';
-import { editPrevious, reopenTask } from '../../../src/runs/phased.ts';
+import { chooseModel, deleteTask, startAfresh } from '../../../src/runs/named.ts';
 import {
   addProject,
   findProject,
   listProjects,
   removeProject,
-  runsIn,
   saveProjectSettings,
 } from '../../../src/runs/projects.ts';
-import { attentionOf } from '../../../src/views/phased.ts';
+import { editPrevious, reopenTask, stopWork } from '../../../src/runs/requests.ts';
 import { FINISH, writing } from '../../shells/cli/shop.ts';
 import { calling } from '../../support/belay.ts';
 import { folder, git, repository, writeFiles } from '../../support/files.ts';
@@ -103,7 +103,7 @@ it('gives a task its own worktree from an exact commit, starts it afresh there, 
 
   await expect(deleteTask(host, task.id, 'my task')).rejects.toThrow("Type the task's name");
   await deleteTask(host, task.id, 'My task');
-  expect((await runsIn(host, root)).map(({ id }) => id)).toEqual([fresh.id]);
+  expect((await listRuns(host.store, { folder: root })).map(({ id }) => id)).toEqual([fresh.id]);
   expect(existsSync(task.worktree)).toBe(false);
   expect(git(root, 'branch', '--format=%(refname:short)')).toBe(`${fresh.view.input.branch}\nmain\n`);
   expect(git(root, 'worktree', 'list').trim().split('\n')).toHaveLength(2);
@@ -148,7 +148,7 @@ it('takes back the files of a stopped turn that is edited, and an edited request
   });
   const going = space.start({ kind: 'tests', task: 'Be slow' });
   await vi.waitUntil(() => space.server.requests.length === 2, { timeout: 60_000 });
-  const task = await stopAt(2, space, going, (await runsIn(space.host, space.project.folder))[0].id);
+  const task = await stopAt(2, space, going, (await listRuns(space.host.store))[0].id);
   expect(existsSync(join(task.worktree, 'draft.test.js'))).toBe(true);
   await editPrevious(space.host, task.id, 'Be quick');
   await task.go();

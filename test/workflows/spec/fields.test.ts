@@ -1,14 +1,16 @@
 // Each case runs a spec twice, with one field changed, and looks at what the model, the person or the disk gets.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { specSchema } from '../../../src/config/spec.ts';
-import { removeExpired } from '../../../src/workflows/spec/keeping.ts';
+import { removeExpired } from '../../../src/runs/leftovers.ts';
 import { calling, model } from '../../support/belay.ts';
 import { contents, repository, writeFiles } from '../../support/files.ts';
 import { postgres, withPostgres } from '../../support/postgres.ts';
 import { hasBubblewrap, needing } from '../../support/programs.ts';
+import { entriesOfType } from '../../support/store.ts';
 import { changed, fieldsOf, PLAIN, running, tool } from './running.ts';
 
 const DAY_MS = 86_400_000;
@@ -101,7 +103,7 @@ const CASES = {
       writeFiles(host.places.state, { [`artifacts/${id}.md`]: 'Kept.' });
       await removeExpired(host, Date.now() + 31 * DAY_MS);
       const exists = (path) => existsSync(join(host.places.state, path));
-      return [(await host.store.scan(['created'])).length, exists(`runs/${id}`), exists(`artifacts/${id}.md`)];
+      return [(await entriesOfType(host.store, 'created')).length, exists(`runs/${id}`), exists(`artifacts/${id}.md`)];
     },
     [
       [2, true, true],
@@ -199,7 +201,7 @@ withPostgres('runtime.storage holds a run and its subagents in PostgreSQL, or re
   const setting = { env: `BELAY_DATABASE_URL=${await server.database()}` };
   const stored = (storage) => changed({ 'model.provider': 'runbook', tools: undefined, 'runtime.storage': storage });
   const { host, status } = await (await running(stored('postgres'), setting)).answer('approve');
-  expect([status.state, (await host.store.scan(['created'])).length]).toEqual(['done', 3]);
+  expect([status.state, (await entriesOfType(host.store, 'created')).length]).toEqual(['done', 3]);
   expect(existsSync(join(host.places.state, 'belay.db'))).toBe(false);
   await expect(running(stored('sqlite'), setting)).rejects.toThrow('selects PostgreSQL');
 });

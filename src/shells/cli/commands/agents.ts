@@ -2,11 +2,11 @@ import { assignAgent, castingIn } from '../../../agent/guidance/assignments.ts';
 import { agentsRepository, chooseRepository } from '../../../agent/guidance/catalogue.ts';
 import { AGENT_ROLES, type AgentRole, answersSearch } from '../../../config/agent-roles.ts';
 import { openHost } from '../../../config/host.ts';
-import type { Flags } from '../../../program/flags.ts';
+import { createWorkshop } from '../../../runs/workshops.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 import { catalogueOf, findAgent } from '../../../workflows/workshop/catalogue.ts';
-import { createWorkshop } from '../../../workflows/workshop/workshop.ts';
 import { openCheckout } from '../checkout.ts';
 import { follow } from '../follow.ts';
 

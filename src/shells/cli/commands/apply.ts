@@ -1,16 +1,15 @@
 import type { Host } from '../../../config/host.ts';
-import { appendTo, type Found } from '../../../core/control.ts';
-import { UsageError } from '../../../core/errors.ts';
-import type { Status } from '../../../core/status.ts';
-import type { Flags } from '../../../program/flags.ts';
+import type { Found } from '../../../core/find.ts';
+import { approvePatch, deliveredTree, hasLeftFolder } from '../../../runs/apply.ts';
+import { resultOf } from '../../../runs/result.ts';
+import { askLine } from '../../../stdio/ask-line.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stderr, stdout } from '../../../stdio/screen.ts';
 import { printChange } from '../../../stdio/summary.ts';
-import { resultOf } from '../../../views/result.ts';
 import type { TaskInput } from '../../../workflows/task/task.ts';
-import { branchWarning, hasLeftFolder, otherBranch } from '../../../workflows/ticket/landing.ts';
+import { branchWarning, otherBranch } from '../../../workflows/ticket/landing.ts';
 import { follow, standBy } from '../follow.ts';
-import { askLine } from '../person.ts';
 
 /** `approve` on a delivered task: shows the change, asks, and has the run apply it. */
 export async function applyPatch(host: Host, flags: Flags, { status }: Found): Promise<number> {
@@ -35,18 +34,6 @@ export async function applyPatch(host: Host, flags: Flags, { status }: Found): P
     if (!isForPeople) await standBy(host, flags, id);
     return EXIT.needsPerson;
   }
-  await appendTo(host.store, id, (now) => {
-    if (deliveredTree(now) !== tree) throw new UsageError(`Run ${id} has a new patch by now. Approve it again.`);
-    return { type: 'approved', tree, onto: branch ?? flags.onto, again };
-  });
+  await approvePatch(host, id, { tree, onto: branch ?? flags.onto });
   return follow(host, flags, id);
-}
-
-function deliveredTree(status: Status): string {
-  const { id, state } = status;
-  const { patch, pullRequest } = resultOf(status);
-  if (pullRequest) throw new UsageError(`Run ${id} delivers to a pull request. Review it at ${pullRequest}.`);
-  if (state === 'done' && patch) return patch.to;
-  const advice = patch ? `Its work did not pass; \`belay diff ${id}\` prints it.` : `See \`belay status ${id}\`.`;
-  throw new UsageError(`Run ${id} is ${state}, with no gate to answer and no delivered patch. ${advice}`);
 }

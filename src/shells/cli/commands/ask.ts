@@ -1,9 +1,10 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { newSettings } from '../../../execution/settings.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { enqueue } from '../../../runs/create.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { pickAtTerminal } from '../../../stdio/pick.ts';
 import { note } from '../../../stdio/screen.ts';
 import type { ChatInput } from '../../../workflows/chat/chat.ts';

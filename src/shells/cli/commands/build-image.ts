@@ -1,11 +1,11 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { ENGINES, type Engine, findEngine } from '../../../sandbox/container/engine.ts';
 import { buildOwnImage, OWN_IMAGE } from '../../../sandbox/container/image.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { interruptibly } from '../../../stdio/interruption.ts';
 import { note, stderr, stdout } from '../../../stdio/screen.ts';
 

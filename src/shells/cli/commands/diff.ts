@@ -1,27 +1,23 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openHost } from '../../../config/host.ts';
-import { findRun } from '../../../core/control.ts';
-import { UsageError } from '../../../core/errors.ts';
+import { findRun } from '../../../core/find.ts';
 import { patchFor } from '../../../git/diff.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { changesBetween } from '../../../git/trees.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { changeOf } from '../../../runs/change.ts';
 import { isWithin } from '../../../sandbox/paths.ts';
 import { printDiff } from '../../../stdio/changes.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
+import { toJson } from '../../../stdio/json.ts';
 import { stderr, stdout } from '../../../stdio/screen.ts';
-import { toJson } from '../../../views/result.ts';
 import type { TaskInput } from '../../../workflows/task/task.ts';
-import { IN_A_PROGRAM } from '../../../workflows/workflows.ts';
 
 export async function diff(flags: Flags, prefix: string): Promise<number> {
   const host = await openHost(flags);
   const found = await findRun(host.store, prefix);
   const { id, created } = found.status;
-  if (created.workflow === 'chat' || created.workflow.startsWith(IN_A_PROGRAM))
-    throw new UsageError(`Run ${id} works in your folder itself, and has no patch. Use \`git diff\`.`);
 
   const change = await changeOf(host, found);
   const { folder } = created.input as TaskInput;

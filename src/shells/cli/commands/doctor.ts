@@ -1,15 +1,15 @@
 import { probeRoute } from '../../../agent/probe.ts';
 import { STAGES } from '../../../config/choices.ts';
 import { type Config, loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { confinementFrom } from '../../../config/sandbox-settings.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { distinctRoutes, newSettings } from '../../../execution/settings.ts';
 import { git, line } from '../../../git/git.ts';
 import { describeProbe } from '../../../models/probe.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { pickAtTerminal } from '../../../stdio/pick.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 import { openStore } from '../../../store/open.ts';

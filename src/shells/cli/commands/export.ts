@@ -1,8 +1,8 @@
 import { openHost } from '../../../config/host.ts';
-import { findRun } from '../../../core/control.ts';
+import { findRun } from '../../../core/find.ts';
 import { redactedThroughout } from '../../../core/redacted.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stdout } from '../../../stdio/screen.ts';
 import { transcript } from '../../../views/markdown.ts';
 

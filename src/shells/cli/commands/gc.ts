@@ -1,19 +1,20 @@
 import { openHost } from '../../../config/host.ts';
 import { cacheFolder } from '../../../config/state-folder.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { freeLeftovers } from '../../../runs/leftovers.ts';
+import { freeLeftovers, removeExpired } from '../../../runs/leftovers.ts';
 import { EXIT } from '../../../stdio/exit.ts';
-import { stdout } from '../../../stdio/screen.ts';
+import type { Flags } from '../../../stdio/flags.ts';
+import { note, stdout } from '../../../stdio/screen.ts';
 import { pruneCache } from '../../../verify/cache.ts';
-import { removeExpired } from '../../../workflows/spec/keeping.ts';
+import { counted } from '../../../views/wording.ts';
 
 const DAY_MS = 86_400_000;
 
-export async function gc(flags: Flags & { days: number }): Promise<number> {
+export async function gc(flags: Flags & { days: number; rebuildList?: boolean }): Promise<number> {
   const host = await openHost(flags);
   const before = Date.now() - flags.days * DAY_MS;
   // First, since it needs no room on a disk that may be full.
   const removed = await pruneCache(cacheFolder(host), before);
+  if (flags.rebuildList) note(`The list was made again from ${counted(await host.store.rebuildRows(), 'journal')}.`);
   const expired = await removeExpired(host);
   const { workspaces, blobs } = await freeLeftovers(host, before);
   if (flags.json) stdout.json({ removed, workspaces, blobs, expired });

@@ -1,9 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { codeOf, messageOf, UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { addProject } from '../../../runs/projects.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 import { exportHandoff } from '../../../transfer/handoff/export.ts';
 import { MAX_BYTES, readHandoff, refused } from '../../../transfer/handoff/format.ts';

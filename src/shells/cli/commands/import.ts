@@ -1,8 +1,8 @@
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { redactedThroughout } from '../../../core/redacted.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stdout, toned } from '../../../stdio/screen.ts';
 import { importFiles, type Report } from '../../../transfer/import/import.ts';
 import { namedFiles, usualFiles } from '../../../transfer/import/sources.ts';

@@ -1,16 +1,17 @@
 import { repoIn } from '../../../config/delivery-settings.ts';
 import { type Host, openHost } from '../../../config/host.ts';
-import { findRun } from '../../../core/control.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
+import { findRun } from '../../../core/find.ts';
 import { enqueue, enqueueOnce } from '../../../runs/create.ts';
 import { consider, refuse, runFor } from '../../../runs/issues.ts';
+import { usersConfig } from '../../../runs/launch.ts';
+import { goesOnByItself } from '../../../runs/schedule.ts';
 import { openGitHub } from '../../../services/github/client.ts';
 import { getIssue, whyNotWanted } from '../../../services/github/issues.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note } from '../../../stdio/screen.ts';
-import { goesOnByItself } from '../../daemon/queue.ts';
 import { follow, standBy } from '../follow.ts';
-import { introduce, ticketSettings, usersConfig } from './run.ts';
+import { introduce, ticketSettings } from './run.ts';
 
 /** Does for one issue what the daemon does for each. */
 export async function issue(flags: Flags, typed: string): Promise<number> {
@@ -18,7 +19,7 @@ export async function issue(flags: Flags, typed: string): Promise<number> {
   if (!number) throw new UsageError(`"${typed}" is not an issue's number.`);
   if (!flags.repo) throw new UsageError('Name the repository with --repo OWNER/NAME.');
   const host = await openHost(flags);
-  const config = usersConfig(host);
+  const config = usersConfig(host, note);
   const repo = repoIn(config, flags.repo);
   const source = { host, repo, github: await openGitHub(host) };
   const name = `${repo.name}#${number}`;

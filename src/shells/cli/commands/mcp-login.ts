@@ -1,11 +1,11 @@
 import { loginsOf, mcpServersFor } from '../../../agent/extensions.ts';
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { withVariables } from '../../../config/mcp-servers.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stderr, stdout } from '../../../stdio/screen.ts';
 import { logIn } from '../../../tools/mcp/log-in.ts';
 

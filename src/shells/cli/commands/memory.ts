@@ -4,9 +4,9 @@ import { guidanceOf } from '../../../agent/guidance/record.ts';
 import { freshness } from '../../../agent/guidance/sources.ts';
 import { readText } from '../../../config/text-file.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { pinMemory } from '../../../runs/memory.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stderr, stdout, toned } from '../../../stdio/screen.ts';
 import { openCheckout } from '../checkout.ts';
 

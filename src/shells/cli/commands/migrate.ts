@@ -1,7 +1,7 @@
 import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stdout } from '../../../stdio/screen.ts';
 import { inventoryOf } from '../../../store/inventory.ts';
 import { moveStore } from '../../../transfer/move.ts';

@@ -1,9 +1,9 @@
 import { type Catalogue, cataloguesFor } from '../../../agent/catalogues.ts';
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 export async function models(flags: Flags): Promise<number> {

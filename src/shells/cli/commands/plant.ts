@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stdout } from '../../../stdio/screen.ts';
 import { quoted } from '../../../views/wording.ts';
 import { plantProject, plantShell, SHELLS } from '../plant/plant.ts';

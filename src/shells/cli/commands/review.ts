@@ -1,11 +1,12 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { openHost } from '../../../config/host.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { distinctRoutes, newSettings } from '../../../execution/settings.ts';
+import { newSettings } from '../../../execution/settings.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
-import { checkRoute } from '../../../models/routes.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { enqueue } from '../../../runs/create.ts';
+import { checkBackends } from '../../../runs/launch.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { pickAtTerminal } from '../../../stdio/pick.ts';
 import { note, stderr, toned } from '../../../stdio/screen.ts';
 import type { ReviewInput } from '../../../workflows/review/input.ts';
@@ -30,7 +31,7 @@ export async function review(flags: ReviewFlags, given: string): Promise<number>
   const target = await pinTarget(host, folder, given, flags.base);
   const config = loadConfig(host.places, folder, note);
   const settings = await newSettings(['review'], { flags, config, env: host.env, note, pick: pickAtTerminal() });
-  if (!flags.skipHealthCheck) await Promise.all(distinctRoutes(settings).map((route) => checkRoute(route, host, note)));
+  if (!flags.skipHealthCheck) await checkBackends(host, settings, note);
 
   const { focus: task = '', links = false, keepOpen = false } = flags;
   const input: ReviewInput = { folder, task, reviewers, links, keepOpen, ...target };

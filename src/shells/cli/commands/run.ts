@@ -1,21 +1,20 @@
 import { homedir } from 'node:os';
-import { STAGES } from '../../../config/choices.ts';
 import { type Config, loadConfig } from '../../../config/config.ts';
 import { repoIn } from '../../../config/delivery-settings.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { type Host, openHost } from '../../../config/host.ts';
 import { projectRootOf } from '../../../config/project-root.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { distinctRoutes, newSettings, type Settings } from '../../../execution/settings.ts';
+import { distinctRoutes, type Settings } from '../../../execution/settings.ts';
 import { placeOf } from '../../../git/place.ts';
-import { checkRoute } from '../../../models/routes.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { enqueue } from '../../../runs/create.ts';
+import { checkBackends, checkSandbox, newTaskSettings, usersConfig } from '../../../runs/launch.ts';
 import { realPathOf } from '../../../sandbox/paths.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { pickAtTerminal } from '../../../stdio/pick.ts';
 import { note, stderr, toned } from '../../../stdio/screen.ts';
 import { type DeliveryInput, deliveryInput } from '../../../workflows/delivery/input.ts';
 import type { TaskInput } from '../../../workflows/task/task.ts';
-import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import { follow, standBy } from '../follow.ts';
 
 export async function run(flags: Flags, words: string[]): Promise<number> {
@@ -37,15 +36,12 @@ async function taskFolder({ path }: Flags): Promise<string> {
 
 async function runOnRepository(flags: Flags, name: string, task: string): Promise<number> {
   const host = await openHost(flags);
-  const config = usersConfig(host);
+  const config = usersConfig(host, note);
   const repo = repoIn(config, name);
   if (!flags.queue) await (await import('../../../services/github/client.ts')).openGitHub(host);
   const input = deliveryInput(host, repo, task, flags.mustPass);
   return startTask(host, flags, input, { ...config, verify: repo.verify });
 }
-
-/** For work on a repository, in which the project that the user happens to stand in has no say. */
-export const usersConfig = (host: Host): Config => loadConfig(host.places, '/', note);
 
 export async function startTask(
   host: Host,
@@ -63,17 +59,10 @@ export async function startTask(
 
 /** Unless the run is only queued, its sandbox and models are known to work. */
 export async function ticketSettings(host: Host, flags: Flags, config: Config): Promise<Settings> {
-  // A task has a workspace of its own, where nothing needs asking but a denied command.
-  const settings = await newSettings(STAGES, {
-    flags: { ...flags, autoAccept: 'sandbox' },
-    config,
-    env: host.env,
-    note,
-    pick: pickAtTerminal(),
-  });
+  const settings = await newTaskSettings(host, config, { flags, note, pick: pickAtTerminal() });
   if (flags.queue) return settings;
-  await (await requireSandbox(host, settings.sandbox)).close?.();
-  if (!flags.skipHealthCheck) await Promise.all(distinctRoutes(settings).map((route) => checkRoute(route, host, note)));
+  await checkSandbox(host, settings);
+  if (!flags.skipHealthCheck) await checkBackends(host, settings, note);
   return settings;
 }
 

@@ -1,9 +1,9 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { openHost } from '../../../config/host.ts';
 import { confinementFrom } from '../../../config/sandbox-settings.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { interruptibly } from '../../../stdio/interruption.ts';
 import { note, stderr, stdout, toned } from '../../../stdio/screen.ts';
 import { withPrivateCopy } from '../../../workspace/private-copy.ts';

@@ -1,12 +1,13 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { openHost } from '../../../config/host.ts';
 import { enabled, promptSchema } from '../../../config/spec.ts';
 import { readSpec } from '../../../config/spec-file.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { enqueue } from '../../../runs/create.ts';
 import { specRun } from '../../../runs/specs.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout } from '../../../stdio/screen.ts';
 import { counted } from '../../../views/wording.ts';
 import { EXPORTS, type Target } from '../../../workflows/spec/export.ts';

@@ -1,12 +1,12 @@
 import { probeRoute } from '../../../agent/probe.ts';
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
 import { describeProbe } from '../../../models/probe.ts';
 import { chooseRoute } from '../../../models/routes.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 /** Sends one backend, or one of the config's presets, a request that holds no project data. */

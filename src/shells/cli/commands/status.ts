@@ -1,7 +1,7 @@
 import { openHost } from '../../../config/host.ts';
-import { findRun } from '../../../core/control.ts';
-import type { Flags } from '../../../program/flags.ts';
+import { findRun } from '../../../core/find.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { stdout, toned } from '../../../stdio/screen.ts';
 import { printSummary } from '../../../stdio/summary.ts';
 import { duration, spending } from '../../../views/wording.ts';

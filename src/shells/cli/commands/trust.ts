@@ -1,11 +1,11 @@
 import { projectConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { findPlaces } from '../../../config/places.ts';
 import { projectFiles } from '../../../config/supplied.ts';
 import { trust as recordTrust } from '../../../config/trust.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { note, stdout, toned } from '../../../stdio/screen.ts';
 
 export async function trust(flags: Flags): Promise<number> {

@@ -1,13 +1,13 @@
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { openHost } from '../../../config/host.ts';
 import { confinementFrom } from '../../../config/sandbox-settings.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { verifyWithFlags } from '../../../execution/settings.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
-import type { Flags } from '../../../program/flags.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { printReceipt } from '../../../stdio/changes.ts';
 import { EXIT } from '../../../stdio/exit.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 import { interruptibly } from '../../../stdio/interruption.ts';
 import { note, stderr, stdout, toned } from '../../../stdio/screen.ts';
 import { repairBrief } from '../../../verify/explain.ts';

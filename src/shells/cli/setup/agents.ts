@@ -1,12 +1,12 @@
 // The set-up of an agent CLI: a token or a login of its own, and its model.
 
 import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
 import { findProgram, requireProgram } from '../../../models/agents/program.ts';
 import { BACKENDS, type BackendKind } from '../../../models/backends.ts';
 import type { KeySource } from '../../../models/endpoint.ts';
 import { cleanUrl, type Env } from '../../../models/urls.ts';
-import { projectFolder } from '../../../runs/create.ts';
 import { note, stderr } from '../../../stdio/screen.ts';
 import { type Context, keyVariableFor, type SetupResult, type Step } from './step.ts';
 

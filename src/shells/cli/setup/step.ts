@@ -1,7 +1,7 @@
 import type { Surroundings } from '../../../config/host.ts';
 import type { ModelChoice } from '../../../config/model-settings.ts';
-import type { Flags } from '../../../program/flags.ts';
 import type { Dialogue, Option } from '../../../stdio/dialogue.ts';
+import type { Flags } from '../../../stdio/flags.ts';
 
 /** One backend's part of `belay setup`. */
 export interface Step extends Option {

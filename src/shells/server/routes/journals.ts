@@ -1,34 +1,47 @@
 // Any run, whichever shell began it.
+
 import { Hono } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import * as z from 'zod';
-import { answerGate, appendTo, findRun, refuseCancelled } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import type { Event } from '../../../core/events.ts';
-import { listRuns } from '../../../core/status.ts';
+import { findRun, listRuns } from '../../../core/find.ts';
+import { settingsIn } from '../../../execution/settings.ts';
 import { diffBetween } from '../../../git/diff.ts';
+import { approvePatch } from '../../../runs/apply.ts';
 import { changeOf } from '../../../runs/change.ts';
-import { stopWork } from '../../../runs/named.ts';
+import { hasWorkLeft, requireReady } from '../../../runs/drive.ts';
+import { answer, cancel, discard, sendMessage, stopWork } from '../../../runs/requests.ts';
 import { summaryOf } from '../../../views/summary.ts';
-import type { Env, Served } from '../context.ts';
+import type { Env } from '../context.ts';
 import { body, query, words } from '../input.ts';
 import { updatesOf } from '../updates.ts';
 import { viewOf } from '../view.ts';
 
 const cursor = z.coerce.number<string>().int().min(0);
 
-/** Stores what a person asks, and only then has the run go on. */
-async function request({ host, runner }: Served, id: string, event: Event): Promise<{ seq: number }> {
-  const { entry } = await appendTo(host.store, id, (status) => {
-    refuseCancelled(status);
-    return event;
-  });
-  await runner.go(entry.run);
-  return { seq: entry.seq };
-}
+const flag = z
+  .literal('true')
+  .transform(() => true)
+  .optional();
+const listing = z.object({
+  search: z.string().max(1000).optional(),
+  folder: z.string().optional(),
+  workflow: z.string().optional(),
+  state: z.enum(['queued', 'running', 'waiting', 'paused', 'done', 'escalated', 'failed', 'cancelled']).optional(),
+  needsPerson: flag,
+  isNamed: flag,
+  updatedSince: z.iso.datetime().optional(),
+  updatedBefore: z.iso.datetime().optional(),
+  order: z.enum(['newest', 'oldest', 'last-active']).optional(),
+  limit: z.coerce.number<string>().int().min(1).max(10_000).default(100),
+});
 
 export const journals = new Hono<Env>()
-  .get('/', async (c) => c.json((await listRuns(c.var.host.store)).map(summaryOf)))
+  .get('/', query(listing), async (c) => {
+    const { workflow, state, limit, ...others } = c.req.valid('query');
+    const filter = { ...others, workflows: workflow ? [workflow] : undefined, states: state && [state] };
+    return c.json((await listRuns(c.var.host.store, filter, limit)).map(summaryOf));
+  })
 
   .get('/:id', async (c) => c.json(viewOf(c.var, await findRun(c.var.host.store, c.req.param('id')))))
 
@@ -55,37 +68,44 @@ export const journals = new Hono<Env>()
     return c.json({ diff: change ? await diffBetween(change.trees, change.from, change.to) : '' });
   })
 
-  .post('/:id/answer', body(z.object({ gate: z.string(), choice: z.string(), text: words.optional() })), async (c) => {
-    const { host, runner } = c.var;
-    const { text, ...answer } = c.req.valid('json');
-    await answerGate(host.store, c.req.param('id'), { ...answer, text: text && host.redact(text) });
-    await runner.go(c.req.param('id'));
-    return c.json({});
-  })
-
-  .post('/:id/message', body(z.object({ text: words })), async (c) => {
-    const text = c.var.host.redact(c.req.valid('json').text);
-    return c.json(await request(c.var, c.req.param('id'), { type: 'message', text }));
-  })
-
-  .post('/:id/apply', body(z.object({ tree: z.hex(), onto: z.string().optional() })), async (c) =>
-    c.json(await request(c.var, c.req.param('id'), { type: 'approved', ...c.req.valid('json') })),
+  .post(
+    '/:id/answer',
+    body(z.object({ gate: z.string().optional(), choice: z.string(), text: words.optional() })),
+    async (c) => {
+      await answer(c.var.host, c.req.param('id'), c.req.valid('json'));
+      await c.var.runner.go(c.req.param('id'));
+      return c.json({});
+    },
   )
-
-  .post('/:id/resume', async (c) => {
+  .post('/:id/message', body(z.object({ text: words })), async (c) => {
+    const { run, seq } = await sendMessage(c.var.host, c.req.param('id'), c.req.valid('json').text);
+    await c.var.runner.go(run);
+    return c.json({ seq });
+  })
+  .post('/:id/apply', body(z.object({ tree: z.hex(), onto: z.string().optional() })), async (c) => {
+    await approvePatch(c.var.host, c.req.param('id'), c.req.valid('json'));
     await c.var.runner.go(c.req.param('id'));
     return c.json({});
   })
-
+  .post('/:id/discard', async (c) => {
+    await discard(c.var.host, c.req.param('id'));
+    return c.json({});
+  })
+  .post('/:id/resume', async (c) => {
+    const { host, runner } = c.var;
+    const { entries, status } = await findRun(host.store, c.req.param('id'));
+    if (hasWorkLeft(status)) {
+      // A second click on a run that this server has just taken up is no fault.
+      if (!runner.doing(status.id)) await requireReady(host, status, settingsIn(entries));
+      await runner.go(status.id);
+    }
+    return c.json({});
+  })
   .post('/:id/stop', async (c) => {
     await stopWork(c.var.host, c.req.param('id'));
     return c.json({});
   })
-
   .post('/:id/cancel', async (c) => {
-    await appendTo(c.var.host.store, c.req.param('id'), ({ id, state }) => {
-      if (state === 'done') throw new UsageError(`Run ${id} is done, so there is nothing to cancel.`);
-      return { type: 'cancel' };
-    });
+    await cancel({ host: c.var.host, warn: c.var.launch.note }, c.req.param('id'));
     return c.json({});
   });

@@ -1,9 +1,11 @@
 // A review, beyond what any run and any named task offers.
+
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { createReview, rephrase } from '../../../runs/reviews.ts';
+import { findRun } from '../../../core/find.ts';
+import { editPrevious } from '../../../runs/requests.ts';
+import { createReview } from '../../../runs/reviews.ts';
 import { type ReviewInput, reviewForm } from '../../../workflows/review/input.ts';
 import { wholeDiff } from '../../../workflows/review/patches.ts';
 import type { Env } from '../context.ts';
@@ -24,7 +26,7 @@ export const reviews = new Hono<Env>()
   })
 
   .post('/:id/rephrase', body(z.object({ text: words })), async (c) => {
-    await rephrase(c.var.host, c.req.param('id'), c.req.valid('json').text);
+    await editPrevious(c.var.host, c.req.param('id'), c.req.valid('json').text);
     await c.var.runner.go(c.req.param('id'));
     return c.json({});
   });

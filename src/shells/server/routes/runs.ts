@@ -1,11 +1,12 @@
 // The four routes of Dynamic Agent Harness, in its wire shapes.
+
 import { Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
 import * as z from 'zod';
 import { promptSchema, specSchema } from '../../../config/spec.ts';
-import { answerGate } from '../../../core/control.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
+import { answer } from '../../../runs/requests.ts';
 import type { Env, Served } from '../context.ts';
 import { body } from '../input.ts';
 import { findSpecRun, recordOf, type SpecRun, startSpecRun } from '../studio/spec-run.ts';
@@ -43,7 +44,7 @@ export const runs = new Hono<Env>()
   .post('/:id/approvals', onlyJson, body(approval), async (c) => {
     const { id } = (await findSpecRun(c.var, c.req.param('id'))).status;
     const { approvalId: gate, decision } = c.req.valid('json');
-    await answerGate(c.var.host.store, id, { gate, choice: decision === 'allow' ? 'approve' : 'deny' }).catch(
+    await answer(c.var.host, id, { gate, choice: decision === 'allow' ? 'approve' : 'deny' }).catch(
       (error: unknown) => {
         throw error instanceof UsageError ? new HTTPException(409, { message: error.message }) : error;
       },

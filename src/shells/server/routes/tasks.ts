@@ -2,11 +2,12 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { reportsFolder } from '../../../config/state-folder.ts';
-import { findRun } from '../../../core/control.ts';
+import { findRun } from '../../../core/find.ts';
 import { settingsIn } from '../../../execution/settings.ts';
 import { checkBackends } from '../../../runs/launch.ts';
 import { chooseModel, deleteTask, startAfresh } from '../../../runs/named.ts';
-import { editPrevious, reopenTask, reportsOf } from '../../../runs/phased.ts';
+import { reportsOf } from '../../../runs/phased.ts';
+import { editPrevious, reopenTask } from '../../../runs/requests.ts';
 import { modelPick } from '../../../workflows/phased/input.ts';
 import type { Env } from '../context.ts';
 import { body, words } from '../input.ts';

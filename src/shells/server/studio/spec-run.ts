@@ -1,12 +1,13 @@
 import { HTTPException } from 'hono/http-exception';
+import { projectFolder } from '../../../config/folders.ts';
 import type { Spec } from '../../../config/spec.ts';
-import { type Found, findRun } from '../../../core/control.ts';
 import { UsageError } from '../../../core/errors.ts';
+import type { Found } from '../../../core/find.ts';
+import { findRun } from '../../../core/find.ts';
 import type { SettingFlags } from '../../../execution/settings.ts';
-import { enqueue, projectFolder } from '../../../runs/create.ts';
+import { enqueue } from '../../../runs/create.ts';
 import { listProjects } from '../../../runs/projects.ts';
 import { specRun } from '../../../runs/specs.ts';
-import { backendOf } from '../../../workflows/spec/settings.ts';
 import type { SpecInput } from '../../../workflows/spec/spec.ts';
 import type { Served } from '../context.ts';
 import { Trace } from './trace.ts';
@@ -22,26 +23,16 @@ export function usualFolder({ host }: Served): string {
   return only && others.length === 0 ? only.folder : projectFolder();
 }
 
-/** The server's flags were not given with this spec in mind, so they only fill in what it leaves open. */
-function flagsFor(spec: Spec, flags: SettingFlags): SettingFlags {
-  const { maxTokens, maxCost, backend, url, apiKey, contextLimit, think, skipHealthCheck, model, sandbox } = flags;
-  const { provider, id } = spec.model;
-  const isSameServer = provider === 'belay' ? !id.includes('/') : backendOf(spec) === (backend ?? 'openai-compat');
-  return {
-    maxTokens,
-    maxCost,
-    ...(spec.runtime.sandbox.provider === 'local' && { sandbox }),
-    ...(isSameServer && { backend, url, apiKey, contextLimit, think, skipHealthCheck }),
-    ...(provider === 'belay' && id === 'default' && { model }),
-  };
-}
+/** A spec has its own rounds, and its own sandbox unless that is `local`. */
+const flagsFor = ({ runtime }: Spec, { maxRounds: _, sandbox, ...others }: SettingFlags): SettingFlags =>
+  runtime.sandbox.provider === 'local' ? { ...others, sandbox } : others;
 
 export async function startSpecRun(served: Served, spec: Spec, text: string, folder?: string): Promise<string> {
   const { host, flags, runner } = served;
-  const notes: string[] = [];
+  const notices: string[] = [];
   const input = { spec, text, folder: projectFolder(folder ?? usualFolder(served)), isServed: true };
-  const id = await enqueue(host, await specRun(host, input, flagsFor(spec, flags), (note) => notes.push(note)));
-  for (const note of notes) await host.store.append(id, { type: 'notice', text: host.redact(note) });
+  const run = await specRun(host, input, flagsFor(spec, flags), (note) => notices.push(note));
+  const id = await enqueue(host, { ...run, notices });
   await runner.go(id);
   return id;
 }
@@ -52,7 +43,7 @@ export async function findSpecRun({ host: { store }, runner }: Served, id: strin
   let found = (await store.find(id)).includes(id) ? await findRun(store, id) : undefined;
   if (found?.status.created.workflow !== 'spec') throw new HTTPException(404, { message: `No spec has a run ${id}.` });
   const input = found.status.created.input as SpecInput;
-  if (input.isServed && (found.status.reason === 'owner died' || found.status.state === 'queued')) {
+  if (input.isServed && (found.status.cause === 'owner-died' || found.status.state === 'queued')) {
     await runner.go(id);
     found = await findRun(store, id);
   }

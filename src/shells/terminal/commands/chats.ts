@@ -1,10 +1,10 @@
 import { loadConfig } from '../../../config/config.ts';
-import { refuseOwned } from '../../../core/control.ts';
+import { oneLine } from '../../../core/clip.ts';
 import { UsageError } from '../../../core/errors.ts';
+import { folderOf } from '../../../core/status.ts';
 import { Session } from '../../../runs/chat-session.ts';
-import { findChat, folderOf, listChats, reopen, usualChat } from '../../../runs/chats.ts';
-import { removeRun } from '../../../runs/remove.ts';
-import { duration, oneLine } from '../../../views/wording.ts';
+import { deleteChat, findChat, listChats, reopen, usualChat } from '../../../runs/chats.ts';
+import { duration } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table } from '../lines.ts';
 import { offerTrust } from '../trust.ts';
@@ -70,8 +70,7 @@ async function remove(controller: Controller, wanted: string): Promise<void> {
   if (!wanted) throw new UsageError('Say which chat to delete, by its id or name.');
   const { id, title } = await findChat(host, wanted);
   if (!(await controller.confirm(`Delete ${id} "${title}" for good?`))) return;
-  refuseOwned(await findChat(host, id));
+  await deleteChat(host, id);
   if (id === controller.session.id) await beginAnother(controller);
-  await removeRun(host, id);
   controller.say(`Deleted ${id}.`);
 }

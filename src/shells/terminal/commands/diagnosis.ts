@@ -1,10 +1,11 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { oneLine } from '../../../core/clip.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { listChats } from '../../../runs/chats.ts';
 import { toned } from '../../../stdio/screen.ts';
 import { typedPath } from '../../../tools/images.ts';
-import { duration, oneLine } from '../../../views/wording.ts';
+import { duration } from '../../../views/wording.ts';
 import { type Act, actsIn } from '../../../workflows/chat/audit.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table, textLines } from '../lines.ts';

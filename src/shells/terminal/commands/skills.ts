@@ -1,6 +1,6 @@
 import type { Skill } from '../../../config/skills.ts';
+import { oneLine } from '../../../core/clip.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { oneLine } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath, table, textLines } from '../lines.ts';
 import { type Command, split } from './command.ts';

@@ -1,27 +1,23 @@
 import { spawn } from 'node:child_process';
-import { STAGES } from '../../../config/choices.ts';
-import { findRun } from '../../../core/control.ts';
-import { newSettings } from '../../../execution/settings.ts';
+import { findRun } from '../../../core/find.ts';
 import { enqueue } from '../../../runs/create.ts';
+import { checkSandbox, newTaskSettings } from '../../../runs/launch.ts';
+import { resultOf } from '../../../runs/result.ts';
 import { receiptLines } from '../../../stdio/changes.ts';
 import { toned } from '../../../stdio/screen.ts';
 import { nextStepLines, STATE_TONES } from '../../../stdio/summary.ts';
-import { resultOf } from '../../../views/result.ts';
 import type { TaskInput } from '../../../workflows/task/task.ts';
-import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';
 
 /** Starts a task on a copy of the folder, in a process of its own that outlasts this one, and tells how it ends. */
 export async function handOver(controller: Controller, task: string): Promise<void> {
   const { host, flags, session } = controller;
-  const settings = await newSettings(STAGES, {
-    flags: { ...flags, autoAccept: 'sandbox', sandbox: session.settings.sandbox.name },
-    config: controller.config(),
-    env: host.env,
-    note: (text) => controller.warn(text),
-    usual: session.route,
-  });
-  await requireSandbox(host, settings.sandbox);
+  const launch = {
+    flags: { ...flags, sandbox: session.settings.sandbox.name },
+    note: (text: string) => controller.warn(text),
+  };
+  const settings = await newTaskSettings(host, controller.config(), launch, { usual: session.route });
+  await checkSandbox(host, settings);
   const input: TaskInput = { task, folder: session.folder, mustPass: [] };
   const id = await enqueue(host, { workflow: 'ticket', text: task, input, settings, parent: session.id });
 

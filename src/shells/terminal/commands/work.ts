@@ -1,9 +1,10 @@
+import { oneLine } from '../../../core/clip.ts';
 import type { Mark } from '../../../core/conversation.ts';
 import { UsageError } from '../../../core/errors.ts';
-import { statusOf } from '../../../core/status.ts';
+import { statusOf } from '../../../core/find.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
 import { diffLines, receiptLines } from '../../../stdio/changes.ts';
-import { counted, oneLine } from '../../../views/wording.ts';
+import { counted } from '../../../views/wording.ts';
 import { diffOf } from '../../../workflows/chat/changes.ts';
 import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';

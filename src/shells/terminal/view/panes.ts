@@ -1,6 +1,7 @@
 import { matchesKey, truncateToWidth } from '@earendil-works/pi-tui';
+import { oneLine } from '../../../core/clip.ts';
 import { type Line, toned } from '../../../stdio/screen.ts';
-import { oneLine, spending } from '../../../views/wording.ts';
+import { spending } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
 import { contextUse, shortPath, textLines } from '../lines.ts';
 import type { Block, Transcript } from '../transcript.ts';

@@ -1,7 +1,7 @@
 // How a typed line answers a gate. Only an exact word approves, so a message that was meant for the agent never does.
-import type { Answer, Gate } from '../../core/events.ts';
-import { type Line, toned } from '../../stdio/screen.ts';
-import { OTHER } from '../../tools/question.ts';
+import type { Answer, Gate } from '../core/events.ts';
+import { OTHER } from '../tools/question.ts';
+import { type Line, toned } from './screen.ts';
 
 export const isYes = (line: string): boolean => /^(y|yes|approve)$/i.test(line);
 
