@@ -66,7 +66,7 @@ export function projectConfig(folder: string): ConfigFile | undefined {
 
 /** The keys of a project's config that count only once it is trusted. */
 export function grantsIn({ config }: ConfigFile): string[] {
-  const harmless = harmlessPart(config);
+  const harmless: Config = harmlessPart(config);
   return (Object.keys(config) as (keyof Config)[]).filter((key) => !isDeepStrictEqual(config[key], harmless[key]));
 }
 

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { repositoryName } from '../git/clone.ts';
-import type { Config } from './config.ts';
 import { among } from './folders.ts';
-import { verifySettings } from './verify-settings.ts';
+import { type VerifySettings, verifySettings } from './verify-settings.ts';
 
 /** What git refuses in the name of a branch. */
 const NOT_A_BRANCH = /^[-/]|(^|\/)\.|\.\.|\/\/|@\{|[./]$|\.lock(\/|$)|[\s~^:?*[\\\p{Cc}]/u;
@@ -43,11 +42,13 @@ export interface Repo extends Omit<z.infer<typeof repoSettings>, 'verify'> {
   /** `owner/name` */
   name: string;
   owner: string;
-  verify: Config['verify'];
+  verify: VerifySettings | undefined;
 }
 
+type RepoConfig = z.infer<typeof deliverySettings> & Partial<Pick<Repo, 'verify'>>;
+
 /** A repository's settings. One that the config does not list has the defaults. */
-export function repoIn({ repos = {}, verify: usual }: Config, typed: string): Repo {
+export function repoIn({ repos = {}, verify: usual }: RepoConfig, typed: string): Repo {
   const name = repositoryName(typed);
   const listed = Object.keys(repos);
   const { verify = {}, ...settings } = repos[among(listed, name) ?? typed] ?? repoSettings.parse({});

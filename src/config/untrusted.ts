@@ -1,13 +1,21 @@
 // What a project's config may say before it is trusted: only what narrows the agent's reach, or costs the user nothing.
-import type { Config } from './config.ts';
+
+interface Harmless {
+  $schema?: string;
+  showThinking?: boolean;
+  deniedCommands?: string[];
+  maxRounds?: number;
+  secretFiles?: string[];
+  extraInstructionFiles?: string[];
+}
 
 /** The default of `maxRounds`. A project may lower it, but to raise it is to spend the user's money. */
 export const DEFAULT_MAX_ROUNDS = 100;
 
 /** Any other key, a later one too, counts as a grant. */
-export function harmlessPart(config: Config, user: Config = {}): Config {
+export function harmlessPart(config: Harmless, user: Harmless = {}): Harmless {
   const { $schema, showThinking, deniedCommands, maxRounds, secretFiles, extraInstructionFiles } = config;
-  const part: Config = {
+  const part: Harmless = {
     $schema,
     showThinking,
     deniedCommands,

@@ -24,6 +24,8 @@ export interface ToolResult {
   /** For the model. */
   text: string;
   failed: boolean;
+  /** Why a failed call never ran: a person denied it, or something else overtook it. */
+  notRun?: 'denied' | 'skipped';
   /** The blob that holds the output, where `text` is only its head and tail. */
   blob?: string;
   attachments?: Attachment[];

@@ -5,7 +5,7 @@ import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
 import { locate, scrubbed } from './environment.ts';
 import { launch, notStarted } from './launch.ts';
 import { connected, describeNetwork } from './network.ts';
-import type { SandboxOptions } from './open.ts';
+import type { SandboxOptions } from './options.ts';
 import { realPathOf } from './paths.ts';
 import { probe } from './probe.ts';
 import { SandboxUnavailable } from './unavailable.ts';

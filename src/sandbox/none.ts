@@ -4,7 +4,7 @@ import type { Sandbox } from '../core/sandbox.ts';
 import { scrubbed } from './environment.ts';
 import { launch } from './launch.ts';
 import { connected, describeNetwork } from './network.ts';
-import type { SandboxOptions } from './open.ts';
+import type { SandboxOptions } from './options.ts';
 
 const newMark = (): number | undefined => (process.platform === 'linux' ? randomInt(2 ** 32, 2 ** 47) : undefined);
 

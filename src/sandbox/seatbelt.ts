@@ -9,7 +9,7 @@ import { withLoopbackGateway } from './gateway.ts';
 import { launch } from './launch.ts';
 import mktemp from './mktemp.sh?raw';
 import { describeNetwork, privateFolder } from './network.ts';
-import type { SandboxOptions } from './open.ts';
+import type { SandboxOptions } from './options.ts';
 import { isWithin, realPathOf } from './paths.ts';
 import { selfTest } from './probe.ts';
 import { SandboxUnavailable } from './unavailable.ts';

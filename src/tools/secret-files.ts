@@ -1,4 +1,5 @@
 // What the tools do about secret files: a file tool asks first, a search leaves them out, and a command does not see them.
+
 import { existsSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { smallText } from '../config/credentials.ts';
@@ -7,19 +8,11 @@ import type { Question } from '../core/events.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { redactor } from '../core/secrets.ts';
 import { readable, writable } from './reach.ts';
-import type { Effect, Output, Tool, ToolContext } from './tool.ts';
+import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
+
+export type { SecretFiles } from './tool.ts';
 
 const MOST_NAMED = 5;
-
-/** The secret files in and around a workspace, by their real paths. */
-export interface SecretFiles {
-  list(): Promise<string[]>;
-  includes(path: string): Promise<boolean>;
-  /** The mounts that keep these from a command. A file that the user lends to checks has none. */
-  covers(files: readonly string[]): Mount[];
-  /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
-  adopt(before: readonly string[], written?: string): Promise<void>;
-}
 
 export function inWords(paths: readonly string[], root: string): string {
   const names = paths.slice(0, MOST_NAMED).map((path) => relative(root, path));

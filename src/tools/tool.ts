@@ -6,7 +6,6 @@ import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
 import type { ToolResult } from '../core/toolbox.ts';
-import type { SecretFiles } from './secret-files.ts';
 
 export interface Policy {
   autoAccept: 'off' | 'safe' | 'all' | 'sandbox';
@@ -23,6 +22,16 @@ export interface Installed {
   needs: { env: Record<string, string>; mounts: readonly Mount[] };
   /** What the model should know of the install. It is empty if nothing happened. */
   news: string;
+}
+
+/** The secret files in and around a workspace, by their real paths. */
+export interface SecretFiles {
+  list(): Promise<string[]>;
+  includes(path: string): Promise<boolean>;
+  /** The mounts that keep these from a command. A file that the user lends to checks has none. */
+  covers(files: readonly string[]): Mount[];
+  /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
+  adopt(before: readonly string[], written?: string): Promise<void>;
 }
 
 export interface ToolContext {

@@ -4,18 +4,9 @@ import { nameOf } from './explain.ts';
 import type { CheckResult, Flaw, TestOutcome, TestResult } from './receipt.ts';
 import type { Test } from './toolchains/toolchain.ts';
 import { type CheckRun, SETUP, type Trial } from './trial.ts';
-import { steadyNames } from './unsteady-names.ts';
+import { steadyNames, type Trials } from './unsteady-names.ts';
 
-export interface Evidence {
-  base: Trial;
-  /** Of `frozenAt`. It says which checks and tests should exist; the base says which may fail. */
-  approved: Trial;
-  candidate: Trial;
-  frozen?: Trial | undefined;
-  /** Of the base with the candidate's protected files. */
-  newTestsOnBase?: Trial | undefined;
-  /** Whether the candidate has this file as `frozenAt` has it. */
-  isUnchanged(file: string): boolean;
+export interface Evidence extends Trials {
   /** Whether the candidate lacks a protected file. */
   lostFiles: boolean;
   /** The candidate's inline tests whose code is not what was approved. */

@@ -1,9 +1,21 @@
 // Some suites put an address, a time, a port or a random value into a test's name, so that it differs from run to run.
 // A name is taken for such a one only where two runs of the same test file disagree, so a test that was renamed still
 // shows as that. Pure.
-import type { Evidence } from './compare.ts';
 import type { Test } from './toolchains/toolchain.ts';
 import type { Trial } from './trial.ts';
+
+/** The trials that a receipt compares. */
+export interface Trials {
+  base: Trial;
+  /** Of `frozenAt`. It says which checks and tests should exist; the base says which may fail. */
+  approved: Trial;
+  candidate: Trial;
+  frozen?: Trial | undefined;
+  /** Of the base with the candidate's protected files. */
+  newTestsOnBase?: Trial | undefined;
+  /** Whether the candidate has this file as `frozenAt` has it. */
+  isUnchanged(file: string): boolean;
+}
 
 interface Entry {
   test: Test;
@@ -19,7 +31,7 @@ const SHAPES: ((name: string) => string)[] = [
 ];
 
 /** For each test whose name is unsteady, the name that it has in the trial with which it is compared. */
-export function steadyNames(evidence: Evidence): Map<Test, string[]> {
+export function steadyNames(evidence: Trials): Map<Test, string[]> {
   const [base, approved, candidate, frozen, newTestsOnBase] = [
     evidence.base,
     evidence.approved,

@@ -2,19 +2,14 @@
 
 import { oneLine } from '../core/clip.ts';
 import type { Entry } from '../core/events.ts';
+import { fenced } from '../core/fence.ts';
 import type { Status } from '../core/status.ts';
 import { resultOf } from '../runs/result.ts';
 import { receiptAsMarkdown } from '../verify/markdown.ts';
+import { type Item, Transcript } from './transcript.ts';
 import { spending } from './wording.ts';
 
 const LONGEST_LINE = 500;
-
-/** In a fence that nothing inside can close. */
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
-}
 
 /** Prose keeps its Markdown. In a quotation, a fence that it leaves open or a heading of its own ends with it. */
 const quoted = (text: string): string => text.trim().replace(/^/gm, '> ');
@@ -30,7 +25,7 @@ export function transcript(status: Status, entries: readonly Entry[]): string {
     plain(
       [`Run ${id} (${created.workflow}) in ${folder}, begun ${created.at}`, spending(usage)].filter(Boolean).join('; '),
     ),
-    ...entries.flatMap(blocksOf),
+    ...new Transcript(entries).items.flatMap(paragraphsOf),
     `## Outcome: ${state}`,
     reason && quoted(reason),
     receipt && receiptAsMarkdown(receipt),
@@ -38,33 +33,29 @@ export function transcript(status: Status, entries: readonly Entry[]): string {
   return blocks.filter(Boolean).join('\n\n');
 }
 
-function blocksOf(entry: Entry): string[] {
-  switch (entry.type) {
-    case 'prompted':
-      return [
-        entry.conversation === 'assistant' ? '## User' : `## To ${plain(entry.conversation)}`,
-        quoted(entry.text),
-      ];
-    case 'replied': {
-      const { text, calls } = entry.message;
-      return [
-        `### ${plain(entry.conversation)} (${plain(entry.model)})`,
-        text.trim() && quoted(text),
-        ...calls.flatMap((call) => [`Calls **${plain(call.name)}** (${plain(call.id)}):`, fenced(call.arguments)]),
-      ];
+function paragraphsOf(item: Item): string[] {
+  switch (item.type) {
+    case 'prompt':
+      return [item.conversation === 'assistant' ? '## User' : `## To ${plain(item.conversation)}`, quoted(item.text)];
+    case 'reply':
+      return [`### ${plain(item.conversation)} (${plain(item.model)})`, item.text.trim() && quoted(item.text)];
+    case 'call': {
+      const { call, state, result } = item;
+      const made = [`Calls **${plain(call.name)}** (${plain(call.id)}):`, fenced(call.arguments.trimEnd())];
+      return [...made, ...(result ? [`Result (${state}):`, fenced(result.text.trimEnd())] : [`No result (${state}).`])];
     }
-    case 'call-finished':
-      return [`${entry.result.failed ? 'Failure' : 'Result'} of ${plain(entry.call)}:`, fenced(entry.result.text)];
-    case 'asked':
-      return [`**Asked:** ${plain(entry.gate.title)}`, fenced(entry.gate.detail)];
-    case 'answered':
-      return [`**Answered:** ${plain(entry.choice)}`, entry.text ? quoted(entry.text) : ''];
+    case 'question':
+      return [`**Asked:** ${plain(item.gate.title)}`, fenced(item.gate.detail.trimEnd())];
+    case 'answer':
+      return [`**Answered:** ${plain(item.answer.choice)}`, item.answer.text ? quoted(item.answer.text) : ''];
+    case 'taken-back':
+      return ['*What had followed here was taken back. The export as JSON lines still has it.*'];
     case 'compacted':
-      return entry.how === 'summarised'
-        ? ['*From here the model saw this summary of the above:*', quoted(entry.text)]
+      return item.how === 'summarised'
+        ? ['*From here the model saw this summary of the above:*', quoted(item.text)]
         : [];
     case 'notice':
-      return [`*${plain(entry.text)}*`];
+      return [`*${plain(item.text)}*`];
     default:
       return [];
   }

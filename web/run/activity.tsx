@@ -1,38 +1,54 @@
 import type { ReactNode } from 'react';
+import type { CallState, ItemOf } from '../../src/views/transcript.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold, useSome } from '../ui/fold.tsx';
-import { Icon } from '../ui/icon.tsx';
 import { counted, numbered } from '../wording.ts';
-import type { Call } from './blocks.ts';
+
+type Call = ItemOf<'call'>;
 
 const CALLS_AT_FIRST = 50;
 
-/** What a tool's calls amount to, as a verb and what it counts. */
-const DEEDS: Record<string, [string, string]> = {
-  read: ['read', 'file'],
-  ls: ['listed', 'folder'],
-  grep: ['searched', 'pattern'],
-  glob: ['searched', 'pattern'],
-  write: ['made', 'edit'],
-  edit: ['made', 'edit'],
-  run: ['ran', 'command'],
+/** What a tool's calls amount to: a verb in the past and in the present, and what it counts. */
+const DEEDS: Record<string, [string, string, string]> = {
+  read: ['read', 'reading', 'file'],
+  ls: ['listed', 'listing', 'folder'],
+  grep: ['searched', 'searching', 'pattern'],
+  glob: ['searched', 'searching', 'pattern'],
+  write: ['made', 'making', 'edit'],
+  edit: ['made', 'making', 'edit'],
+  run: ['ran', 'running', 'command'],
 };
 
+/** What is said of a call that has not simply run to its end. */
+const REMARKS: Partial<Record<CallState, string>> = {
+  queued: 'not run yet',
+  waiting: 'waiting for you',
+  stopped: 'interrupted',
+  denied: 'denied',
+  skipped: 'not run',
+  failed: 'failed',
+};
+
+/** A call's part of the summary, with `#` where the count of such calls goes. Only one that ran is said to have. */
+function phraseOf(item: Call): [phrase: string, noun: string] {
+  const [name, { state }] = [nameOf(item), item];
+  const [did, doing, noun] = (Object.hasOwn(DEEDS, name) && DEEDS[name]) || ['made', 'making', `${name} call`];
+  if (state === 'done') return [`${did} #`, noun];
+  return [state === 'running' ? `${doing} #` : `# ${REMARKS[state]}`, noun];
+}
+
 function inWords(calls: Call[]): string {
-  const counts = new Map<string, number>();
-  for (const name of calls.map(nameOf)) {
-    const deed = (Object.hasOwn(DEEDS, name) ? DEEDS[name] : undefined)?.join(' ') ?? name;
-    counts.set(deed, (counts.get(deed) ?? 0) + 1);
-  }
-  const words = [...counts].map(([deed, count]) => {
-    const [verb, noun] = deed.split(' ');
-    return noun ? `${verb} ${counted(count, noun)}` : `used ${deed}`;
+  const groups = new Map<string, number>();
+  for (const key of calls.map((call) => JSON.stringify(phraseOf(call)))) groups.set(key, (groups.get(key) ?? 0) + 1);
+  const words = [...groups].map(([key, count]) => {
+    const [phrase, noun]: [string, string] = JSON.parse(key);
+    return phrase.replace('#', () => counted(count, noun));
   });
   return words.join(', ').replace(/^./, (first) => first.toUpperCase());
 }
 
 /** A model's arguments need not be valid JSON. */
-function argumentsOf(call: Call): Record<string, unknown> {
+function argumentsOf({ call }: Call): Record<string, unknown> {
   try {
     return { ...JSON.parse(call.arguments) };
   } catch {
@@ -41,8 +57,8 @@ function argumentsOf(call: Call): Record<string, unknown> {
 }
 
 /** A tool that is loaded on demand is called through another. */
-const nameOf = (call: Call): string =>
-  /^(tool|mcp)_call$/.test(call.name) ? String(argumentsOf(call).name) : call.name;
+const nameOf = (item: Call): string =>
+  /^(tool|mcp)_call$/.test(item.call.name) ? String(argumentsOf(item).name) : item.call.name;
 
 function CallRow({ call }: { call: Call }): ReactNode {
   const { command, pattern, path, file_path: file, url, query } = argumentsOf(call);
@@ -54,9 +70,9 @@ function CallRow({ call }: { call: Call }): ReactNode {
     <>
       <strong>{nameOf(call)}</strong>
       <code className="clipped">{subject}</code>
-      {call.result?.failed && (
-        <span className="toned" data-tone="bad">
-          <Icon name="close" label="failed" />
+      {REMARKS[call.state] && (
+        <span className="small toned" data-tone={call.state === 'failed' ? 'bad' : 'warn'}>
+          {REMARKS[call.state]}
         </span>
       )}
     </>
@@ -72,9 +88,8 @@ function CallRow({ call }: { call: Call }): ReactNode {
 /** Tool calls in a row, folded into one line. */
 export function Activity({ calls }: { calls: Call[] }): ReactNode {
   const [shown, more] = useSome(calls, CALLS_AT_FIRST, 'call');
-  const failed = calls.filter(({ result }) => result?.failed).length;
   return (
-    <Fold summary={`${inWords(calls)}${failed > 0 ? ` (${failed} failed)` : ''}`}>
+    <Fold summary={inWords(calls)}>
       {numbered(shown).map(([place, call]) => (
         <CallRow key={place} call={call} />
       ))}

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Finding, ReviewVerdict } from '../../src/tools/verdict.ts';
+import { placeOf, verdictInWords } from '../../src/workflows/task/verdicts.ts';
 import { Fold } from '../ui/fold.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Badge, Card, type Tone } from '../ui/surfaces.tsx';
@@ -15,14 +16,14 @@ const TONES: Record<Finding['severity'], Tone> = {
 
 /** `children` are what can be done about it. */
 export function FindingView({ finding, children }: { finding: Finding; children?: ReactNode }): ReactNode {
-  const { severity, title, detail, path, line } = finding;
+  const { severity, title, detail, path } = finding;
   return (
     <div className="card-body stack-tight">
       <div className="row">
         <Badge tone={TONES[severity]}>{sentence(severity)}</Badge>
         <strong className="grow">{title}</strong>
       </div>
-      {path && <code className="muted as-typed">{line ? `${path}:${line}` : path}</code>}
+      {path && <code className="muted as-typed">{placeOf(finding)}</code>}
       {detail && <Markdown text={detail} />}
       {children}
     </div>
@@ -36,9 +37,9 @@ interface ReviewProps {
 }
 
 export function ReviewCard({ verdict, role = 'reviewer', folded }: ReviewProps): ReactNode {
-  const { approved, summary, findings } = verdict;
+  const { summary, findings } = verdict;
   return (
-    <Card title={`${sentence(role)} ${approved ? 'approves' : 'asks for changes'}`} icon="eye">
+    <Card title={`${sentence(role)} ${verdictInWords(verdict)}`} icon="eye">
       <Markdown text={summary} />
       {findings.length > 0 && (
         <Fold summary={counted(findings.length, 'finding')} open={!folded}>

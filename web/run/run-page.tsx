@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'wouter';
 import type { Receipt } from '../../src/verify/receipt.ts';
+import { receiptIn } from '../../src/views/transcript.ts';
 import { useProjectAt } from '../project/project.tsx';
 import { CopyButton, LinkButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Empty, Loading, Page } from '../ui/surfaces.tsx';
 import { ReceiptBadge, StateBadge } from './badges.tsx';
-import { receiptIn } from './blocks.ts';
 import { CancelButton, Halted, StopButton } from './controls.tsx';
 import { GateCard } from './gate.tsx';
 import type { Part } from './kind.ts';

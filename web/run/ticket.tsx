@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
+import { stepName } from '../../src/views/transcript.ts';
 import type { TaskResult } from '../../src/workflows/task/task.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';
-import { stepName } from './blocks.ts';
 import { Changes } from './changes.tsx';
 import { Controls } from './controls.tsx';
 import type { Kind } from './kind.ts';

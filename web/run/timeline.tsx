@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { RunView } from '../../src/shells/server/updates.ts';
+import { stepName } from '../../src/views/transcript.ts';
 import { useSome } from '../ui/fold.tsx';
 import { Card, Empty } from '../ui/surfaces.tsx';
 import { cost, duration, sentence, tokens } from '../wording.ts';
-import { stepName } from './blocks.ts';
 import './timeline.css';
 
 const STEPS_AT_FIRST = 200;

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
+import { type Block, blocksOf, stepName } from '../../src/views/transcript.ts';
 import { SavedNote } from '../memory/saved-note.tsx';
 import { Button } from '../ui/button.tsx';
 import { Fold } from '../ui/fold.tsx';
@@ -8,7 +9,6 @@ import { Markdown } from '../ui/markdown.tsx';
 import { withCommands } from '../ui/surfaces.tsx';
 import { sentence } from '../wording.ts';
 import { Activity } from './activity.tsx';
-import { type Block, blocksOf, stepName } from './blocks.ts';
 import { ReviewCard } from './findings.tsx';
 import { GateDetail } from './gate.tsx';
 import { ReceiptCard } from './receipt.tsx';
@@ -20,8 +20,8 @@ const BLOCKS_AT_FIRST = 80;
 const CHATS = ['turn', 'chat'];
 
 export function Transcript({ run }: { run: FollowedRun }): ReactNode {
-  const { entries, view, draft } = run;
-  const blocks = useMemo(() => blocksOf(entries), [entries]);
+  const { items, view, draft } = run;
+  const blocks = useMemo(() => blocksOf(items), [items]);
   const [start, setStart] = useState(Math.max(0, blocks.length - BLOCKS_AT_FIRST));
   return (
     <div className="transcript">

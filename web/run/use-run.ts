@@ -1,11 +1,14 @@
 import { useEffect, useState } from 'react';
 import type { Entry } from '../../src/core/events.ts';
 import type { RunView, Update } from '../../src/shells/server/updates.ts';
+import { type Item, Transcript } from '../../src/views/transcript.ts';
 import { type ApiError, api, resultOf, token } from '../api.ts';
 
 export interface FollowedRun {
   view: RunView;
   entries: Entry[];
+  /** The transcript of those entries. */
+  items: Item[];
   /** The reply that is being written. */
   draft: string;
   activity: string;
@@ -14,9 +17,14 @@ export interface FollowedRun {
 
 const RECONNECT_MS = 1000;
 
-const updated = (run: FollowedRun | undefined, { entries, view, draft, activity }: Update): FollowedRun => ({
+const updated = (
+  run: FollowedRun | undefined,
+  { entries, view, draft, activity }: Update,
+  items: Item[],
+): FollowedRun => ({
   view: view ?? (run?.view as RunView),
   entries: run && entries.length === 0 ? run.entries : (run?.entries ?? []).concat(entries),
+  items: run && entries.length === 0 ? run.items : items,
   draft: (run?.draft ?? '').slice(0, draft.keep) + draft.text,
   activity,
   connected: true,
@@ -32,6 +40,7 @@ export function useRun(id: string): { run: FollowedRun | undefined; error: ApiEr
     let source: EventSource | undefined;
     let timer: number | undefined;
     let cursor = 0;
+    const transcript = new Transcript();
 
     function disconnect(): void {
       source?.close();
@@ -46,7 +55,9 @@ export function useRun(id: string): { run: FollowedRun | undefined; error: ApiEr
       source.onmessage = ({ data }) => {
         const update: Update = JSON.parse(data);
         cursor = update.cursor;
-        setRun((before) => updated(before, update));
+        for (const entry of update.entries) transcript.receive(entry);
+        const items = [...transcript.items];
+        setRun((before) => updated(before, update, items));
       };
       source.onerror = () => {
         disconnect();

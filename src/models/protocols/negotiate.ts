@@ -2,7 +2,6 @@
 import type { ModelRequest } from '../../core/model.ts';
 import { Fault, isMalformedCall, kindOf } from '../faults.ts';
 import { blamesAnImage, hasImages, withoutImages } from '../images.ts';
-import type { Quirks } from '../quirks.ts';
 import type { Route } from '../routes.ts';
 
 const BAD_SIGNATURE = /invalid .?signature.? in .?thinking|bound to a different conversation/i;
@@ -52,7 +51,10 @@ export const isReplayable = (signed: Signed, written: string | undefined, prefix
 type Open<T> = (request: ModelRequest, allows: Allows) => Promise<T>;
 
 /** Remembers each refusal, so that it costs one request for as long as the connection lasts. */
-export function negotiating<T>(quirks: Quirks, open: Open<T>): (request: ModelRequest) => Promise<T> {
+export function negotiating<T>(
+  quirks: { refuses: readonly Feature[] },
+  open: Open<T>,
+): (request: ModelRequest) => Promise<T> {
   const refused = new Set(quirks.refuses);
   return async (request) => {
     for (;;) {

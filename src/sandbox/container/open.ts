@@ -4,7 +4,7 @@ import type { Command, Exit, Limits, Sandbox } from '../../core/sandbox.ts';
 import { CERTIFICATES, preferences } from '../environment.ts';
 import { endedEarly, notStarted } from '../launch.ts';
 import { describeNetwork, needsGateway } from '../network.ts';
-import type { SandboxOptions } from '../open.ts';
+import type { SandboxOptions } from '../options.ts';
 import { probe, selfTest } from '../probe.ts';
 import { SandboxUnavailable } from '../unavailable.ts';
 import { present } from '../view.ts';

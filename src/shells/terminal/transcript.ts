@@ -1,8 +1,8 @@
 import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { type Line, toned } from '../../stdio/screen.ts';
+import { type Item, type ItemOf, Transcript as Items } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
-import type { ChatInput } from '../../workflows/chat/chat.ts';
 import { answerLines, callLine, gateLines, ranLines, resultLines, stopLines } from './lines.ts';
 
 /** A piece of the conversation as it is shown. It is never changed, only replaced, so its rendering can be kept. */
@@ -13,23 +13,22 @@ export type Block =
 
 /** What a journal looks like, with what is being streamed and what this shell has said besides. */
 export class Transcript {
-  readonly blocks: Block[] = [];
+  blocks: Block[] = [];
   /** Goes up when blocks that were shown are gone or look different. */
   edition = 0;
   /** The latest output of a tool or of the user's own command, whole. */
   output: { title: string; text: string } | undefined;
   /** The blocks that are still being streamed, by their places. */
   #streams: { reply?: number; thinking?: number } = {};
-  #calls: ToolCall[] = [];
-  #wasAsked = false;
-  #lastGate: string | undefined;
-  /** Where the block of each message is, by its number and by the turn that it began. */
-  readonly #places = new Map<number | string, number>();
-  #takenUp = 1;
+  readonly #items = new Items();
+  /** The item that each block shows or follows. A block goes when its item is taken back. */
+  readonly #sources = new WeakMap<Block, Item>();
+  #source: Item | undefined;
+  #shownCall: Item | undefined;
 
   /** The call that is being made. */
   get call(): ToolCall | undefined {
-    return this.#calls[0];
+    return this.#items.call?.call;
   }
 
   get isStreaming(): boolean {
@@ -43,104 +42,102 @@ export class Transcript {
   }
 
   add(kind: 'output' | 'aside' | 'result', lines: () => Line[]): void {
-    this.blocks.push({ kind, lines });
+    this.#put({ kind, lines });
   }
 
   stream(kind: 'reply' | 'thinking', more: string): void {
     // Thinking gets its place first, since some backends give it only with the whole reply.
-    this.#streams.thinking ??= this.blocks.push({ kind: 'thinking', text: '' }) - 1;
-    this.#streams[kind] ??= this.blocks.push({ kind, text: '' }) - 1;
+    this.#streams.thinking ??= this.#put({ kind: 'thinking', text: '' });
+    this.#streams[kind] ??= this.#put({ kind, text: '' });
     const at = this.#streams[kind];
-    this.blocks[at] = { kind, text: (this.blocks[at] as { text: string }).text + more };
+    this.#put({ kind, text: (this.blocks[at] as { text: string }).text + more }, at);
   }
 
-  clear(from = 0): void {
-    this.blocks.splice(from);
-    for (const [key, at] of this.#places) if (at >= from) this.#places.delete(key);
+  /** Removes the blocks from the screen, except those that `keeps` chooses. */
+  clear(keeps = (_block: Block): boolean => false): void {
+    this.blocks = this.blocks.filter(keeps);
     this.#streams = {};
     this.edition++;
   }
 
   receive(entry: Entry): void {
-    switch (entry.type) {
-      case 'created':
-      case 'message': {
-        const { text, attachments = [] } =
-          entry.type === 'message' ? entry : { ...(entry.input as ChatInput), attachments: [] };
-        if (text === undefined) break;
-        this.#places.set(entry.seq, this.blocks.length);
-        this.blocks.push({
-          kind: 'user',
-          text: [text, ...attachments.map(({ name }) => `[image: ${name}]`)].join(' '),
-        });
+    for (const item of this.#items.receive(entry)) {
+      this.#source = item;
+      this.#show(item);
+    }
+  }
+
+  #show(item: Item): void {
+    switch (item.type) {
+      case 'said': {
+        const images = item.attachments?.map(({ name }) => `[image: ${name}]`) ?? [];
+        if (!item.isAnswer) this.#put({ kind: 'user', text: [item.text, ...images].join(' ') });
         break;
       }
-      case 'reopened':
-        this.#takenUp = entry.request;
+      case 'reply':
+        this.#settle(item.thinking, item.text);
         break;
-      case 'step-started':
-        this.#places.set(entry.step, this.#places.get(this.#takenUp) ?? 0);
+      case 'call':
+        this.#showCall(item);
         break;
-      case 'replied':
-        this.#settle(entry.message.thinking, entry.message.text);
-        this.#calls = [...entry.message.calls];
-        this.#showCall();
+      case 'question':
+        this.add('result', () => gateLines(item.gate));
         break;
-      case 'call-finished': {
-        const [call, wasAsked] = [this.#calls.shift() as ToolCall, this.#wasAsked];
-        this.output = { title: `${call.name} ${subjectOf(call)}`, text: entry.result.text };
-        this.add('result', () => resultLines(call, entry.result, wasAsked));
-        this.#showCall();
-        break;
-      }
-      case 'asked':
-        this.#wasAsked = true;
-        // A gate that a new owner puts again is in view already.
-        if (this.#lastGate !== entry.gate.id) this.add('result', () => gateLines(entry.gate));
-        this.#lastGate = entry.gate.id;
-        break;
-      case 'answered':
-        this.add('result', () => answerLines(entry));
+      case 'answer':
+        this.add('result', () => answerLines(item.answer));
         break;
       case 'ran':
-        this.output = { title: `! ${entry.text}`, text: entry.output };
-        this.add('output', () => ranLines(entry));
+        this.output = { title: `! ${item.text}`, text: item.output };
+        this.add('output', () => ranLines(item));
         break;
       case 'compacted': {
-        const what = entry.how === 'masked' ? 'Old tool output was masked' : `${entry.upTo} messages were summarised`;
+        const what = item.how === 'masked' ? 'Old tool output was masked' : `${item.upTo} messages were summarised`;
         this.add('aside', () => [[toned('faint', `${what} to make room.`)]]);
         break;
       }
-      case 'rewound':
-        this.clear(this.#places.get(entry.turn) ?? 0);
+      case 'taken-back': {
+        const standing = new Set<Item | undefined>([undefined, ...this.#items.items]);
+        this.clear((block) => standing.has(this.#sources.get(block)));
         break;
+      }
       case 'notice':
-        this.#settle(undefined, ''); // What was streamed starts over.
-        this.add('aside', () => entry.text.split('\n').map((line) => [toned('warn', line)]));
+        this.#settle('', ''); // What was streamed starts over.
+        this.add('aside', () => item.text.split('\n').map((line) => [toned('warn', line)]));
         break;
       case 'stopped':
         this.#streams = {};
-        if (entry.state !== 'done') this.add('aside', () => stopLines(entry));
+        if (item.state !== 'done') this.add('aside', () => stopLines(item));
         break;
     }
   }
 
+  /** A call gets its line when its turn comes, and its result under that. */
+  #showCall(item: ItemOf<'call'>): void {
+    const { call, state, result, answer } = item;
+    if (state === 'queued') return;
+    if (item !== this.#shownCall) this.add('aside', () => [callLine(call)]);
+    this.#shownCall = item;
+    if (!result) return;
+    this.output = { title: `${call.name} ${subjectOf(call)}`, text: result.text };
+    // The person's own answer, just above, says that they denied it.
+    if (state !== 'denied') this.add('result', () => resultLines(call, result, answer !== undefined));
+  }
+
   /** Puts what was stored in the place of what was streamed. */
-  #settle(thinking = '', reply = ''): void {
+  #settle(thinking: string, reply: string): void {
     for (const [kind, text] of [
       ['thinking', thinking],
       ['reply', reply],
     ] as const) {
-      const at = this.#streams[kind];
-      if (at !== undefined) this.blocks[at] = { kind, text };
-      else if (text) this.blocks.push({ kind, text });
+      if (text || this.#streams[kind] !== undefined) this.#put({ kind, text }, this.#streams[kind]);
     }
     this.#streams = {};
   }
 
-  #showCall(): void {
-    const { call } = this;
-    this.#wasAsked = false;
-    if (call) this.add('aside', () => [callLine(call)]);
+  /** Gives the block's place, which is at the end unless it replaces another. */
+  #put(block: Block, at = this.blocks.length): number {
+    this.blocks[at] = block;
+    if (this.#source) this.#sources.set(block, this.#source);
+    return at;
   }
 }

@@ -1,36 +1,14 @@
 // Reads a trial's failures for causes that lie outside the code, and says what mends each. Pure.
-import type { VerifySettings } from '../../config/verify-settings.ts';
-import type { CiJob } from '../ci/ci.ts';
+
 import type { Advice } from '../receipt.ts';
 import type { Trial } from '../trial.ts';
+import type { Adviser, Facts, Failure } from './adviser.ts';
 import { isFollowed } from './config.ts';
 import { missingFiles, missingSteps } from './files.ts';
 import { staleLocks } from './locks.ts';
 import { missingNetwork, missingPrograms, missingServices, missingVariables } from './surroundings.ts';
 
 const MAX_ADVICE = 8;
-
-/** What is known of the project besides the trial. */
-export interface Facts {
-  settings: VerifySettings;
-  /** Whether the tree has this file. */
-  isTracked(path: string): boolean;
-  /** Whether the user's folder has this file and the tree does not. */
-  isIgnored(path: string): boolean;
-  ci: readonly CiJob[];
-  isRoot: boolean;
-}
-
-/** What one failed test or check printed. */
-export interface Failure {
-  text: string;
-  /** The folder of its check. */
-  package: string;
-  /** The test's file, if it is known. */
-  file?: string;
-}
-
-export type Adviser = (failure: Failure, facts: Facts) => Advice[];
 
 const ADVISERS: Adviser[] = [
   staleLocks,

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { asShell } from '../ci/ci.ts';
 import type { Advice } from '../receipt.ts';
-import type { Adviser, Facts, Failure } from './advice.ts';
+import type { Adviser, Facts, Failure } from './adviser.ts';
 
 const SAYS_MISSING =
   /ENOENT|no such file|not ?found|cannot (find|open|load|resolve|read)|can't (find|open|resolve)|could(n't| not) (find|open|load|read|resolve)|(does not|doesn't) exist|no module named|failed to (load|open|read|resolve)|unable to (find|open|read|load)|missing|no matching files/i;

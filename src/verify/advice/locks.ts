@@ -1,4 +1,4 @@
-import type { Adviser } from './advice.ts';
+import type { Adviser } from './adviser.ts';
 
 /** What each tool says of a lock file that its manifest has outrun, the two files, and the command that mends it. */
 const STALE: [said: RegExp, lock: string, manifest: string, command: string][] = [

@@ -1,6 +1,6 @@
 // What a check lacks around it: a service, a variable, a program or the network.
 import type { Advice } from '../receipt.ts';
-import type { Adviser } from './advice.ts';
+import type { Adviser } from './adviser.ts';
 
 const REFUSED = /ECONNREFUSED|connection (to \S+ )?refused|connect call failed|can't connect to|could not connect to/i;
 const LOCAL_PORT =

@@ -1,7 +1,7 @@
 // A task's artefacts in Markdown, for roles and for people. Pure.
 import { describeReceipt } from '../../verify/explain.ts';
 import type { Receipt } from '../../verify/receipt.ts';
-import { PHASE_LABELS, REVIEWS, type Specification, type TrackedFinding } from './progress.ts';
+import { PHASE_LABELS, REVIEWS, type Specification } from './progress.ts';
 import type { PhasedTask } from './task.ts';
 
 export const bullets = (items: readonly string[]): string =>
@@ -31,11 +31,6 @@ export const sharedArtefacts = ({ input, progress: { specification, tests } }: P
     section('# The approved specification', specification && specificationText(specification)),
     section('# The approved tests', bullets(tests)),
   );
-
-export function findingText({ id, severity, title, detail, path, line }: TrackedFinding): string {
-  const place = path ? ` (${[path, line].filter(Boolean).join(':')})` : '';
-  return `Finding ${id}, ${severity}: ${title}${place}. ${detail}`.trim();
-}
 
 export function pullRequestText({ input, progress }: PhasedTask, receipt: Receipt): string {
   const { specification, commits, reviews, findings } = progress;

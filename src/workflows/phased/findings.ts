@@ -1,7 +1,8 @@
 import { fill } from '../../core/template.ts';
 import type { ReviewVerdict } from '../../tools/verdict.ts';
 import selected from '../prompts/phased/selected.md?raw';
-import { bullets, findingText } from './documents.ts';
+import { findingInWords } from '../task/verdicts.ts';
+import { bullets } from './documents.ts';
 import type { Progress, Review, TrackedFinding } from './progress.ts';
 import type { PhasedTask } from './task.ts';
 
@@ -10,7 +11,7 @@ export const findingsIn = ({ progress }: PhasedTask, state: TrackedFinding['stat
 
 /** For the coding roles, which see nothing else of a review. */
 export function selectedFindings(task: PhasedTask): string {
-  const findings = bullets(findingsIn(task, 'selected').map(findingText));
+  const findings = bullets(findingsIn(task, 'selected').map(findingInWords));
   return findings && fill(selected, { findings });
 }
 

@@ -1,4 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
+import { Transcript } from '../../core/transcript.ts';
 import { reportFile } from '../../execution/reports.ts';
 import { paragraphs, section, specificationText } from './documents.ts';
 import { REVIEWS } from './progress.ts';
@@ -18,9 +19,10 @@ export function writeReports(task: PhasedTask): void {
     return [`${phase}.json`, reviews[phase] && json({ summary: reviews[phase], findings: own })] as const;
   });
   const asked = walkthrough.map(({ question, answer, feedback }) => paragraphs(`## ${question}`, answer, feedback));
+  const transcript = new Transcript(task.live.run.journal.entries);
   const reports = {
-    'chat.md': transcript(task, assistant.name),
-    'exploration.md': transcript(task, explorer.name),
+    'chat.md': conversationText(transcript, assistant.name),
+    'exploration.md': conversationText(transcript, explorer.name),
     'specification.md': specification && specificationText(specification),
     'receipt.json': !isForeign(task, 'receipt') && json(task.receipt),
     ...Object.fromEntries(reviewed),
@@ -34,26 +36,11 @@ export function writeReports(task: PhasedTask): void {
   if (!isHandedOff) rmSync(reportFile(task.live, 'change.patch'), { force: true });
 }
 
-/** A conversation's turns that were not taken back, each with the model that answered. */
-function transcript(
-  {
-    live: {
-      run: { journal },
-    },
-  }: PhasedTask,
-  name: string,
-): string {
-  const kept = new Set(journal.conversation(name).marks.map(({ turn }) => turn));
-  const entries = [...journal.all('prompted'), ...journal.all('replied')].filter((each) => each.conversation === name);
-  let isKept = false;
-  const parts = entries
-    .sort((a, b) => a.seq - b.seq)
-    .map((entry) => {
-      if (entry.type === 'prompted' && entry.turn) isKept = kept.has(entry.turn);
-      if (!isKept) return '';
-      return entry.type === 'prompted'
-        ? section('## You', entry.text)
-        : section(`## ${entry.model}`, entry.message.text);
-    });
+/** One conversation of the transcript, each reply under the model that gave it. */
+function conversationText({ items }: Transcript, name: string): string {
+  const parts = items.map((item) => {
+    if (item.type === 'prompt' && item.conversation === name) return section('## You', item.text);
+    return item.type === 'reply' && item.conversation === name && section(`## ${item.model}`, item.text);
+  });
   return paragraphs(...parts);
 }

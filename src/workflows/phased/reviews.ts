@@ -1,14 +1,14 @@
-import type { ReviewVerdict } from '../../tools/verdict.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import { reviewer, securityReviewer } from '../task/roles.ts';
 import { evidenceFor } from '../task/steps.ts';
+import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { adoptEdits } from './coding.ts';
-import { bullets, findingText } from './documents.ts';
+import { bullets } from './documents.ts';
 import { findingsIn, track } from './findings.ts';
 import { PHASE_LABELS, type Review } from './progress.ts';
 import { inWords } from './roles.ts';
 import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
-import { resultOf, turn } from './turn.ts';
+import { turn } from './turn.ts';
 
 const REVIEWERS = { 'code-review': reviewer, 'security-review': securityReviewer };
 
@@ -19,14 +19,14 @@ export async function review(task: PhasedTask, phase: Review): Promise<PhaseEnd>
   const passes = [...task.shown.keys()].filter((name) => name.startsWith(`${role.name}#`)).length;
   const conversation = `${role.name}#${passes + 1}`;
   const brief = (room: number): Promise<string> => evidenceFor(task, task.receipt as Receipt, room);
-  const verdict = resultOf<ReviewVerdict>((await turn(task, 'review', role, { brief, conversation })).finish);
-  if (!verdict.findings) return 'left';
-  track(task.progress, phase, verdict as ReviewVerdict);
+  const verdict = verdictOf((await turn(task, 'review', role, { brief, conversation })).finish);
+  if (!verdict) return 'left';
+  track(task.progress, phase, verdict);
 
   for (let open = findingsIn(task, 'open'); open.length > 0; open = findingsIn(task, 'open')) {
     const { choice, text } = await ask(task, 'findings', {
       title: `${PHASE_LABELS[phase]}: fix or dismiss each finding.`,
-      detail: bullets(open.map(findingText)),
+      detail: bullets(open.map(findingInWords)),
       choices: ['fix', 'test-first', 'ask', ...open.flatMap(({ id }) => [`fix-${id}`, `dismiss-${id}`])],
     });
     if (choice === 'ask') await turn(task, 'explain', inWords(role), { said: text, conversation });

@@ -46,7 +46,7 @@ export type PhaseEnd = 'done' | 'left' | 'finished' | Move;
 export async function openTask(live: LiveRun, input: PhasedInput): Promise<PhasedTask> {
   const { project, base } = await openWorktree(live, input);
   return {
-    ...{ live, project, base, frozenAt: base, landed: base, input: { ...input, mustPass: [] } },
+    ...{ live, project, base, frozenAt: base, landed: base, isDirected: true, input: { ...input, mustPass: [] } },
     ...{ progress: noProgress(), failing: [], madeAfter: {}, shown: new Map(), recorded: { json: '', count: 0 } },
   };
 }

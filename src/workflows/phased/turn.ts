@@ -7,9 +7,12 @@ import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import { isAgent } from '../../models/backends.ts';
 import says from '../prompts/phased/says.md?raw';
+import { presentTurn, turnBegunIn } from '../task/edits.ts';
 import { reading } from '../task/guards.ts';
-import { briefed, writing } from '../task/steps.ts';
+import { consultReviewers } from '../task/reviewing.ts';
+import { writing } from '../task/steps.ts';
 import type { Screened } from '../task/task.ts';
+import { briefed } from '../task/task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';
@@ -54,15 +57,20 @@ export async function turn(
   const { edited, ...work } = await live.run.step(name, async (step): Promise<Screened & { edited?: string }> => {
     const files = await (mayWrite(role) ? project.workspace(base) : project.files(base));
     const track = mayWrite(role) ? await tracker(task, step) : undefined;
-    const workspace = { ...files, track };
     const { key, tree, edited } = await begin(task, step, conversation, role);
-    const cast = { role: await briefed(task, role), tools: RESULT_TOOLS };
     const shared = sharedArtefacts(task, (isFirst && edited) || task.input.task);
     const said = isFirst ? undefined : (edited ?? prompt.said);
     const text = async (room: number): Promise<string> => {
       const hosts = [shared !== shown.get(conversation) && shared, await prompt.brief?.(room)].filter(Boolean);
       return [...hosts, said && hosts.length > 0 ? fill(says, { said }) : said].filter(Boolean).join('\n\n') || shared;
     };
+    if (stage === 'review') {
+      const seats = [{ role, conversation, tools: RESULT_TOOLS }];
+      return { finish: (await consultReviewers(task, { key, seats, tree, prompt: text }))[0] as Finish, tree, edited };
+    }
+
+    const cast = { role: await briefed(task, role), tools: RESULT_TOOLS };
+    const workspace = { ...files, track };
     const consultation = { key, stage, conversation, workspace, role: async () => cast, prompt: text } as const;
     const speak = (): Promise<Finish> =>
       name === 'chat'
@@ -70,10 +78,7 @@ export async function turn(
         : consult(live, consultation);
     // An agent CLI makes its own calls, so its changes can be recorded only for the turn as a whole.
     if (track) return { ...(await writing(task, isAgent(routeOf(live, stage)) ? () => track(speak) : speak)), edited };
-    // A sandbox holds an agent CLI to reading, and a change meanwhile is then the person's own.
-    const isHeld = live.settings.sandbox.name !== 'none';
-    const guarded = { stage: stage === 'review' ? stage : 'plan', conversation, tree } as const;
-    return { finish: await (isHeld ? speak() : reading(task, guarded, speak)), tree, edited };
+    return { finish: await reading(task, { stage: 'plan', conversation, tree }, speak), tree, edited };
   });
 
   if (isFirst && edited) task.input.task = edited;
@@ -100,16 +105,15 @@ async function begin(
 ): Promise<{ key: string; tree: string; edited: string | undefined }> {
   const { live, project, base } = task;
   const { journal } = live.run;
-  const edit = journal.all('edited').findLast((each) => each.step === step);
-  const [key, edited] = edit ? [`${step}@${edit.seq}`, edit.text] : [step];
-  const begun = journal.conversation(conversation).marks.find(({ turn }) => turn.split('@')[0] === step);
+  const { key, edited } = presentTurn(journal, step);
+  const begun = turnBegunIn(journal, conversation, step);
   if (!begun) return { key, edited, tree: await project.checkpoint(base) };
 
-  const start = journal.all('prompted').find(({ turn }) => turn === begun.turn)?.seq ?? 0;
+  const start = journal.all('prompted').find(({ turn }) => turn === begun)?.seq ?? 0;
   const tree = journal.all('checkpoint').findLast(({ seq }) => seq < start)?.tree ?? base;
-  if (begun.turn !== key) {
+  if (begun !== key) {
     if (mayWrite(role)) await undo(task, ({ end }) => end > start, key);
-    await journal.append({ type: 'rewound', conversation, turn: begun.turn });
+    await journal.append({ type: 'rewound', conversation, turn: begun });
   }
   return { key, edited, tree };
 }

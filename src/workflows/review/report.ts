@@ -1,4 +1,8 @@
 // What a review has found so far, as its steps add up. Pure: a browser may import this file.
+import { approves } from '../task/verdicts.ts';
+
+export { placeOf, verdictInWords } from '../task/verdicts.ts';
+
 import type { Entry } from '../../core/events.ts';
 import type { StepRecord } from '../../core/steps.ts';
 import type { FileStat } from '../../git/diff.ts';
@@ -75,7 +79,11 @@ const ADD: { [Name in keyof Steps]: (report: Report, result: Steps[Name]) => Par
       .flatMap(({ reviewer, findings }) => findings.map((finding) => ({ ...finding, reviewer })))
       .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
       .map((finding, at) => ({ id: numbered + at + 1, ...finding }));
-    const summaries = opinions.map(({ findings: _, ...opinion }) => opinion);
+    // Belay 0.1 stored an approval beside a critical finding.
+    const summaries = opinions.map(({ findings, approved, ...opinion }) => ({
+      ...opinion,
+      approved: approved && approves({ approved, findings }),
+    }));
     return { focus, opinions: summaries, findings, questions: [], numbered: numbered + findings.length };
   },
   answer: ({ questions }, exchange) => ({ questions: [...questions, exchange] }),
@@ -104,8 +112,6 @@ export function reportOf(entries: readonly Entry[]): Report {
 export const unfinishedTurn = (steps: readonly StepRecord[]): string | undefined =>
   steps.find(({ step, ms }) => ms === undefined && /^(review|answer)#/.test(step))?.step;
 
-export const placeOf = ({ path, line }: Finding): string => (path && line ? `${path}:${line}` : (path ?? ''));
-
 const GAPS = { uninspected: 'Not inspected', partly: 'Inspected in part', binary: 'Binary' } as const;
 
 /** What a reviewer did not see whole, under each heading that has any. */
@@ -120,9 +126,6 @@ export function coverageInWords(coverage: Coverage): string {
   const gaps = gapsIn(coverage).map(([heading, paths]) => ` ${heading}: ${paths.length}.`);
   return `Inspected ${coverage.inspected.length} of ${total} changed file${total === 1 ? '' : 's'}.${gaps.join('')}`;
 }
-
-export const verdictInWords = ({ approved }: Pick<Opinion, 'approved'>): string =>
-  approved === undefined ? 'no verdict' : approved ? 'approves' : 'asks for changes';
 
 export function linksInWords({ files, working, links, problem }: LinkReport): string {
   if (problem) return `The links were not checked. ${problem}`;

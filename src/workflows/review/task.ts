@@ -33,6 +33,7 @@ export async function openReview(live: LiveRun, input: ReviewInput): Promise<Rev
     base,
     frozenAt: base,
     landed: base,
+    isDirected: true,
     report: NO_REPORT,
     patches: once(() => patchesOf(input, live.host.redact)),
     before: once(() => treeOf(input.against.commit)),

@@ -9,10 +9,12 @@ import type { Task } from './task.ts';
 
 /** A turn of a role that may only read. If the workspace is no longer `tree`, it is put back and the turn is void. */
 export async function reading<Result = Finish>(
-  { live, project, base }: Task,
+  { live, project, base, isDirected }: Task,
   turn: { stage: 'plan' | 'review'; conversation: string; tree?: string },
   consult: () => Promise<Result>,
 ): Promise<Result | Finish> {
+  // A sandbox holds an agent CLI to reading, and a change meanwhile is then the person's own.
+  if (isDirected && live.settings.sandbox.name !== 'none') return consult();
   const { journal } = live.run;
   const route = live.settings.routes[turn.stage];
   const wasAgent = journal.all('agent-started').some(({ conversation }) => conversation === turn.conversation);

@@ -1,10 +1,9 @@
 // The steps of a coding task. Their names and results are stored format.
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Consultation, consult } from '../../agent/consult.ts';
-import { instructed } from '../../agent/task-instructions.ts';
 import { runFolder } from '../../config/state-folder.ts';
-import type { Role } from '../../core/backend.ts';
 import { clip } from '../../core/clip.ts';
 import type { Finish } from '../../core/events.ts';
 import { Halt } from '../../core/run.ts';
@@ -24,8 +23,10 @@ import { leaksCredential, reading } from './guards.ts';
 import { lackOfTests } from './lack-of-tests.ts';
 import { withLinesRead } from './relevant-files/planned.ts';
 import { findRelevantFiles, showRelevantFiles } from './relevant-files/relevant-files.ts';
+import { consultReviewers } from './reviewing.ts';
 import { implementer, planner, reviewer } from './roles.ts';
 import type { Screened, Task, TaskInput, TaskResult } from './task.ts';
+import { briefed } from './task.ts';
 
 const MAX_LISTED_FAILURES = 20;
 
@@ -65,10 +66,6 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
     return { text: lines.join('\n') || 'None were found.', leads };
   });
 }
-
-/** The one place where a task's role gets its instructions. */
-export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
-  instructed(role, live.host, { folder: input.folder, trees: project.trees, base });
 
 export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish> {
   const { live, input, project, base } = task;
@@ -139,14 +136,11 @@ export const messagesTo = ({ live, input }: Task): string[] => [
 
 /** Each review has a fresh conversation, and sees nothing of what the implementer said. */
 export function review(task: Task, receipt: Receipt): Promise<Finish> {
-  const { live, project, base } = task;
   const prompt = async (room: number): Promise<string> =>
     fill(reviewPrompt, { task: messagesTo(task).join('\n\n'), evidence: await evidenceFor(task, receipt, room) });
-  return live.run.step('review', async (key) => {
-    const workspace = await project.workspace(base);
-    const turn = { stage: 'review', conversation: key, tree: receipt.tree } as const;
-    const role = await briefed(task, reviewer);
-    return reading(task, turn, () => consult(live, { ...turn, key, role, workspace, prompt }));
+  return task.live.run.step('review', async (key) => {
+    const seats = [{ role: reviewer, conversation: key }];
+    return (await consultReviewers(task, { key, seats, tree: receipt.tree, prompt }))[0] as Finish;
   });
 }
 

@@ -1,3 +1,5 @@
+import { instructed } from '../../agent/task-instructions.ts';
+import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import type { Conflict } from '../../git/apply.ts';
@@ -27,6 +29,8 @@ export interface Task {
   landed: string;
   /** What needs a person goes to them in a draft pull request, and so needs no gate here. */
   deliversDraft?: boolean;
+  /** Set where a person directs the work step by step, and so may be editing the workspace too. */
+  isDirected?: boolean;
   /** The planner's words. */
   plan?: string;
   approvals?: Approval[];
@@ -64,3 +68,7 @@ export interface TaskResult {
   /** Why the last attempt to apply the patch changed nothing. `branch` is checked out, and is not the task's. */
   conflicts?: (Conflict & { branch?: string })[] | undefined;
 }
+
+/** The one place where a task's role gets its instructions. */
+export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
+  instructed(role, live.host, { folder: input.folder, trees: project.trees, base });

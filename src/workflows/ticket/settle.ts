@@ -1,8 +1,8 @@
 // An unattended task's side of the repair loop: the receipt first, then the review, then a person.
+
 import { clip } from '../../core/clip.ts';
 import type { Finish, Question } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
-import type { ReviewVerdict } from '../../tools/verdict.ts';
 import { ALL_ROUNDS, type Concern, decide, MAX_REPAIRS, type Rounds } from '../../verify/policy.ts';
 import {
   describeConcerns,
@@ -15,6 +15,7 @@ import {
 import { mayBeDeclined, promptFor, repairLoop } from '../task/repair-loop.ts';
 import { messagesTo, review, savePatch, work } from '../task/steps.ts';
 import type { Screened, Task, TaskOutcome, TaskResult } from '../task/task.ts';
+import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { type Verification, verify } from '../task/verification.ts';
 
 const LEAK =
@@ -76,15 +77,15 @@ async function concernsOf(candidate: Candidate): Promise<Concern[]> {
 
 function objections(review: Finish | undefined): Concern[] {
   if (!review) return [];
-  if (review.kind !== 'answered')
-    return [{ cause: 'stopped', reason: `The reviewer gave no verdict: ${review.reason}.` }];
-  const { approved, summary, findings } = review.result as ReviewVerdict;
+  const verdict = verdictOf(review);
+  if (!verdict) {
+    const why = review.kind === 'answered' ? review.text : review.reason;
+    return [{ cause: 'stopped', reason: `The reviewer gave no verdict: ${why}.` }];
+  }
+  const { approved, summary, findings } = verdict;
+  if (approved) return [];
   const critical = findings.find(({ severity }) => severity === 'critical');
-  if (approved && !critical) return [];
-  const listed = findings.map(({ severity, title, detail, path, line }) => {
-    const place = path ? ` (${[path, line].filter(Boolean).join(':')})` : '';
-    return `- ${severity}: ${title}${place}. ${detail}`;
-  });
+  const listed = findings.map((finding) => `- ${findingInWords(finding)}`);
   const reason = critical
     ? `The review has a critical finding: ${critical.title}`
     : `The review rejected it: ${summary}`;
@@ -147,7 +148,8 @@ function resultOf(candidate: Candidate): TaskResult {
 
 function evidenceOf({ task, verification, review }: Candidate): TaskResult {
   const receipt = verification && withApprovals(task, verification.receipt);
-  if (review?.kind !== 'answered') return { receipt };
-  const { approved, summary, findings } = review.result as ReviewVerdict;
+  const verdict = verdictOf(review);
+  if (!verdict) return { receipt };
+  const { approved, summary, findings } = verdict;
   return { receipt, review: { approved, summary }, findings };
 }
