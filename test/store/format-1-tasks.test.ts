@@ -1,23 +1,15 @@
 // The fixture is what a release stored: tasks of each workflow, at each kind of gate and rest and in the middle of their
 // work, with their project and the repository that they push to. A title says where its task is. It is never made again.
-import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { openHost } from '../../src/config/host.ts';
-import { projectId } from '../../src/config/state-folder.ts';
 import { answerGate, appendTo } from '../../src/core/control.ts';
-import { findRun, listRuns } from '../../src/core/find.ts';
-import { execute } from '../../src/execution/execute.ts';
-import { openDatabase } from '../../src/store/driver.ts';
-import { workflowNamed } from '../../src/workflows/workflows.ts';
+import { findRun } from '../../src/core/find.ts';
 import { FINISH, verdict } from '../shells/cli/shop.ts';
-import { calling, model } from '../support/belay.ts';
-import { folder, git } from '../support/files.ts';
+import { calling } from '../support/belay.ts';
+import { git } from '../support/files.ts';
 import { github } from '../support/github.ts';
-
-const MADE_IN = '/tmp/belay-format-1';
-const MADE_WITH = 'http://127.0.0.1:38783';
+import { unpack } from './released.ts';
 
 /** Adds a file, and leaves `a.txt` so that each of the project's versions of `test.sh` passes. */
 function script({ tools, messages }) {
@@ -26,43 +18,10 @@ function script({ tools, messages }) {
   return calling('run', { command: `printf 'a\\nb\\n' > a.txt; touch more-${messages.length}` });
 }
 
-/** Unpacks the fixture, and changes only the folder and the model's address that it names. */
-async function unpack() {
-  const [root, server] = [folder(), await model(script)];
-  execFileSync('tar', ['xzf', 'test/store/format-1-tasks.tar.gz', '-C', root]);
-  const ids = ['shop', 'state/repositories/ada/shop'].map((path) =>
-    [MADE_IN, root].map((at) => projectId(join(at, path))),
-  );
-  const moves = [[MADE_IN, root], [MADE_WITH, server.url], ...ids];
-  for (const entry of readdirSync(root, { recursive: true, withFileTypes: true })) {
-    if (!entry.isFile() || !['.git', 'gitdir', 'alternates', 'project.json'].includes(entry.name)) continue;
-    const path = join(entry.parentPath, entry.name);
-    writeFileSync(
-      path,
-      moves.reduce((text, [from, to]) => text.replaceAll(from, to), readFileSync(path, 'utf8')),
-    );
-  }
-  for (const [from, to] of ids) renameSync(join(root, 'state/projects', from), join(root, 'state/projects', to));
-  const database = openDatabase(join(root, 'state/belay.db'));
-  for (const [from, to] of moves) database.query('UPDATE events SET data = replace(data, ?, ?)', from, to);
-  database.close();
-
-  const host = await openHost({ stateDir: join(root, 'state') });
-  onTestFinished(() => host.store.close());
-  const quiet = () => {};
-  const observer = { onEntry: quiet, onText: quiet, onProgress: quiet, onWarning: quiet };
-  async function resume({ id, created }) {
-    const workflow = await workflowNamed(created.workflow);
-    await execute(host, { created, workflow, observer, signal: new AbortController().signal });
-    return (await findRun(host.store, id)).status;
-  }
-  const rows = await listRuns(host.store);
-  const runs = await Promise.all(rows.map(async ({ id }) => (await findRun(host.store, id)).status));
-  return { root, server, host, resume, rows, runs };
-}
+const opened = () => unpack('format-1-tasks', 'http://127.0.0.1:38783', script);
 
 it('lists each stored task as its journal has it, with a cause for its stop', async () => {
-  const { rows, runs } = await unpack();
+  const { rows, runs } = await opened();
   const listed = ({ id, title, state, cause, gate, result }) => [
     id,
     title,
@@ -121,7 +80,7 @@ it('lists each stored task as its journal has it, with a cause for its stop', as
 });
 
 it('brings each stored task back to the same gate or outcome, with no new step', async () => {
-  const { host, server, resume, runs } = await unpack();
+  const { host, server, resume, runs } = await opened();
   const stopped = runs.filter(({ state, result }) => ['waiting', 'done', 'escalated'].includes(state) && result);
   expect([runs.length, stopped.length]).toEqual([46, 35]);
   for (const before of stopped) {
@@ -137,7 +96,7 @@ it('goes on with stored tasks', async () => {
   const hub = await github({ 'a.txt': '' });
   for (const [name, value] of Object.entries(hub.env)) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
-  const { root, host, resume, runs } = await unpack();
+  const { root, host, resume, runs } = await opened();
   git(join(root, 'remote.git'), 'push', '--mirror', hub.bare);
 
   /** Gives the task's gate these answers in turn, or else a message if it is at rest, and tells where it then is. */
