@@ -31,7 +31,7 @@ function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
   });
 }
 
-/** Lends a CLI outside of any run, in the sandbox that a run would have. */
+/** Calls `use` with an agent CLI that belongs to no run, in the sandbox that a run would have. */
 export async function withAgent<Result>(
   around: Surroundings,
   route: Route,
@@ -63,7 +63,7 @@ export const cliBackend =
     const { root, env } = workspace;
     const secretFiles = secretFilesOf(live, workspace);
     const secret = (await secretFiles?.list()) ?? [];
-    // Its tools are not ours, so whatever it learns of them can be caught only in what it reports.
+    // The CLI has its own tools, so a secret that it reads can be caught only in what it reports.
     host.concealValues(secret.flatMap(valuesIn));
     const mounts = [
       ...workspace.mounts.map((mount) => ({ ...mount, writable: mount.writable && access !== 'read' })),
@@ -75,7 +75,7 @@ export const cliBackend =
     return agentBackend({ agent, access, place: { root, mounts, env }, redact: host.redact, check })(turn);
   };
 
-/** A CLI cannot ask, so it gets what its role's tools could do unasked. */
+/** An agent CLI cannot stop for an approval, so it may do only what its role's tools could do without one. */
 async function accessFor({ cli, route }: Agent, { policy }: Settings, { run, toolbox }: Turn): Promise<Access> {
   const has = (tool: string): boolean => toolbox.specs.some(({ name }) => name === tool);
   const tell = async (text: string): Promise<void> => {

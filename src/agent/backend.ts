@@ -14,7 +14,7 @@ import type { Workspace } from './consult.ts';
 
 const PARAMETERS_FOR_TOOLS = 2e9;
 
-/** What answers on a route, and its window in tokens where that is known. */
+/** The backend for a route, and its context window in tokens where that is known. */
 export async function backendFor(
   live: LiveRun,
   route: Route,

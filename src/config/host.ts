@@ -20,15 +20,15 @@ export interface Surroundings {
   /** A key given by flag. It is never stored. */
   apiKey: string | undefined;
   redact: Redact;
-  /** Has a variable's value redacted from now on, whatever its name. */
+  /** Redacts this variable's value from now on, even if its name does not look like a secret's. */
   conceal(name: string): void;
-  /** Has these values redacted from now on. */
+  /** Redacts these values from now on. */
   concealValues(values: readonly string[]): void;
   /** Every value that is redacted. */
   secrets(): string[];
   /** Whether anything has been redacted yet. */
   hasRedacted(): boolean;
-  /** For a redaction that was made with other secrets than these. */
+  /** Records that some text was redacted elsewhere, with secrets that this host does not know. */
   noteRedaction(): void;
 }
 

@@ -96,7 +96,7 @@ export class Context {
     return true;
   }
 
-  /** From the cheapest loss to the dearest: old tool output, the bulk of the latest, then the older messages. */
+  /** Drops what is least missed first: old tool output, then most of the latest output, then the older messages. */
   async #makeRoom(): Promise<void> {
     const conversation = this.#conversation;
     await this.#mask(this.#startOfRecent(), 0);

@@ -39,7 +39,7 @@ export function refuseOwned({ id, owner }: Row): void {
   throw new UsageError(`Run ${id} is under way in process ${owner.pid}${owner.machine ? ` on ${owner.machine}` : ''}.`);
 }
 
-/** Makes this process the run's one owner, which fences any earlier one out. */
+/** Makes this process the run's one owner. The store refuses an earlier owner's appends from then on. */
 export function claimRun(
   store: Store,
   id: string,
@@ -53,7 +53,7 @@ export function claimRun(
   return appendTo(store, id, claim, known);
 }
 
-/** Answers a run's open gate. A gate takes one answer, however many shells offer one. */
+/** Answers a run's open gate. Only the first answer counts, however many shells offer one. */
 export async function answerGate(store: Store, id: string, answer: Answer, known?: readonly Entry[]): Promise<void> {
   const answered = ({ gate, state }: Status): Event => {
     if (gate?.id !== answer.gate) {

@@ -14,7 +14,7 @@ export interface JournalOptions {
   onEntry(entry: Entry): void;
 }
 
-/** A run's journal as its owner holds it: the fenced way to append, and what the entries so far add up to. */
+/** A run's journal in its owner's memory. It appends only while no other process has claimed the run. */
 export class Journal {
   readonly id: string;
   usage: Usage = NO_USAGE;
@@ -47,7 +47,7 @@ export class Journal {
     return entry as E & Entry;
   }
 
-  /** Takes in what others have appended: answers, messages and cancels. */
+  /** Reads what other processes have appended, such as answers, messages and cancels. */
   async catchUp(): Promise<void> {
     for (const entry of await this.#options.store.read(this.id, this.#head)) {
       if (entry.type === 'claimed') return this.fenced.abort();

@@ -42,7 +42,7 @@ interface GateOptions {
 
 const gateId = (key: string, hash: string): string => hashOf(`${key}\n${hash}`).slice(0, 8);
 
-/** What a workflow is made of: steps, gates and rests, all read back from the journal where they have happened. */
+/** Provides a workflow's steps, gates and rests. Those that have happened before are read back from the journal. */
 export class Run {
   readonly journal: Journal;
   /** Aborts when the run is interrupted or cancelled. */
@@ -108,7 +108,7 @@ export class Run {
     throw new Halt({ state: 'waiting', reason: question.title, result });
   }
 
-  /** Leaves the run at `stop` until a person asks for more, and gives that request. */
+  /** Halts the run at `stop`. Once a person has asked for more, it gives that request instead. */
   async rest(stop: Stop): Promise<EntryOf<Request['type']>> {
     const taken = this.journal.all('reopened')[this.#rests++];
     if (taken) return this.#takeUp(this.journal.entry(taken.request) as EntryOf<Request['type']>);

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { UsageError } from '../core/errors.ts';
 import { Halt } from '../core/run.ts';
 
-/** Holds a program's code to what a replay relies on. */
+/** Enforces the rules that a replay relies on in a program's own workflow, such as that steps do not nest. */
 export class Guard {
   readonly #signal: AbortSignal;
   readonly #within = new AsyncLocalStorage<string>();
@@ -14,7 +14,10 @@ export class Guard {
     this.#signal = signal;
   }
 
-  /** A halt stands even if the workflow catches it, so that no `catch` gets past a gate or a limit. */
+  /**
+   * Runs the workflow. A halt takes effect even if the workflow catches it, so that no `catch` gets past a gate or a
+   * limit.
+   */
   async around<Result>(perform: () => Promise<Result>): Promise<Result> {
     const [outcome] = await Promise.allSettled([(async () => perform())()]);
     while (this.#underWay.size > 0) await Promise.allSettled(this.#underWay);
@@ -24,7 +27,7 @@ export class Guard {
     return outcome.value;
   }
 
-  /** `alone` names what only one piece of work may have at a time. */
+  /** Runs a step or a gate. `alone` names something, such as a role, that only one of them may use at a time. */
   async admit<Result>(name: string, work: () => Promise<Result>, alone?: string): Promise<Result> {
     const outer = this.#within.getStore();
     if (outer) throw new Error(`Steps do not nest, and ${name} is inside ${outer}. Move it out.`);

@@ -25,7 +25,7 @@ export const openHarness: typeof Api.openHarness = async (options = {}) => {
   const closing = new AbortController();
   const underWay = new Set<Promise<unknown>>();
 
-  /** Does work that closing the harness interrupts, and waits for. */
+  /** Runs `work`. Closing the harness interrupts it, and waits until it has ended. */
   async function open<T>(given: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (closing.signal.aborted) throw new UsageError('The harness is closed.');
     const result = work(AbortSignal.any([closing.signal, ...(given ? [given] : [])]));

@@ -1,4 +1,5 @@
-// Tells people where an unattended run has stopped. What has been told is marked in the store; the rest is tried again.
+// Notifies people when an unattended run stops. Each notification that was sent is marked in the store, and the others
+// are tried again.
 
 import type { Host } from '../config/host.ts';
 import { messageOf } from '../core/errors.ts';

@@ -1,4 +1,4 @@
-// What runs that have stopped leave behind and nobody needs. Journals, snapshots and patches always stay.
+// Frees what stopped runs leave behind and nobody needs. Journals, snapshots and patches always stay.
 
 import type { Host } from '../config/host.ts';
 import { findRun, listRuns } from '../core/find.ts';
@@ -9,7 +9,7 @@ import { treesOf } from './change.ts';
 import { removeRun } from './remove.ts';
 
 const ENDED: readonly Status['state'][] = ['done', 'cancelled'];
-/** These wait for a person, who may never come. */
+/** A failed or escalated run waits for a person who may never come, so its workspace is freed too. */
 const STOPPED: readonly Status['state'][] = [...ENDED, 'failed', 'escalated'];
 
 /** Frees what runs that stopped before a time have left, and gives how much of each. */
@@ -28,7 +28,7 @@ export async function freeLeftovers(host: Host, before: number): Promise<{ works
   return { workspaces, blobs: await host.store.freeOutputs(ended.map(({ id }) => id)) };
 }
 
-/** A named task's workspace is not: it is a worktree of the user's, until they delete the task. */
+/** Whether a run's workspace is Belay's own. A named task's is a worktree of the user's, until they delete the task. */
 const isPrivate = ({ created }: Row): boolean => !(created.input as { branch?: string }).branch;
 
 /** Whether a workspace is as its last checkpoint has it. A person may have gone on in it by hand. */

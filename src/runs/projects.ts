@@ -68,7 +68,7 @@ export async function addProject(host: Host, path: string): Promise<ListedProjec
   return findProject(host, projectId(folder));
 }
 
-/** Only hides it: its tasks, worktrees and settings stay. */
+/** Hides a project from the list. Its tasks, worktrees and settings stay. */
 export async function removeProject(host: Host, id: string): Promise<void> {
   const { folder } = findProject(host, id);
   const busy = (await listRuns(host.store, { folder, mayGoOn: true })).find(({ owner }) => owner);

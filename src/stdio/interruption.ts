@@ -2,7 +2,9 @@ import { EXIT } from './exit.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Does work that the first signal asks to stop. What is stored is safe at any moment, so a second one just exits. */
+/**
+ * Runs `work`, which the first signal aborts. What is stored is safe at any moment, so a second signal exits at once.
+ */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const interruption = new AbortController();
   const interrupt = (): void => {

@@ -12,7 +12,7 @@ import { printReview } from './findings.ts';
 import type { Flags } from './flags.ts';
 import { type Line, type Screen, type Tone, toned } from './screen.ts';
 
-/** `done` is not green: only a green receipt is. */
+/** `done` is not shown in green, since only a green receipt may look like success. */
 export const STATE_TONES: Record<State, Tone> = {
   queued: 'plain',
   running: 'plain',

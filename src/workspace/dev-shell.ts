@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { codeOf, messageOf, UsageError } from '../core/errors.ts';
 import { scrubbed } from '../sandbox/environment.ts';
 
-/** They belong to the one shell that Nix started. */
+/** These variables describe only the shell that Nix started, so they are not kept. */
 const FLEETING = /^(_|PWD|OLDPWD|SHLVL|HOME|TE?MP(DIR)?|NIX_BUILD_TOP)$/;
 
 /**

@@ -11,11 +11,13 @@ export interface SharedRun {
   /** Whether its base is in the store. That of a task in a worktree of the user's own repository is not. */
   travels(): boolean;
   send(tip: string, parent?: string): Promise<void>;
-  /** Makes a checkpoint fit to be taken after each call of a turn, where the run needs that. */
+  /**
+   * Wraps `checkpoint` so that it can be called after each tool call. Absent where the run needs no such checkpoints.
+   */
   inTurn(checkpoint: () => Promise<unknown>): (() => Promise<void>) | undefined;
 }
 
-/** Takes in what other machines have done. If that outdates the workspace here, `readyFile` is removed. */
+/** Fetches the trees that other machines have stored. If they outdate the workspace here, `readyFile` is removed. */
 export async function share({ id, host, run }: LiveRun, trees: Trees, readyFile: string): Promise<SharedRun> {
   const { journal } = run;
   const packs: Pack[] = packsIn(journal.entries);

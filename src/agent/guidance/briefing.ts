@@ -1,4 +1,4 @@
-// What a role is told of a run's pins.
+// Adds the project's memory and a role's assigned agent, as the run pinned them, to the role's instructions.
 
 import { agentRoleOf } from '../../config/agent-roles.ts';
 import type { Host } from '../../config/host.ts';

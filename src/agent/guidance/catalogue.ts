@@ -26,7 +26,7 @@ export const SPECIALISTS: Agent[] = [
   agentFrom('rust-reviewer', rustReviewer),
 ];
 
-/** The one that `--agents-repo` names, or else the saved choice. */
+/** The agent repository that `--agents-repo` names, or else the one that was saved. */
 export function agentsRepository(host: Host): string | undefined {
   const file = agentsChoiceFile(host);
   const saved = existsSync(file) ? readJsonc(file, z.object({ repository: z.string().optional() })) : {};

@@ -35,7 +35,7 @@ export async function readMemory(host: Host, id: string | undefined): Promise<Me
 /** The bytes of a version, whose hash is its name. */
 export const encodeMemory = (version: Memory): Buffer => Buffer.from(JSON.stringify(memory.parse(version)));
 
-/** Gives its id. */
+/** Stores a version of the memory, and gives its id. */
 export async function keepVersion(host: Host, content: Buffer): Promise<string> {
   const id = hashOf(content);
   if (!existsSync(memoryFile(host, id))) await rewrite(memoryFile(host, id), undefined, () => content.toString());
@@ -93,7 +93,7 @@ export async function saveMemory(
   return id;
 }
 
-/** For future tasks. The history stays whole. */
+/** Makes an earlier version current for future tasks. No version is removed from the history. */
 export const restoreMemory = (host: Host, folder: string, seen: string | undefined, prefix: string): Promise<void> =>
   makeCurrent(host, folder, seen, findVersion(host, folder, prefix));
 
@@ -141,7 +141,7 @@ export function appendNote(
   return changeMemory(host, folder, append, origin);
 }
 
-/** The first line that is new, or else what else happened. */
+/** Describes an edit by the first line that it added, or else by the kind of change that it was. */
 function summaryOf(before: Memory, after: Memory): string {
   const known = new Set(before.notes.split('\n'));
   const added = after.notes.split('\n').find((line) => line.trim() && !known.has(line));

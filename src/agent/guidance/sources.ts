@@ -33,10 +33,10 @@ export type Source = z.infer<typeof source>;
 
 export type Freshness = 'fresh' | 'changed' | 'missing';
 
-/** Blind to line ends, which a checkout may convert. */
+/** Hashes a file without regard to its line ends, which a checkout may convert. */
 const digestOf = (content: Buffer): string => hashOf(content.toString('latin1').replaceAll('\r\n', '\n'));
 
-/** Paths as people type them, each once. */
+/** Normalises paths as people type them, and drops empty and repeated ones. */
 export const tidyPaths = (paths: readonly string[]): string[] => [
   ...new Set(paths.flatMap((path) => (path.trim() ? posix.normalize(path.trim().replaceAll('\\', '/')) : []))),
 ];

@@ -24,7 +24,7 @@ export interface Assignment {
 
 /** A run that serves one task of its parent's call. Only the parent's owner takes it further. */
 export class Child {
-  /** Derived, so that a call that runs again finds the same children. */
+  /** It is derived from the call, so that a call that runs again finds the same children. */
   readonly id: string;
   readonly #parent: LiveRun;
   readonly #assignment: Assignment;
@@ -36,7 +36,7 @@ export class Child {
     this.id = hashOf([parent.id, assignment.step, assignment.call, assignment.index].join('\n')).slice(0, 10);
   }
 
-  /** Takes it as far as it goes, and has the parent's journal say so. */
+  /** Runs the subagent until it stops, and records its cost and its end in the parent's journal. */
   async advance(attend: Attend | undefined): Promise<Status> {
     const { host, run } = this.#parent;
     await this.#create();
@@ -53,7 +53,10 @@ export class Child {
     return status;
   }
 
-  /** Puts its gate as one of the parent's, which is the run that people follow. Halts if there is no answer yet. */
+  /**
+   * Asks the subagent's question at a gate of the parent, which is the run that people follow. Halts if there is no
+   * answer yet.
+   */
   async relay({ id, hash: _, ...question }: Gate): Promise<void> {
     const { host, run } = this.#parent;
     await this.#charge();
@@ -96,7 +99,7 @@ export class Child {
     return execute(parent.host, { created, workflow, observer, parent, signal: parent.run.signal });
   }
 
-  /** Adds to the parent's cost what it has spent since the last charge: once, wherever a crash falls. */
+  /** Adds what the subagent has spent since the last time to the parent's cost. A crash cannot make it count twice. */
   #charge(): Promise<void> {
     const { host, run } = this.#parent;
     return this.#inOrder(async () => {

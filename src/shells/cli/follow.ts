@@ -43,7 +43,7 @@ export async function follow(host: Host, flags: Flags, id: string, settings?: Se
   return resultOf(stopped).conflicts ? EXIT.failed : EXIT_BY_STATE[stopped.state];
 }
 
-/** Ends a command that has found nothing for this process to do, as `follow` would have. */
+/** Reports on a run that this process has no reason to drive, and gives the exit code that `follow` would. */
 export async function standBy(host: Host, flags: Flags, id: string): Promise<number> {
   const { entries, status } = await findRun(host.store, id);
   if (flags.events) for (const entry of entries) stdout.json(entry);

@@ -28,7 +28,7 @@ export const jsonLog =
   (level, event, fields) =>
     stdout.json(redactedThroughout({ at: new Date().toISOString(), level, event, ...fields }, redact));
 
-/** One notification for a cause, however many daemons meet it and however often. */
+/** Sends one notification for a cause, however many daemons meet it and however often. */
 export async function notifyOnce({ host, warn }: Daemon, cause: string, notification: Notification): Promise<void> {
   if (await setMark(host.store, cause)) await notify(host, notification).catch((error) => warn(messageOf(error)));
 }

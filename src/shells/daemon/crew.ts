@@ -5,7 +5,7 @@ import { holdOn } from './holds.ts';
 import type { Queue } from './queue.ts';
 import { workOn } from './worker.ts';
 
-/** The runs that this process has in hand. */
+/** The runs that this process is executing. */
 export class Crew {
   readonly #daemon: Daemon;
   readonly #queue: Queue;
@@ -22,7 +22,7 @@ export class Crew {
     });
   }
 
-  /** Each settles when a run in hand has stopped. */
+  /** One promise for each of those runs, which settles when the run has stopped. */
   get endings(): Promise<void>[] {
     return [...this.#working.values()].map(({ ended }) => ended);
   }

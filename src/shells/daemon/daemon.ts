@@ -12,7 +12,7 @@ import type { Queue } from './queue.ts';
 import type { Watch } from './watch.ts';
 
 const LOOK_MS = 250;
-/** A stop is left this long to the process that made it, which may be telling of it. */
+/** The process that stopped a run gets this long to send its own notification. */
 const TELLING_MS = 30_000;
 const NEWS_MS = 24 * 60 * 60 * 1000;
 

@@ -7,7 +7,7 @@ import { isDue, unfinishedRuns } from '../../runs/schedule.ts';
 /** A command that queues a run or answers its gate may be about to go on with it itself. */
 const FIRST_REFUSAL_MS = 1000;
 
-/** Only a proposal: the claim in a run's journal decides who executes it. */
+/** A queue only proposes runs. The claim in a run's journal decides which process executes it. */
 export interface Queue {
   /** The runs that could go on now, in the order in which to take them. */
   due(): Promise<Row[]>;
@@ -15,7 +15,7 @@ export interface Queue {
   take(due: Row[], count: number): Promise<Job[]>;
 }
 
-/** A time lies ahead where the clock has been set back since, and then it is no more recent for that. */
+/** A stored time lies in the future if the clock has been set back since. That must not make it count as recent. */
 const distanceFromNow = (time: string): number => Math.abs(Date.now() - Date.parse(time));
 
 /** The queue that the runs' rows make, oldest first. */

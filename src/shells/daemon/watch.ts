@@ -78,7 +78,7 @@ export class Watch {
     }
   }
 
-  /** Once a run has its pull request, the issue has no more say. */
+  /** Cancels a run, unless it has pushed its work already. After that, a withdrawn issue changes nothing. */
   async #cancel(status: Row): Promise<void> {
     const { host, log } = this.#daemon;
     const journal = await host.store.read(status.id);

@@ -24,7 +24,7 @@ interface Job extends Doing {
   hasStopped?: boolean;
 }
 
-/** Owns the runs that this server moves on. They go on whether or not a browser is there. */
+/** Drives runs in the background of the server. They go on whether or not a browser is connected. */
 export class Runner {
   /** Emits a run's id when it has something new to show. */
   readonly changes = new EventEmitter().setMaxListeners(0);
@@ -38,7 +38,10 @@ export class Runner {
     this.#warn = warn;
   }
 
-  /** Takes a run as far as it goes, in the background. Resolves once it has an owner, or is left to the workers. */
+  /**
+   * Takes a run as far as it goes, in the background. Resolves once the run has an owner, or has been left to a
+   * daemon.
+   */
   async go(id: string, settings?: Settings): Promise<void> {
     const { store } = this.#host;
     const { entries, status } = await findRun(store, id);

@@ -120,7 +120,7 @@ export class Controller extends EventEmitter<Events> {
     this.emit('change');
   }
 
-  /** Says it once, however often it comes up. */
+  /** Shows a warning, unless the same one has been shown before. */
   warn(text: string): void {
     if (!this.#warned.has(text)) this.#tell(text, 'warn');
     this.#warned.add(text);
@@ -171,7 +171,7 @@ export class Controller extends EventEmitter<Events> {
     this.emit('change');
   }
 
-  /** Lines take effect in the order in which they were typed. */
+  /** Handles one input after the earlier ones, so that lines take effect in the order in which they were typed. */
   #inTurn(handle: () => Promise<void> | void): void {
     this.#unhandled++;
     this.#inputs = this.#inputs

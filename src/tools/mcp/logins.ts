@@ -16,7 +16,7 @@ export interface Login {
 export interface Logins {
   /** The state folder, which no command can see. */
   state: string;
-  /** Has these values redacted from now on. */
+  /** Redacts these values from now on. */
   concealValues(values: readonly string[]): void;
 }
 

@@ -52,7 +52,7 @@ export const refused = (why: string): UsageError =>
 
 const byKey = ([a]: [string, unknown], [b]: [string, unknown]): number => (a < b ? -1 : 1);
 
-/** Blind to layout and to the order of keys, which an editor may change. */
+/** Hashes JSON without regard to its layout or the order of its keys, which an editor may change. */
 const digestOf = (value: object): string =>
   hashOf(
     JSON.stringify(value, (_key, field) =>

@@ -19,7 +19,7 @@ const MAX_FILES = 500_000;
 export const creationOf = ({ entries }: CarriedTask): EntryOf<'created'> & { input: Named } =>
   entries[0] as EntryOf<'created'> & { input: Named };
 
-/** Gives whatever goes wrong in `check` as a refusal of the file. */
+/** Runs `check`, and turns any error in it into a refusal of the file. */
 export async function checking<T>(part: string, check: () => Promise<T> | T): Promise<T> {
   try {
     return await check();

@@ -50,7 +50,7 @@ export async function newAttempt(task: PhasedTask, role: Role): Promise<Attempt>
   return attempt;
 }
 
-/** Takes the worktree as it is now, and tells whether that is as it was. */
+/** Records the worktree as it is now. Gives `true` if it has not changed since the last look. */
 export async function look(attempt: Attempt): Promise<boolean> {
   const { task, tree: before } = attempt;
   const { mustConfirm, ...seen } = await task.live.run.step('look', async () => ({
@@ -108,7 +108,7 @@ function takeUp(attempt: Attempt, work: Pick<Attempt, 'tree' | 'leaks'> & { fini
   else if (finish.result) Object.assign(attempt, { result: finish.result, receipt: undefined });
 }
 
-/** What keeps the checks from being worth running. */
+/** The reason why running the checks would be pointless, if there is one. */
 export const obstacleIn = ({ leaks, obstacle }: Attempt): string | undefined => (leaks ? LEAK : obstacle);
 
 /** A role that is sent back without having to change anything may also give up. Its work then stands as it was. */

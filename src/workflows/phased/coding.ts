@@ -46,7 +46,10 @@ export async function refactor(task: PhasedTask, said?: string): Promise<PhaseEn
   return 'done';
 }
 
-/** Holds what the person has changed in the worktree to the same gates. False if they leave it uncommitted. */
+/**
+ * Puts what the person has changed in the worktree through the same checks and gates. False if they leave it
+ * uncommitted.
+ */
 export async function adoptEdits(task: PhasedTask): Promise<boolean> {
   const attempt = await newAttempt(task, implementer);
   return settle(attempt, attempt.tree, task.progress.phase ?? 'handoff', `Edit by hand: ${task.input.name}`);

@@ -98,7 +98,7 @@ function problemWith({ input, wasGreen }: PhasedTask, receipt: Receipt, names: s
     : undefined;
 }
 
-/** That no test fits is for the person to decide on. It never starts the coding. */
+/** Asks the person what to do when the author wrote no test. No answer starts the coding. */
 async function decideScope(attempt: Attempt): Promise<'left' | undefined> {
   const { task, obstacle } = attempt;
   const detail = obstacle ?? (attempt.result as SubmittedTests | undefined)?.summary ?? '';

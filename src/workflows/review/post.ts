@@ -35,7 +35,7 @@ async function comment({ live, input }: ReviewTask, pull: Pull, finding: Numbere
 
   const github = await openGitHub(live.host, { signal: live.run.signal });
   const route = { ...ownerAndRepo(pull.repository), pull_number: pull.number };
-  // Of the finding and not of the run, so that a fresh attempt or an imported copy finds it too.
+  // The marker is made from the finding and not from the run, so that a fresh attempt or an imported copy finds it too.
   const marker = `<!-- belay-finding:${hashOf(JSON.stringify([head, path, line, title, detail])).slice(0, 16)} -->`;
   const comments = await github.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', {
     ...route,

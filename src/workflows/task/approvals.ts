@@ -12,7 +12,7 @@ const TITLES: Partial<Record<Cause, string>> = {
   unproven: 'The tests do not hold the change well enough',
 };
 
-/** The gravest concern, and how many others there are. */
+/** Names the most serious concern, and says how many others there are. */
 export function headlineOf([first, ...others]: readonly Concern[]): string {
   const more = others.length > 0 ? `, with ${others.length} more to see` : '';
   return `${(first && TITLES[first.cause]) ?? 'The change needs a person'}${more}`;
@@ -35,7 +35,7 @@ export function unapproved({ approvals = [], live }: Task, tree: string, concern
   );
 }
 
-/** A new allowance. The agent is not sent back to undo what a person has accepted before. */
+/** A fresh count of repair rounds. The agent is not sent back to undo what a person has accepted before. */
 export const freshRounds = ({ approvals = [] }: Task): Rounds =>
   roundsWithout(approvals.map(({ cause }) => cause as Cause));
 

@@ -11,7 +11,7 @@ import suspicionPrompt from '../prompts/repair-suspicion.md?raw';
 /** A workflow's side of the loop. The last three give how the work ends, or nothing to have it judged again. */
 export interface Repairable<End> {
   rounds: Rounds;
-  /** What stands against the work as it is now, the gravest first. */
+  /** Lists what keeps the work from being delivered as it is now, the most serious first. */
   concerns(): Promise<Concern[]>;
   /** Gives the agent a turn, as the step of that name. */
   sendBack(step: 'repair' | 'prove', concern: Concern): Promise<void>;

@@ -42,7 +42,7 @@ export interface Work {
   tree: string;
 }
 
-/** Work, and whether it holds an agent CLI's credential. No patch is made of a tree that does. */
+/** A turn's work, and whether it holds one of the user's credentials. No patch is made of a tree that does. */
 export type Screened = Work & { leaks?: boolean };
 
 export interface TaskOutcome {

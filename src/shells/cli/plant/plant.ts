@@ -57,7 +57,10 @@ export async function plantProject(folder: string): Promise<string[]> {
   return [...Object.keys(files), tarball];
 }
 
-/** This very Belay goes with the project, which then installs the same on any machine. Gives the file's name. */
+/**
+ * Packs this Belay into the project, so that the project installs the same version on any machine. Gives the file's
+ * name.
+ */
 async function packInto(vendor: string): Promise<string> {
   const cwd = dirname(createRequire(import.meta.url).resolve('belay-harness/package.json'));
   const args = [
