@@ -3,13 +3,25 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import type { Host, Surroundings } from './host.ts';
+import { standInsFolder } from './plain-folders.ts';
+import { readText } from './text-file.ts';
 
 /** The real path, since file tools and sandboxes judge by those. */
 export const stateFolder = ({ places }: Surroundings): string => realpathSync(places.state);
 
 export const runFolder = (host: Host, id: string): string => join(stateFolder(host), 'runs', id);
 
-export const workspaceFolder = (host: Host, id: string): string => join(runFolder(host, id), 'workspace');
+/** Names the stand-in that holds a run's workspace, where the run's own folder does not. */
+export const standInFile = (host: Host, id: string): string => join(runFolder(host, id), 'stand-in');
+
+export const standInOf = (host: Host, id: string): string | undefined => readText(standInFile(host, id)) || undefined;
+
+/** The workspace itself, or a link to it. */
+export const workspaceEntry = (host: Host, id: string): string => join(runFolder(host, id), 'workspace');
+
+/** The real path of a run's workspace. */
+export const workspaceFolder = (host: Host, id: string): string =>
+  join(standInOf(host, id) ?? runFolder(host, id), 'workspace');
 
 /** What a task has written down for people. */
 export const reportsFolder = (host: Host, id: string): string => join(runFolder(host, id), 'reports');
@@ -60,5 +72,5 @@ export const agentHome = (host: Surroundings, name: string): string =>
 /** What no agent may see. A config file that the user named may lie in any folder, so there only the files count. */
 export const privatePaths = ({ places }: Surroundings): string[] =>
   places.configNamed
-    ? [places.state, places.configFile, join(places.configFolder, '.env')]
-    : [places.state, places.configFolder];
+    ? [places.state, standInsFolder(), places.configFile, join(places.configFolder, '.env')]
+    : [places.state, standInsFolder(), places.configFolder];

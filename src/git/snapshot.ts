@@ -36,16 +36,16 @@ interface Scope {
 
 /**
  * The user's folder as it is now: tracked files and whatever is not ignored, with those of submodules as plain files.
- * It only reads. `except` is a folder that stays out, should it lie inside.
+ * It only reads. `except` names folders that stay out, should they lie inside.
  */
 export async function snapshotFolder(
   trees: Trees,
   folder: string,
-  except: string,
+  except: string | readonly string[],
   { also = [], gigabytes, secretsAmong, lent = [] }: Scope = {},
 ): Promise<string> {
   await recordOuterRules(trees, folder, lent.map(toBytes));
-  const left = toBytes(`${relative(folder, except)}/`);
+  const left = [except].flat().map((each) => toBytes(`${relative(folder, each)}/`));
   return record(trees, folder, join(trees.gitDir, 'folder-index'), {
     async list(at) {
       const paths = await usersFiles(trees, at);
@@ -56,7 +56,7 @@ export async function snapshotFolder(
     },
     tracked: also.map(toBytes),
     gigabytes,
-    leaves: (path) => path.startsWith(left),
+    leaves: (path) => left.some((each) => path.startsWith(each)),
   });
 }
 

@@ -1,13 +1,14 @@
 import { clip } from '../core/clip.ts';
 import { advise } from './advice/advise.ts';
 import { describeAdvice } from './advice/config.ts';
+import { labelOf, partsOf, SETUP } from './check-label.ts';
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
 import { failureOutput } from './failure-output.ts';
 import type { Advice, TestResult } from './receipt.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
-import { type CheckRun, recallTrial, SETUP } from './trial.ts';
+import { type CheckRun, recallTrial } from './trial.ts';
 import type { Verifier } from './verifier.ts';
 
 const FAILED_ASSERTION = /\bAssertion(Error| .*failed)|\bexpected\b.*\b(got|but|to)\b|\bFAIL(ED)?\b|^not ok\b/m;
@@ -38,7 +39,7 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
   const advice = await advise(verifier, surveyed.source, trial);
   const cause = trial.map((check) => problemOf(verifier, check)).find(Boolean);
   const problem = cause && `${cause}\n${describeAdvice(advice)}`.trim();
-  const commands = surveyed.checks.map(({ command }) => command);
+  const commands = [...new Set(surveyed.checks.map((check) => partsOf(check).typed))];
   const tests = trial.flatMap(({ tests = [] }) => tests);
   const testsRun = tests.filter(({ path, outcome }) => path.length > 0 && outcome !== 'skipped').length;
   const isTested = testsRun > 0 || trial.some((check) => mayHaveRunTests(verifier, check));
@@ -66,21 +67,23 @@ function mayHaveRunTests({ settings }: Verifier, { kind, outcome, output = '', t
 function whyUntested(trial: readonly CheckRun[]): string {
   const failed = trial.find(({ outcome, kind }) => outcome !== 'passed' && kind !== 'lint');
   if (!failed) return 'No tests were found, so nothing would show that a change is right.';
-  return `\`${failed.command}\` fails before any change, and no test was seen to run:\n${clip(failed.output ?? '', 2000).trim()}`;
+  return `${labelOf(failed)} fails before any change, and no test was seen to run:\n${clip(failed.output ?? '', 2000).trim()}`;
 }
 
-function problemOf(verifier: Verifier, { name, command, outcome, output }: CheckRun): string | undefined {
+function problemOf(verifier: Verifier, check: CheckRun): string | undefined {
+  const { name, outcome, output } = check;
   const instead = 'or name other checks with --verify or `verify.commands` in the config';
   if (outcome === 'timed-out') {
-    return `\`${command}\` did not end within ${timeoutOf(verifier)} s. Raise \`verify.timeout\` in the config, ${instead}.`;
+    return `${labelOf(check)} did not end within ${timeoutOf(verifier)} s. Raise \`verify.timeout\` in the config, ${instead}.`;
   }
   if (outcome !== 'not-started') return undefined;
   if (name === SETUP.name) return output;
-  return `\`${command}\` could not start:\n${output}\nInstall the program or declare it as a dependency, ${instead}.`;
+  return `${labelOf(check)} could not start:\n${output}\nInstall the program or declare it as a dependency, ${instead}.`;
 }
 
-function failuresOf({ command, outcome, tests = [] }: CheckRun): string[] {
+function failuresOf(check: CheckRun): string[] {
+  const { outcome, tests = [] } = check;
   const failed = tests.filter((test) => test.outcome === 'failed');
   if (failed.length > 0) return failed.map(({ file, path }) => nameOf({ file, name: path.join(' > ') }));
-  return outcome === 'passed' ? [] : [command];
+  return outcome === 'passed' ? [] : [labelOf(check, '')];
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdtempSync, readdirSync, renameSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
-import { prunePlainFolders } from './plain-path.ts';
+import { dirname, join } from 'node:path';
+import { pruneStandIns } from './plain-path.ts';
 import { remove } from './site.ts';
 
 /** Whether the cache has an entry. Asking counts as a use, which keeps it from being pruned. */
@@ -24,6 +24,6 @@ export async function pruneCache(cache: string, before: number): Promise<number>
   const trash = mkdtempSync(join(cache, 'trash-'));
   for (const [n, entry] of unused.entries()) if (existsSync(entry)) renameSync(entry, join(trash, String(n)));
   for (const kind of folders()) if (kind.startsWith('trash-')) await remove(join(cache, kind));
-  await prunePlainFolders();
+  await pruneStandIns(dirname(cache));
   return unused.length;
 }

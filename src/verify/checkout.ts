@@ -42,7 +42,7 @@ export function withCheckout<T>(
     if (!inventory) return result;
     fs.writeFileSync(inventoryFile(site), JSON.stringify(inventory));
     fs.mkdirSync(dirname(spare), { recursive: true });
-    await fs.promises.rename(root, spare).catch(() => {}); // Another process has left one.
+    await fs.promises.rename(root, spare).catch(() => {}); // Another process has left one, or the cache is on another disk.
     return result;
   });
 }

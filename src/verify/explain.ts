@@ -1,6 +1,7 @@
 // A receipt in words. Pure, and light to import.
 import { clip } from '../core/clip.ts';
 import { describeAdvice } from './advice/config.ts';
+import { causeOfSetup, labelOf, SETUP } from './check-label.ts';
 import { placeOf, proofInWords, standingOf } from './proof/words.ts';
 import type { CheckOutcome, CheckResult, Excuse, Flaw, Receipt, TestResult, Verdict } from './receipt.ts';
 
@@ -11,6 +12,7 @@ export interface Line {
 
 const ALL_PASS = 'Every check passes.';
 const MAX_LISTED = 8;
+const MAX_OUTPUT = 1200;
 const MAX_BRIEF = 12_000;
 /** These are most of a failed test's output, and a small model copies them instead of reading the rest. */
 const NODES_OWN_FRAME = /\n +at (?:[^\n(]*\()?node:[\w/:]+\)?/g;
@@ -43,7 +45,7 @@ const OUTCOMES: Record<CheckOutcome, string> = {
 
 const EXCUSES: Record<Excuse, string> = {
   'not-run': 'was not run, as it cannot start here or needs the network',
-  'fails-on-base': 'is not counted, as it fails on the base and may not be one of the checks that the project keeps',
+  'fails-on-base': 'is not counted: it failed before any change, and the project may run it otherwise, or not at all',
 };
 
 export const nameOf = ({ file, name }: Pick<TestResult, 'file' | 'name'>): string =>
@@ -61,8 +63,22 @@ const listed = (names: readonly string[]): string =>
 export const flakyIn = (tests: readonly TestResult[]): string =>
   listed(tests.filter(({ flaky }) => flaky).map((test) => oneLine(nameOf(test))));
 
-function checkSays({ flaw, candidate, excused }: CheckResult): string {
+const labelled = (check: CheckResult, mark?: string): string => oneLine(labelOf(check, mark));
+
+/** Where nothing has changed, there is no base to compare with: what fails simply fails. */
+export function withoutComparison<Results extends Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base'>>(results: Results): Results {
+  if (results.tree !== results.base) return results;
+  const plain = <Result extends { flaw?: Flaw }>(result: Result): Result =>
+    result.flaw === 'still-fails' ? { ...result, flaw: 'fails' } : result;
+  return { ...results, checks: results.checks.map(plain), tests: results.tests.map(plain) };
+}
+
+/** A sentence on a set-up that failed, with the cause. */
+export const setupFinding = ({ output = '' }: CheckResult): string => `No check could run. ${oneLine(causeOfSetup(output))}`;
+
+function checkSays({ name, flaw, candidate, excused }: CheckResult): string {
   if (excused) return EXCUSES[excused];
+  if (name === SETUP.name && candidate && flaw !== 'still-fails') return 'failed';
   return flaw && flaw !== 'fails' ? FLAWS[flaw].one : OUTCOMES[candidate ?? 'not-started'];
 }
 
@@ -73,14 +89,15 @@ const inFolder = ({ package: folder }: CheckResult): string => (folder === '.' ?
 
 /** The commands of the checks that do not bear on the verdict, or nothing. */
 export const excusedIn = (checks: readonly CheckResult[]): string =>
-  listed(checks.filter(({ excused }) => excused).map((check) => `\`${oneLine(check.command)}\`${inFolder(check)}`));
+  listed(checks.filter(({ excused }) => excused).map((check) => `${labelled(check)}${inFolder(check)}`));
 
 /** A sentence for each of these flaws that occurs. It names tests where it can, and checks otherwise. */
 export function findingsOf({ checks, tests }: Pick<Receipt, 'checks' | 'tests'>, flaws: readonly Flaw[]): string[] {
   return flaws.flatMap((flaw) => {
     const [test, ...others] = tests.filter((each) => each.flaw === flaw);
     const check = checks.find((each) => each.flaw === flaw);
-    if (!test) return check ? `\`${oneLine(check.command)}\` ${checkSays(check)}.` : [];
+    if (!test && check?.name === SETUP.name && flaw === 'fails') return setupFinding(check);
+    if (!test) return check ? `${labelled(check)} ${checkSays(check)}.` : [];
     const name = `"${oneLine(nameOf(test))}"`;
     const { one, many } = FLAWS[flaw];
     return others.length > 0 ? `${name} and ${count(others.length, 'other test')} ${many}.` : `${name} ${one}.`;
@@ -94,15 +111,16 @@ const flawed = (tests: readonly TestResult[]): (TestResult & { flaw: Flaw })[] =
   );
 
 export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline: string; lines: Line[] } {
-  const { verdict, checks, tests, protectedChanges } = receipt;
+  const { verdict, checks, tests, protectedChanges, onlyInCi } = withoutComparison(receipt);
   const lines: Line[] = [];
   const say = (tone: Line['tone'], text: string): number => lines.push({ tone, text });
 
   lines.push(...aboutTheChange(receipt));
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
-    say(check.excused ? 'warn' : tone, `${oneLine(check.command)}${inFolder(check)}: ${checkSays(check)}`);
-    if (check.candidate === 'not-started' && check.output) say('plain', oneLine(check.output));
+    say(check.excused ? 'warn' : tone, `${labelled(check, '')}${inFolder(check)}: ${checkSays(check)}`);
+    if (check.candidate !== 'not-started' || !check.output) continue;
+    for (const line of clip(check.output, MAX_OUTPUT).split('\n')) if (line.trim()) say('plain', `  ${oneLine(line)}`);
   }
   const tally = (['passed', 'failed', 'skipped'] as const).flatMap((outcome) => {
     const { length } = tests.filter(({ candidate }) => candidate === outcome);
@@ -128,6 +146,7 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   const changes = protectedChanges.map(({ path, change }) => `${oneLine(path)} (${change})`);
   if (changes.length > 0) say(verdict === 'tests-changed' ? 'warn' : 'plain', `Protected files: ${listed(changes)}`);
   if (receipt.unaffected) say('warn', `Not checked, as unaffected: ${listed(receipt.unaffected.map(oneLine))}`);
+  if (onlyInCi) say('warn', `Not run, though CI runs it: ${listed(onlyInCi.map(oneLine))}`);
   if (receipt.dependenciesChanged) say('warn', 'Dependencies changed');
   for (const line of describeAdvice(receipt.advice).split('\n')) if (line) say('warn', line);
   say(receipt.sandbox === 'none' ? 'warn' : 'plain', `Tree ${receipt.tree.slice(0, 12)}, sandbox: ${receipt.sandbox}`);
@@ -173,7 +192,8 @@ function aboutTheChange({ proof, suspicions = [], approved = [] }: Receipt): Lin
 }
 
 /** What a model needs in order to mend a red receipt. */
-export function repairBrief({ reason, checks, tests }: Receipt): string {
+export function repairBrief(receipt: Receipt): string {
+  const { reason, checks, tests } = withoutComparison(receipt);
   const faults = flawed(tests);
   const shown = faults.slice(0, MAX_LISTED);
   const isExplained = shown.some(({ flaw, detail }) => flaw === 'fails' && detail);
@@ -183,7 +203,7 @@ export function repairBrief({ reason, checks, tests }: Receipt): string {
     reason,
     ...shown.map((test) => `${nameOf(test)}: ${testSays(test)}\n${test.detail ?? ''}`.trim()),
     ...(faults.length > shown.length ? [`... and ${count(faults.length - shown.length, 'more test')}.`] : []),
-    ...checks.filter(({ flaw }) => flaw).map((check) => `\`${check.command}\` ${checkSays(check)}\n${outputOf(check)}`),
+    ...checks.filter(({ flaw }) => flaw).map((check) => `${labelOf(check)} ${checkSays(check)}\n${outputOf(check)}`),
   ];
   return clip(sections.join('\n\n').trim(), MAX_BRIEF);
 }

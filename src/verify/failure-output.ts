@@ -1,5 +1,6 @@
 import { clip } from '../core/clip.ts';
 import { fenced } from '../core/fence.ts';
+import { labelOf } from './check-label.ts';
 import { nameOf } from './explain.ts';
 import type { Trial } from './trial.ts';
 
@@ -8,9 +9,10 @@ const MOST_CHARACTERS = 4000;
 
 /** What the first failures of a trial printed, for a model that would otherwise run the checks to find out. */
 export function failureOutput(trial: Trial): string {
-  const failures = trial.flatMap(({ command, outcome, output, tests = [] }) => {
+  const failures = trial.flatMap((check) => {
+    const { outcome, output, tests = [] } = check;
     const failed = tests.filter((test) => test.outcome === 'failed' && test.detail);
-    if (failed.length === 0) return outcome !== 'passed' && output ? [{ name: command, text: output }] : [];
+    if (failed.length === 0) return outcome !== 'passed' && output ? [{ name: labelOf(check, ''), text: output }] : [];
     return failed.map(({ file, path, detail = '' }) => ({
       name: nameOf({ file, name: path.join(' > ') }),
       text: detail,

@@ -153,6 +153,8 @@ export interface Receipt {
   protectedChanges: ProtectedChange[];
   /** The packages whose checks were left out, because the change does not affect them. */
   unaffected?: string[];
+  /** The commands for other tests that the project's CI runs, and these checks do not. Absent where there is none. */
+  onlyInCi?: string[];
   /** Empty where the project has no checks. */
   checks: CheckResult[];
   tests: TestResult[];

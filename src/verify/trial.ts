@@ -6,6 +6,7 @@ import { hashOf } from '../core/hash.ts';
 import type { Command } from '../core/sandbox.ts';
 import { objectsMount } from '../git/disposable.ts';
 import { isCached } from './cache.ts';
+import { labelOf, SETUP } from './check-label.ts';
 import { withCheckout } from './checkout.ts';
 import { allOf, fetchDependencies, installDependencies } from './dependencies.ts';
 import type { CheckOutcome } from './receipt.ts';
@@ -62,9 +63,6 @@ export function timeLimitsFrom({ settings }: Verifier, base: Trial): TrialOption
   };
 }
 
-/** Stands in for all checks where the manifests or the install are at fault. */
-export const SETUP = { name: 'set-up', package: '.', command: 'install dependencies' };
-
 /** A trial of this tree from the cache, or else a new one. */
 export async function recallTrial(
   verifier: Verifier,
@@ -117,7 +115,7 @@ async function runChecks(verifier: Verifier, survey: Survey, label: string, opti
       const needs = await installDependencies(site, parts);
       const trial: Trial = [];
       for (const check of survey.checks) {
-        verifier.onProgress(`Running ${check.command} on ${label}`);
+        verifier.onProgress(`Running ${labelOf(check, '')} on ${label}`);
         const run = await withFolder(verifier, 'reports', (reports) =>
           runCheck(site, check, { needs, reports, source: survey.source, options }),
         );

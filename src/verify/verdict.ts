@@ -1,4 +1,5 @@
-import { excusedIn, findingsOf, flakyIn } from './explain.ts';
+import { labelOf, SETUP } from './check-label.ts';
+import { excusedIn, findingsOf, flakyIn, setupFinding, withoutComparison } from './explain.ts';
 import type { Flaw, Receipt, Suspicion, Verdict } from './receipt.ts';
 
 type Facts = Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base' | 'advice' | 'suspicions'>;
@@ -6,7 +7,7 @@ type Judgement = Pick<Receipt, 'verdict' | 'reason'>;
 
 /** Where checks fail, the reason starts with what a reader could otherwise take for the fault of a change. */
 export function judge(facts: Facts): Judgement {
-  const { verdict, reason } = firstThatFits(facts);
+  const { verdict, reason } = firstThatFits(withoutComparison(facts));
   const { checks, tree, base, advice = [] } = facts;
   const failsUnchanged = tree === base && [...checks, ...facts.tests].some(({ flaw }) => flaw === 'still-fails');
   const opening = failsUnchanged ? ['Nothing has changed: the checks already fail on this tree.'] : [];
@@ -35,23 +36,23 @@ function firstThatFits({ checks, tests, tree, base, suspicions = [] }: Facts): J
   const flaky = flakyIn(tests);
   const excused = excusedIn(checks);
   const passing = excused
-    ? `Apart from ${excused}, which Belay only guessed, every check passes`
+    ? `Apart from ${excused}, which is not counted, every check passes`
     : 'Every check passes';
   const failsOnBoth = checks.every((check) => [check.base, check.candidate].every((is) => is && is !== 'passed'));
   const ranTests = tests.some((test) => test.name && (test.base || test.candidate));
   const isDemanded = [...checks, ...tests].some(({ flaw }) => flaw === 'not-found' || flaw === 'fails-as-required');
 
-  if (checks.length === 0 && !isDemanded) {
+  const [first] = checks;
+  if (!first && !isDemanded) {
     return { verdict: 'unchecked', reason: 'No checks or tests were found. Name a command with --verify.' };
   }
-  if (failsOnBoth && !ranTests && !isDemanded) {
+  if (first && failsOnBoth && !ranTests && !isDemanded) {
     const when = tree === base ? '' : ' with and without the change';
-    const reason = `\`${checks[0]?.command}\` fails${when}, and no test was seen to run.`;
-    return { verdict: 'unchecked', reason };
+    const reason = `${labelOf(first)} fails${when}, and no test was seen to run.`;
+    return { verdict: 'unchecked', reason: first.name === SETUP.name ? setupFinding(first) : reason };
   }
   return (
     because('red', 'not-found', 'fails', 'must-fail', 'vanished') ??
-    (tree === base ? because('red', 'still-fails') : undefined) ??
     suspected(suspicions) ??
     because('tests-changed', 'removed', 'skipped', 'fails-frozen', 'altered') ??
     because('no-worse', 'still-fails', 'fails-as-required') ?? {

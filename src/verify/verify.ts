@@ -1,6 +1,7 @@
 import { changesBetween } from '../git/trees.ts';
 import { advise } from './advice/advise.ts';
 import { unaffected } from './affected.ts';
+import { testsOnlyInCi } from './ci/not-run.ts';
 import { compare, type Evidence } from './compare.ts';
 import { settleChance } from './flaky.ts';
 import { inlineChanges } from './inline.ts';
@@ -96,6 +97,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     return prove(verifier, { subject: candidate, changed, touchedTests, results: facts, tryWithoutChange });
   }
   const proof = await proveChange();
+  const onlyInCi = verifier.settings.commands?.length ? [] : await testsOnlyInCi(candidate);
   verifier.signal.throwIfAborted();
   return {
     ...judgement,
@@ -107,6 +109,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     dependenciesChanged: dependenciesOf(base) !== dependenciesOf(candidate),
     protectedChanges: [...restored.changes, ...inline.changes, ...unsilenced.changes],
     ...(skipped.size > 0 && { unaffected: [...skipped].sort() }),
+    ...(onlyInCi.length > 0 && { onlyInCi }),
     ...facts,
   };
 }

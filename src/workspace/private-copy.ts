@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../config/host.ts';
+import { makeStandIn, plainPathFor } from '../config/plain-folders.ts';
 import { cacheFolder, repositoryFolder, stateFolder, treesFolder } from '../config/state-folder.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { fetchClone, remoteFor } from '../git/clone.ts';
@@ -8,6 +9,7 @@ import { lendGit, objectsMount } from '../git/disposable.ts';
 import { fetchedHistory, type History, historyOf } from '../git/history.ts';
 import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { provision } from '../verify/dependencies.ts';
+import { removeStandIn } from '../verify/plain-path.ts';
 import { remove, SetupError } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
 import { snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
@@ -32,8 +34,13 @@ export async function withPrivateCopy<T>(host: Host, request: Request, use: (cop
   const parent = keep ? join(stateFolder(host), 'kept') : join(cache, 'scratch');
   mkdirSync(parent, { recursive: true });
   const place = mkdtempSync(join(parent, 'sandbox-'));
-  const [root, scratch] = [join(place, 'workspace'), join(place, 'scratch')];
+  const plain = plainPathFor(place);
+  const [root, scratch] = [join(plain, 'workspace'), join(place, 'scratch')];
   try {
+    if (plain !== place) {
+      makeStandIn(plain, place);
+      symlinkSync(root, join(place, 'workspace'));
+    }
     await checkOut(trees, tree, root);
     await lendGit(trees, tree, root, history);
     const folder = 'folder' in source ? source.folder : root;
@@ -47,6 +54,7 @@ export async function withPrivateCopy<T>(host: Host, request: Request, use: (cop
     });
     return await use({ root, env, mounts: [{ path: root, writable: true }, objectsMount(trees), ...mounts] });
   } finally {
+    if (!keep && plain !== place) await removeStandIn(plain);
     await remove(keep ? scratch : place);
   }
 }

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Workspace } from '../agent/consult.ts';
 import type { Host } from '../config/host.ts';
-import { cacheFolder, runFolder, treesFolder, workspaceFolder } from '../config/state-folder.ts';
+import { makeStandIn, plainPathFor, tidyAfter } from '../config/plain-folders.ts';
+import { cacheFolder, runFolder, standInFile, standInOf, treesFolder, workspaceEntry, workspaceFolder } from '../config/state-folder.ts';
 import { once } from '../core/once.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { oneAtATime } from '../core/slots.ts';
@@ -61,13 +62,24 @@ const indexFile = (host: Host, id: string): string => join(runFolder(host, id), 
 const readyFile = (host: Host, id: string): string => join(runFolder(host, id), 'workspace-ready');
 
 export const hasWorkspace = (host: Host, id: string): boolean =>
-  existsSync(readyFile(host, id)) && existsSync(workspaceFolder(host, id));
+  existsSync(readyFile(host, id)) && existsSync(workspaceEntry(host, id));
+
+/** Settles where a task's workspace lies. One that has ever been made keeps its place, by which git may know it. */
+export function placeWorkspace(host: Host, id: string): void {
+  const own = runFolder(host, id);
+  mkdirSync(own, { recursive: true });
+  if (standInOf(host, id) || [indexFile(host, id), workspaceEntry(host, id)].some(existsSync)) return;
+  const plain = plainPathFor(own);
+  if (plain !== own) writeFileSync(standInFile(host, id), plain, { flush: true });
+}
 
 /** Removes a task's workspace. The next step that needs one rebuilds it from the last checkpoint. */
 export function dropWorkspace(host: Host, id: string): void {
-  for (const path of [readyFile(host, id), workspaceFolder(host, id), besideOf(workspaceFolder(host, id))]) {
+  const [entry, plain] = [workspaceEntry(host, id), standInOf(host, id)];
+  for (const path of [readyFile(host, id), entry, plain ?? besideOf(entry)]) {
     rmSync(path, { recursive: true, force: true, maxRetries: 10 });
   }
+  if (plain) tidyAfter(plain);
 }
 
 const snapshotOf = (host: Host, id: string, trees: Trees, base: string): Promise<string> =>
@@ -85,7 +97,12 @@ export async function buildWorkspace(
   tree: string,
   attach: () => Promise<void>,
 ): Promise<void> {
-  mkdirSync(runFolder(host, id), { recursive: true });
+  placeWorkspace(host, id);
+  const plain = standInOf(host, id);
+  if (plain) {
+    makeStandIn(plain, runFolder(host, id));
+    symlinkSync(workspaceFolder(host, id), workspaceEntry(host, id));
+  }
   await attach();
   await checkOut(trees, tree, workspaceFolder(host, id), indexFile(host, id));
   writeFileSync(readyFile(host, id), '');
@@ -97,8 +114,8 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   let start: Start | undefined;
   const history = once(() => pinnedHistory(host, id, trees, folder, start));
   const git = ownGit ?? lentGit(trees, history);
+  placeWorkspace(host, id);
   const root = workspaceFolder(host, id);
-  mkdirSync(runFolder(host, id), { recursive: true });
   const shared =
     host.store.sharing && (await (await import('./shared-run.ts')).share(live, trees, readyFile(host, id)));
   const sandbox = once(async () => {

@@ -6,7 +6,8 @@ import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '..
 import { findSecretFiles } from '../config/find-secret-files.ts';
 import type { Host } from '../config/host.ts';
 import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../config/secret-files.ts';
-import { scratchFolder, stateFolder } from '../config/state-folder.ts';
+import { standInsFolder } from '../config/plain-folders.ts';
+import { scratchFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
 import type { VerifySettings } from '../config/verify-settings.ts';
 import { orWarn } from '../config/warning.ts';
 import { hashOf } from '../core/hash.ts';
@@ -50,7 +51,8 @@ export function secretFilesOf(
 ): SecretFiles | undefined {
   const { host } = live;
   const { secretFiles, verify } = live.settings;
-  if (isWithin(stateFolder(host), folder) && !untrackedAmong) return undefined;
+  const isOurs = isWithin(stateFolder(host), folder) || folder === workspaceFolder(host, (live.parent ?? live).id);
+  if (isOurs && !untrackedAmong) return undefined;
   /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
   const made = new Map<string, string>();
   const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
@@ -148,7 +150,7 @@ export async function snapshotUsersFolder(
     if (missed.length > 0) onLeftOut?.(missed);
     return found;
   }
-  return snapshotFolder(trees, folder, stateFolder(host), { ...rest, lent, secretsAmong });
+  return snapshotFolder(trees, folder, [stateFolder(host), standInsFolder()], { ...rest, lent, secretsAmong });
 }
 
 /** What a person is told of files that a snapshot has left out. */

@@ -4,7 +4,7 @@ import type { LiveRun } from '../execution/live-run.ts';
 import { commitTree } from '../git/commit.ts';
 import { treeAt } from '../git/revision.ts';
 import { addWorktree, historyMounts, type Worktree } from '../git/worktree.ts';
-import { openProject, type Project } from './project.ts';
+import { openProject, placeWorkspace, type Project } from './project.ts';
 import { snapshotUsersFolder } from './secret-files.ts';
 
 /** The part of a run's input that makes it a named task, with a worktree and a branch of its own. */
@@ -34,6 +34,7 @@ export interface WorktreeProject extends Project {
 /** Makes a named task's worktree in the step `snapshot`, whose result is the tree of its base. */
 export async function openWorktree(live: LiveRun, named: Named): Promise<{ project: WorktreeProject; base: string }> {
   const { host, id, run } = live;
+  placeWorkspace(host, id);
   const worktree = worktreeOf(host, id, named);
   const opened = await openProject(live, named.folder, {
     attach: () => addWorktree(worktree, named.base.commit),

@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { standInsFolder } from '../../src/config/plain-folders.ts';
 import { pruneCache } from '../../src/verify/cache.ts';
 import { withCheckout } from '../../src/verify/checkout.ts';
 import { shell } from '../../src/verify/site.ts';
 import { contents, folder } from '../support/files.ts';
-import { hasBubblewrap, needing } from '../support/programs.ts';
 import { project } from './project.ts';
 
 const FILES = { a: 'a', same: 'same', 'one/x': '1', 'two/x': '2', 'old/y': 'y' };
@@ -62,11 +61,7 @@ it('lets neither a tracked file nor earlier dependencies stand in for the ones a
   expect(await lend(base, (root) => existsSync(join(root, 'deps')), [])).toBe(false);
 });
 
-const isOneDisk = existsSync('/var/tmp') && statSync('/var/tmp').dev === statSync(tmpdir()).dev;
-
-needing('bwrap, and /var/tmp on the disk of the tests', hasBubblewrap && isOneDisk)(
-  'runs checks at a private path with no dot folder, and leaves nothing there',
-  async () => {
+it('runs checks at a private path with no dot folder, and leaves nothing there', async () => {
     const { verifier, state, base } = await project(FILES);
     verifier.scratch = join(state, '.local/scratch');
     const look = async (site) => ({
@@ -75,8 +70,8 @@ needing('bwrap, and /var/tmp on the disk of the tests', hasBubblewrap && isOneDi
       inode: statSync(join(site.folder, 'a')).ino,
     });
     const first = await withCheckout(verifier, base, [], look);
-    expect(first).toMatchObject({ path: expect.stringMatching(/^[^.]+\/tree$/), mode: 0o700 });
-    expect(existsSync(join(first.path, '../..'))).toBe(false);
+    expect(first).toMatchObject({ path: expect.stringMatching(/^(\/[^./][^/]*)+\/tree$/), mode: 0o700 });
+    expect(existsSync(standInsFolder())).toBe(false);
     expect(await withCheckout(verifier, base, [], look)).toEqual(first);
 
     // As after a kill, this never ends. Pruning takes its folder only once the one that it stands in for is gone.
@@ -85,6 +80,5 @@ needing('bwrap, and /var/tmp on the disk of the tests', hasBubblewrap && isOneDi
     expect(existsSync(first.path)).toBe(true);
     rmSync(verifier.scratch, { recursive: true });
     await pruneCache(verifier.cache, 0);
-    expect(existsSync(join(first.path, '../..'))).toBe(false);
-  },
-);
+    expect(existsSync(standInsFolder())).toBe(false);
+});

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { labelOf } from '../../src/verify/check-label.ts';
 import { summaryOf } from '../../src/verify/explain.ts';
 import { standingOf, toneOfReceipt } from '../../src/verify/proof/words.ts';
 import type { CheckOutcome, CheckResult, Flaw, Receipt, TestOutcome, TestResult } from '../../src/verify/receipt.ts';
@@ -86,7 +87,7 @@ function Result({ result }: { result: CheckResult | TestResult }): ReactNode {
     <tr>
       <th scope="row">
         <div className="row receipt-name">
-          {test ? <span>{test.name || test.file}</span> : <code>{check?.command}</code>}
+          <span>{check ? withCommands(labelOf(check)) : test?.name || test?.file}</span>
           <span className="small muted">
             {test ? test.name && test.file : result.package !== '.' && result.package}
           </span>

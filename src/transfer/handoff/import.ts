@@ -18,7 +18,7 @@ import { namesIn, newBranch } from '../../runs/named.ts';
 import { remove } from '../../verify/site.ts';
 import { VOUCHING_REPORTS } from '../../workflows/phased/reports.ts';
 import { MAX_NAME } from '../../workflows/task/name.ts';
-import { buildWorkspace } from '../../workspace/project.ts';
+import { buildWorkspace, dropWorkspace } from '../../workspace/project.ts';
 import { type Named, worktreeOf } from '../../workspace/worktree.ts';
 import { blobIn, type CarriedTask, type Handoff, refused } from './format.ts';
 import { checkCode, checking, checkJournal, checkVersions, creationOf, memoryBlobs, taskBlobs } from './incoming.ts';
@@ -46,6 +46,7 @@ export function importHandoff(host: Host, folder: string, handoff: Handoff, laun
     } catch (error) {
       for (const { id, named } of arrivals) {
         await forgetWorktree(worktreeOf(host, id, named));
+        dropWorkspace(host, id);
         await remove(runFolder(host, id));
       }
       throw error;

@@ -2,6 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
 import type { Host } from '../../config/host.ts';
+import { standInsFolder } from '../../config/plain-folders.ts';
+import { realPathOf } from '../../sandbox/paths.ts';
 import { stateFolder } from '../../config/state-folder.ts';
 import type { Entry } from '../../core/events.ts';
 import { hashOf } from '../../core/hash.ts';
@@ -19,8 +21,10 @@ export class Outgoing {
 
   constructor(host: Host, folder: string) {
     const state = [...new Set([stateFolder(host), host.places.state])].map(literal).join('|');
+    const standIns = [standInsFolder(), realPathOf(standInsFolder())].map(literal).join('|');
     const places: [string, string][] = [
       [`(${state})/runs/\\w+/workspace`, '.'],
+      [`(${standIns})/[\\w-]+/workspace`, '.'],
       [state, '<state>'],
       [literal(folder), '<project>'],
       [literal(homedir()), '~'],

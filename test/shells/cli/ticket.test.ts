@@ -1,8 +1,9 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { calling, jsonLines, model } from '../../support/belay.ts';
 import { contents, folder, git, repository, writeFiles } from '../../support/files.ts';
+import { hasBubblewrap } from '../../support/programs.ts';
 import { FILES, FINISH, FIX, sum, sumTest, task, verdict, writing } from './shop.ts';
 
 const chats = (server) => server.requests.filter(({ body }) => body?.messages).map(({ body }) => body);
@@ -107,6 +108,18 @@ describe('a task', () => {
     );
     expect(chats(server).map(({ model }) => model)).toEqual(['planning', 'usual', 'usual', 'mending', 'mending']);
     expect(reviewing.requests.map(({ path }) => path)).toEqual(['/v1/messages']);
+  });
+
+  it('works at a path with no dot folder and sees no other task there', async () => {
+    const other = 'belay-workspaces/other/workspace/file.txt';
+    const look = calling('run', { command: 'echo "at $(pwd -P)"; ls ~/belay-workspaces/other' });
+    const { run, home, state, server } = await task({ implement: [look, FIX, FINISH] });
+    writeFiles(home, { [other]: '' });
+    const { id } = await run();
+    const workspace = realpathSync(join(state, 'runs', id, 'workspace'));
+    expect(workspace).not.toContain('/.');
+    expect(JSON.stringify(chats(server))).toContain(`at ${workspace}`);
+    expect(JSON.stringify(chats(server)).includes('file.txt')).toBe(!hasBubblewrap);
   });
 
   it('rebuilds a deleted workspace from its last checkpoint', async () => {

@@ -4,7 +4,7 @@ import { asShell, withVariables } from '../../ci/ci.ts';
 import type { CiCommand } from '../../ci/commands.ts';
 import type { Check } from '../toolchain.ts';
 import { COVERS_WORKSPACE, type Context } from './context.ts';
-import { canRunApart, kindOf, type Link, linksOf, mainLink, titleOf } from './links.ts';
+import { asksServer, canRunApart, kindOf, type Link, linksOf, mainLink, titleOf } from './links.ts';
 import { type Package, type Packages, stringsOf } from './packages.ts';
 import { CHECKS, scriptFor, setUpFor, shellFor, stepFor, textsOf, withHooks } from './scripts.ts';
 
@@ -82,6 +82,7 @@ function checksOfScript(owner: Package, name: string, context: Context, delegate
       command: `${whole.command} # ${title}`,
       shell: shellOf(stepOf(link)),
       ...(kind && { kind }),
+      ...(asksServer(link) && { guessed: true }),
     };
   });
 }

@@ -27,6 +27,8 @@ const LAUNCHER = /^(\w+=.*|-.*|env|cross-env|npx|pnpx|bunx|npm|pnpm|yarn|run|exe
 const INTERPRETER = /^(node|tsx|ts-node|bun|sh|bash|python3?)$/;
 const LINTER =
   /^(eslint|xo|standard|ts-standard|semistandard|neostandard|prettier|biome|oxlint|oxfmt|dprint|tslint|jshint|stylelint|markdownlint\S*|remark|cspell|knip|publint|attw|tsd|tstyche|dtslint|flow|svelte-check|eclint|size-limit|audit|\S*lint)$/;
+/** These linters ask a server, and without one report faults in the project instead of an error of the network. */
+const ASKS_SERVER = /^(template-oss-check|markdown-link-check|linkinator|lychee)$/;
 const COMPILER = /^(tsc|tsgo|vue-tsc|tshy|babel|swc|rollup|webpack|esbuild|tsup|tsdown|unbuild|microbundle|ncc)$/;
 const RUNNER = /\b(jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|karma|borp)\b|\s--test\b/;
 
@@ -102,9 +104,11 @@ export function titleOf({ command }: Link): string {
   return words.slice(0, INTERPRETER.test(words[0] ?? '') ? 2 : 1).join(' ') || command;
 }
 
+export const asksServer = (link: Link): boolean => ASKS_SERVER.test(titleOf(link));
+
 export function kindOf(link: Link): Check['kind'] {
   const title = titleOf(link);
-  if (LINTER.test(title)) return 'lint';
+  if (LINTER.test(title) || asksServer(link)) return 'lint';
   if (COMPILER.test(title)) return /--noEmit/i.test(link.command) ? 'lint' : 'build';
   if (RUNNER.test(link.command)) return undefined;
   if (/lint|format|type-?check/.test(link.script)) return 'lint';
