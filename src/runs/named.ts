@@ -14,6 +14,7 @@ import { checkoutRoot } from '../git/revision.ts';
 import { forgetWorktree } from '../git/worktree.ts';
 import { remove } from '../verify/site.ts';
 import { MAX_NAME, taskName } from '../workflows/task/name.ts';
+import { dropWorkspace } from '../workspace/project.ts';
 import { type Named, worktreeOf } from '../workspace/worktree.ts';
 import { enqueue } from './create.ts';
 import { type Launch, type ModelPick, taskSettings } from './launch.ts';
@@ -88,6 +89,7 @@ export async function deleteTask(host: Host, id: string, typed: string): Promise
   if (existsSync(named.folder) && (await checkoutRoot(named.folder))) {
     await forgetWorktree(worktreeOf(host, status.id, named));
   }
+  dropWorkspace(host, status.id);
   await remove(runFolder(host, status.id));
   await host.store.remove(status.id);
 }

@@ -8,6 +8,7 @@ import { failureOutput } from './failure-output.ts';
 import type { Advice, TestResult } from './receipt.ts';
 import { timeoutOf } from './site.ts';
 import { survey } from './survey.ts';
+import type { Test } from './toolchains/toolchain.ts';
 import { type CheckRun, recallTrial } from './trial.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -41,7 +42,9 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
   const problem = cause && `${cause}\n${describeAdvice(advice)}`.trim();
   const commands = [...new Set(surveyed.checks.map((check) => partsOf(check).typed))];
   const tests = trial.flatMap(({ tests = [] }) => tests);
-  const testsRun = tests.filter(({ path, outcome }) => path.length > 0 && outcome !== 'skipped').length;
+  // Runners also report a failed hook or connection as a test. Where a known cause fails them all, none has really run.
+  const isBlocked = advice.length > 0 && tests.length > 0 && !tests.some(reachedItsEnd);
+  const testsRun = isBlocked ? 0 : tests.filter(({ path, outcome }) => path.length > 0 && outcome !== 'skipped').length;
   const isTested = testsRun > 0 || trial.some((check) => mayHaveRunTests(verifier, check));
   const failed = tests.filter(({ outcome }) => outcome === 'failed');
   return {
@@ -57,9 +60,12 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
   };
 }
 
+const reachedItsEnd = ({ outcome, detail = '' }: Test): boolean =>
+  outcome === 'passed' || FAILED_ASSERTION.test(detail);
+
 /** For what names no single tests: a check that gives only an exit code, or a test file that is a plain script. */
 function mayHaveRunTests({ settings }: Verifier, { kind, outcome, output = '', tests }: CheckRun): boolean {
-  if (tests) return tests.some((test) => test.outcome === 'passed' || FAILED_ASSERTION.test(test.detail ?? ''));
+  if (tests) return tests.some(reachedItsEnd);
   if (kind) return false;
   return outcome === 'passed' || Boolean(settings.commands?.length) || FAILED_ASSERTION.test(output);
 }

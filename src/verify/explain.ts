@@ -66,7 +66,9 @@ export const flakyIn = (tests: readonly TestResult[]): string =>
 const labelled = (check: CheckResult, mark?: string): string => oneLine(labelOf(check, mark));
 
 /** Where nothing has changed, there is no base to compare with: what fails simply fails. */
-export function withoutComparison<Results extends Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base'>>(results: Results): Results {
+export function withoutComparison<Results extends Pick<Receipt, 'checks' | 'tests' | 'tree' | 'base'>>(
+  results: Results,
+): Results {
   if (results.tree !== results.base) return results;
   const plain = <Result extends { flaw?: Flaw }>(result: Result): Result =>
     result.flaw === 'still-fails' ? { ...result, flaw: 'fails' } : result;
@@ -74,7 +76,8 @@ export function withoutComparison<Results extends Pick<Receipt, 'checks' | 'test
 }
 
 /** A sentence on a set-up that failed, with the cause. */
-export const setupFinding = ({ output = '' }: CheckResult): string => `No check could run. ${oneLine(causeOfSetup(output))}`;
+export const setupFinding = ({ output = '' }: CheckResult): string =>
+  `No check could run. ${oneLine(causeOfSetup(output))}`;
 
 function checkSays({ name, flaw, candidate, excused }: CheckResult): string {
   if (excused) return EXCUSES[excused];
@@ -110,6 +113,11 @@ const flawed = (tests: readonly TestResult[]): (TestResult & { flaw: Flaw })[] =
     tests.filter((test) => test.flaw === flaw).map((test) => ({ ...test, flaw })),
   );
 
+/** A runner may report one error many times under one name. */
+function withoutRepeats<Test extends TestResult>(tests: Test[], more?: (test: Test) => unknown): Test[] {
+  return [...new Map(tests.map((test) => [JSON.stringify([nameOf(test), test.flaw, more?.(test)]), test])).values()];
+}
+
 export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline: string; lines: Line[] } {
   const { verdict, checks, tests, protectedChanges, onlyInCi } = withoutComparison(receipt);
   const lines: Line[] = [];
@@ -127,9 +135,10 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
     return length > 0 ? `${length} ${outcome}` : [];
   });
   if (tally.length > 0) say('plain', `Tests: ${tally.join(', ')}`);
-  else if (checks.length > 0 && receipt.strength === 'exit-codes') say('plain', 'Strength: exit codes only');
+  else if (checks.some(({ name }) => name !== SETUP.name) && receipt.strength === 'exit-codes')
+    say('plain', 'Strength: exit codes only');
 
-  const faults = flawed(tests);
+  const faults = withoutRepeats(flawed(tests));
   for (const test of faults.slice(0, MAX_LISTED)) {
     say(FLAWS[test.flaw].tone, `${oneLine(nameOf(test))}: ${testSays(test)}`);
   }
@@ -194,7 +203,7 @@ function aboutTheChange({ proof, suspicions = [], approved = [] }: Receipt): Lin
 /** What a model needs in order to mend a red receipt. */
 export function repairBrief(receipt: Receipt): string {
   const { reason, checks, tests } = withoutComparison(receipt);
-  const faults = flawed(tests);
+  const faults = withoutRepeats(flawed(tests), ({ detail }) => detail);
   const shown = faults.slice(0, MAX_LISTED);
   const isExplained = shown.some(({ flaw, detail }) => flaw === 'fails' && detail);
   const outputOf = ({ output = '' }: CheckResult): string =>

@@ -10,7 +10,8 @@ export function judge(facts: Facts): Judgement {
   const { verdict, reason } = firstThatFits(withoutComparison(facts));
   const { checks, tree, base, advice = [] } = facts;
   const failsUnchanged = tree === base && [...checks, ...facts.tests].some(({ flaw }) => flaw === 'still-fails');
-  const opening = failsUnchanged ? ['Nothing has changed: the checks already fail on this tree.'] : [];
+  const already = checks[0]?.name === SETUP.name ? '' : ': the checks already fail on this tree';
+  const opening = failsUnchanged ? [`Nothing has changed${already}.`] : [];
   const locks = advice.filter(({ kind }) => kind === 'lock-file').map(({ text }) => text);
   return { verdict, reason: [...opening, ...locks, reason].join(' ') };
 }
@@ -35,9 +36,7 @@ function firstThatFits({ checks, tests, tree, base, suspicions = [] }: Facts): J
   };
   const flaky = flakyIn(tests);
   const excused = excusedIn(checks);
-  const passing = excused
-    ? `Apart from ${excused}, which is not counted, every check passes`
-    : 'Every check passes';
+  const passing = excused ? `Apart from ${excused}, which is not counted, every check passes` : 'Every check passes';
   const failsOnBoth = checks.every((check) => [check.base, check.candidate].every((is) => is && is !== 'passed'));
   const ranTests = tests.some((test) => test.name && (test.base || test.candidate));
   const isDemanded = [...checks, ...tests].some(({ flaw }) => flaw === 'not-found' || flaw === 'fails-as-required');

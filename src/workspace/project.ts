@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import type { Workspace } from '../agent/consult.ts';
 import type { Host } from '../config/host.ts';
 import { makeStandIn, plainPathFor, tidyAfter } from '../config/plain-folders.ts';
-import { cacheFolder, runFolder, standInFile, standInOf, treesFolder, workspaceEntry, workspaceFolder } from '../config/state-folder.ts';
+import {
+  cacheFolder,
+  runFolder,
+  standInFile,
+  standInOf,
+  treesFolder,
+  workspaceEntry,
+  workspaceFolder,
+} from '../config/state-folder.ts';
 import { once } from '../core/once.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import { oneAtATime } from '../core/slots.ts';

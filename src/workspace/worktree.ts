@@ -4,7 +4,7 @@ import type { LiveRun } from '../execution/live-run.ts';
 import { commitTree } from '../git/commit.ts';
 import { treeAt } from '../git/revision.ts';
 import { addWorktree, historyMounts, type Worktree } from '../git/worktree.ts';
-import { openProject, placeWorkspace, type Project } from './project.ts';
+import { openProject, type Project, placeWorkspace } from './project.ts';
 import { snapshotUsersFolder } from './secret-files.ts';
 
 /** The part of a run's input that makes it a named task, with a worktree and a branch of its own. */

@@ -62,23 +62,23 @@ it('lets neither a tracked file nor earlier dependencies stand in for the ones a
 });
 
 it('runs checks at a private path with no dot folder, and leaves nothing there', async () => {
-    const { verifier, state, base } = await project(FILES);
-    verifier.scratch = join(state, '.local/scratch');
-    const look = async (site) => ({
-      path: (await shell(site, 'cat a >/dev/null && pwd -P | tr / :')).output.replaceAll(':', '/'),
-      mode: statSync(join(site.folder, '../..')).mode & 0o777,
-      inode: statSync(join(site.folder, 'a')).ino,
-    });
-    const first = await withCheckout(verifier, base, [], look);
-    expect(first).toMatchObject({ path: expect.stringMatching(/^(\/[^./][^/]*)+\/tree$/), mode: 0o700 });
-    expect(existsSync(standInsFolder())).toBe(false);
-    expect(await withCheckout(verifier, base, [], look)).toEqual(first);
+  const { verifier, state, base } = await project(FILES);
+  verifier.scratch = join(state, '.local/scratch');
+  const look = async (site) => ({
+    path: (await shell(site, 'cat a >/dev/null && pwd -P | tr / :')).output.replaceAll(':', '/'),
+    mode: statSync(join(site.folder, '../..')).mode & 0o777,
+    inode: statSync(join(site.folder, 'a')).ino,
+  });
+  const first = await withCheckout(verifier, base, [], look);
+  expect(first).toMatchObject({ path: expect.stringMatching(/^(\/[^./][^/]*)+\/tree$/), mode: 0o700 });
+  expect(existsSync(standInsFolder())).toBe(false);
+  expect(await withCheckout(verifier, base, [], look)).toEqual(first);
 
-    // As after a kill, this never ends. Pruning takes its folder only once the one that it stands in for is gone.
-    await new Promise((begun) => withCheckout(verifier, base, [], () => new Promise(() => begun())));
-    await pruneCache(verifier.cache, 0);
-    expect(existsSync(first.path)).toBe(true);
-    rmSync(verifier.scratch, { recursive: true });
-    await pruneCache(verifier.cache, 0);
-    expect(existsSync(standInsFolder())).toBe(false);
+  // As after a kill, this never ends. Pruning takes its folder only once the one that it stands in for is gone.
+  await new Promise((begun) => withCheckout(verifier, base, [], () => new Promise(() => begun())));
+  await pruneCache(verifier.cache, 0);
+  expect(existsSync(first.path)).toBe(true);
+  rmSync(verifier.scratch, { recursive: true });
+  await pruneCache(verifier.cache, 0);
+  expect(existsSync(standInsFolder())).toBe(false);
 });

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { SETUP } from '../../src/verify/check-label.ts';
 import { judge } from '../../src/verify/verdict.ts';
 
 const check = (base, candidate, flaw) => ({ package: '.', name: 'test', command: 'npm test', base, candidate, flaw });
@@ -28,4 +29,29 @@ it.each([
 
 it('is red for any failure when nothing was changed', () => {
   expect(judge({ base: 'a', tree: 'a', checks: FAILS, tests: [test('still-fails')] }).verdict).toBe('red');
+});
+
+it('names the link of a script in words, and speaks of no base when nothing was changed', () => {
+  const checks = [{ ...FAILS[0], command: 'npm test # ava' }, ...PASSES];
+  const reasonFor = (tree) => judge({ base: 'a', tree, checks, tests: [] }).reason;
+  expect(reasonFor('b')).toBe('`npm test` (its ava step) fails, as on the base.');
+  expect(reasonFor('a')).toMatch(/^Nothing has changed: .* `npm test` \(its ava step\) failed\.$/);
+});
+
+it.each([
+  [
+    'npm install failed:\nnpm warn cannot do\nnpm error code E404\nnpm error 404 Not Found - a\nMend it.',
+    /404 Not Found - a\.$/,
+  ],
+  ['pip install failed:\nCollecting a\nERROR: No matching distribution found for a\nMend it.', /found for a\.$/],
+  ['`make` in `verify.setup` failed:\nno rule\nIt has no network.', /failed: no rule\.$/],
+  ['This project installs with bun. Install it.', /run\. This project installs with bun\. Install it\.$/],
+])('gives the cause of a failed set-up in its reason: %j', (output, cause) => {
+  for (const [base, flaw] of [
+    ['not-started', 'still-fails'],
+    ['passed', 'fails'],
+  ]) {
+    const checks = [{ ...SETUP, base, candidate: 'not-started', flaw, output }];
+    expect(judge({ base: 'a', tree: 'b', checks, tests: [] }).reason).toMatch(cause);
+  }
 });

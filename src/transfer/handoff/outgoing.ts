@@ -3,11 +3,11 @@ import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
 import type { Host } from '../../config/host.ts';
 import { standInsFolder } from '../../config/plain-folders.ts';
-import { realPathOf } from '../../sandbox/paths.ts';
 import { stateFolder } from '../../config/state-folder.ts';
 import type { Entry } from '../../core/events.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Redact } from '../../core/secrets.ts';
+import { realPathOf } from '../../sandbox/paths.ts';
 import type { Carried } from './journal.ts';
 
 const WITHHELD = 'The backend failed.';

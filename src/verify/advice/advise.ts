@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { SETUP } from '../check-label.ts';
 import { ciJobs } from '../ci/ci.ts';
 import type { Advice } from '../receipt.ts';
 import type { Source } from '../source.ts';
@@ -17,11 +18,13 @@ export async function advise({ folder, settings }: Verifier, source: Source, tri
     }
   }
   const isTracked = (path: string): boolean => source.files.has(path);
-  return adviceFor(trial, {
+  const advice = adviceFor(trial, {
     settings,
     isTracked,
     isIgnored,
     ci: await ciJobs(source),
     isRoot: process.getuid?.() === 0,
   });
+  // A download does have the network, and a set-up that failed says itself what to mend.
+  return trial[0]?.name === SETUP.name ? advice.filter(({ kind }) => kind !== 'network') : advice;
 }
