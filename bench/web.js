@@ -30,7 +30,12 @@ writeFileSync(script, JSON.stringify([...replies, { text: LAST }]));
 const flags = ['--repo', project, '--model', `scripted/${script}`, '--max-rounds', `${EVENTS}`];
 const launcher = join(import.meta.dirname, '../bin/belay.js');
 const server = spawn(process.execPath, [launcher, 'web', '--port', '0', ...flags], { env });
-const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command -v google-chrome']).toString().trim();
+const executablePath = execFileSync('sh', [
+  '-c',
+  'command -v chromium || command -v google-chrome || command -v chromium-headless-shell',
+])
+  .toString()
+  .trim();
 const browser = await chromium.launch({ executablePath, env, args: ['--disable-background-networking'] });
 try {
   const { origin, pathname, search } = new URL(String(await once(server.stdout, 'data')));

@@ -1,5 +1,6 @@
 const fs = require('node:fs');
-const { dirname, join } = require('node:path');
+const { isBuiltin } = require('node:module');
+const { basename, dirname, join, relative } = require('node:path');
 const { build } = require('esbuild');
 
 /** A process that is just starting may still want an outdated bundle, so one is removed only at this age. */
@@ -72,27 +73,75 @@ const TARGETS = {
   },
 };
 
+/** The folder of the installed package that a file lies in, and the name of the package that an import asks for. */
+const PACKAGE_FOLDER = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/;
+const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+/;
+
 /**
- * Bundles the source into the first of the folders that can be written, and gives that one.
- * @param {keyof typeof TARGETS} target
+ * Names each path on which the bundle depends, before it is read. For an installed package these are its manifest and
+ * every place where Node looks for it first, so the list holds for any installer and layout.
  * @param {string} root
- * @param {string[]} folders
+ * @param {(path: string) => void} note
+ * @returns {import('esbuild').Plugin}
+ */
+function noteInputs(root, note) {
+  /** @type {(file: string) => string} */
+  const packageOf = (file) => {
+    const isOwn = file.startsWith(`${root}/`) && !file.includes('/node_modules/', root.length);
+    return isOwn ? root : (PACKAGE_FOLDER.exec(file)?.[0] ?? dirname(file));
+  };
+  /** @type {(name: string, from: string) => void} */
+  const noteSearch = (name, from) => {
+    const folder = join(from, 'node_modules', name);
+    if (basename(from) !== 'node_modules') note(folder);
+    if (fs.existsSync(folder)) note(join(folder, 'package.json'));
+    else if (dirname(from) !== from) noteSearch(name, dirname(from));
+  };
+  return {
+    name: 'inputs',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^[@\w]/ }, ({ path, importer }) => {
+        if (importer && !isBuiltin(path)) noteSearch(PACKAGE_NAME.exec(path)?.[0] ?? path, packageOf(importer));
+        return undefined;
+      });
+      bundler.onLoad({ filter: /./, namespace: 'file' }, ({ path }) => {
+        if (packageOf(path) === root || !PACKAGE_FOLDER.test(path)) note(path);
+        return undefined;
+      });
+    },
+  };
+}
+
+/**
+ * Bundles the source into a new folder in the first of the `places` that can be written, and gives that folder.
+ * @param {keyof typeof TARGETS} target
+ * @param {{root: string, places: string[], stampOf(path: string): number}} launcher
  * @returns {Promise<string>}
  */
-async function bundle(target, root, folders) {
-  const folder = folders.find((each) => isWritable(dirname(each)));
-  if (!folder) throw new Error(`cannot write to ${folders.map(dirname).join(' or ')}. Set XDG_CACHE_HOME.`);
-  removeOutdated(dirname(folder));
+async function bundle(target, { root, places, stampOf }) {
+  const place = places.find(isWritable);
+  if (!place) throw new Error(`cannot write to ${places.join(' or ')}. Set XDG_CACHE_HOME.`);
+  removeOutdated(place);
 
-  // Built aside and renamed, so that two first starts can race and neither sees half a bundle.
-  const draft = fs.mkdtempSync(`${folder}.draft-`);
+  /** @type {Map<string, number>} */
+  const inputs = new Map();
+  /** @type {(path: string) => void} */
+  const note = (path) => {
+    const name = relative(root, path);
+    if (!inputs.has(name)) inputs.set(name, stampOf(name));
+  };
+  for (const path of ['package.json', 'bin/bundle.js', 'bin/launch.js']) note(join(root, path));
+  const plugins = [noteInputs(root, note), ...(TARGETS[target].plugins ?? [])];
+
+  const folder = fs.mkdtempSync(join(place, `${Date.now()}-`));
   try {
-    await build({ ...TARGETS[target], absWorkingDir: root, outdir: draft, bundle: true, logLevel: 'silent' });
-    fs.chmodSync(draft, 0o755);
-    fs.renameSync(draft, folder);
+    await build({ ...TARGETS[target], plugins, absWorkingDir: root, outdir: folder, bundle: true, logLevel: 'silent' });
+    fs.chmodSync(folder, 0o755);
+    // The list comes last, so that another start never takes half a bundle.
+    fs.writeFileSync(`${folder}.json`, JSON.stringify([...inputs]));
   } catch (error) {
-    fs.rmSync(draft, { recursive: true, force: true });
-    if (!fs.existsSync(folder)) throw error;
+    fs.rmSync(folder, { recursive: true, force: true });
+    throw error;
   }
   return folder;
 }

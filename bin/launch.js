@@ -9,37 +9,53 @@ const { Script } = require('node:vm');
 const root = dirname(__dirname);
 const manifest = join(root, 'package.json');
 
-/** What each bundle is made from. Each is made only when it is first used. */
-const SOURCES = { cli: ['bin', 'src'], library: ['bin', 'src'], web: ['bin', 'src', 'web'] };
+const MAY_BE_MISSING = { throwIfNoEntry: false };
+const TIME_BYTES = 8;
 
 /**
- * When anything in a folder was last written, added or removed.
- * @param {string} folder
+ * When a path was last written or replaced, or 0 if it does not exist. No installer or checkout can set this time back.
+ * @param {string} path
  * @returns {number}
  */
-function lastChange(folder) {
-  const times = fs.readdirSync(folder, { withFileTypes: true }).map((entry) => {
-    const path = `${folder}/${entry.name}`;
-    return entry.isDirectory() ? lastChange(path) : (fs.lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0);
-  });
-  return Math.max(fs.statSync(folder).ctimeMs, ...times);
+const stampOf = (path) => fs.lstatSync(`${root}/${path}`, MAY_BE_MISSING)?.ctimeMs ?? 0;
+
+/**
+ * Beside each bundle lies a list of what it was made from, as paths from the root with their stamps.
+ * @param {string} folder
+ * @returns {boolean}
+ */
+function isCurrent(folder) {
+  try {
+    /** @type {[path: string, stamp: number][]} */
+    const inputs = JSON.parse(fs.readFileSync(`${folder}.json`, 'utf8'));
+    return inputs.every((input) => stampOf(input[0]) === input[1]);
+  } catch {
+    return false; // It is not finished, or it is being removed.
+  }
 }
 
 /**
- * The folder of the bundle for the source as it is now. The user's cache stands in for a read-only install folder.
- * @param {keyof typeof SOURCES} target
+ * The folder of a bundle of the source and the installed packages as they are now. Each target is bundled only when it
+ * is first used. The user's cache stands in for a read-only install folder.
+ * @param {'cli' | 'library' | 'web'} target
  * @returns {Promise<string>}
  */
 async function bundled(target = 'cli') {
-  const changes = SOURCES[target].map((folder) => lastChange(join(root, folder)));
-  const name = join(target, String(Math.max(fs.statSync(manifest).ctimeMs, ...changes)));
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay', 'bundles');
-  const folders = [join(root, 'dist', name), join(cache, name)];
-  return folders.find((folder) => fs.existsSync(folder)) ?? require('./bundle.js').bundle(target, root, folders);
+  const places = [join(root, 'dist', target), join(cache, target)];
+  for (const place of places) {
+    // A bundle's name begins with the time at which it was made, so the newest is tried first.
+    const names = fs.existsSync(place) ? fs.readdirSync(place).sort() : [];
+    const current = names.findLast((name) => !name.endsWith('.json') && isCurrent(`${place}/${name}`));
+    if (current) return `${place}/${current}`;
+  }
+  return require('./bundle.js').bundle(target, { root, places, stampOf });
 }
 
 /**
- * Runs a bundle with the code that V8 compiled the last time for the same command, or else keeps that for the next.
+ * Runs a bundle with the code that V8 compiled for the same command before. A short run, such as one that ends at a
+ * mistyped flag, compiles little. So the file ends with the processor time of the run that wrote it, and a run that
+ * takes twice as long writes it again.
  * @param {string} folder
  * @returns {void}
  */
@@ -47,18 +63,24 @@ function run(folder) {
   const filename = join(folder, 'main.js');
   const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
   const compiled = join(folder, `${command}-${process.version}-${process.arch}.cache`);
-  const cachedData = fs.existsSync(compiled) ? fs.readFileSync(compiled) : undefined;
+  const kept = fs.existsSync(compiled) ? fs.readFileSync(compiled) : Buffer.alloc(TIME_BYTES);
+  const cachedData = kept.length > TIME_BYTES ? kept.subarray(0, -TIME_BYTES) : undefined;
   const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
-  if (!cachedData) {
-    process.on('exit', () => {
-      try {
-        fs.writeFileSync(`${compiled}.${process.pid}`, script.createCachedData(), { flush: true });
-        fs.renameSync(`${compiled}.${process.pid}`, compiled);
-      } catch {
-        // The folder is someone else's, or the disk is full. Either only makes the next start slower.
-      }
-    });
-  }
+  process.on('exit', () => {
+    const { user } = process.cpuUsage();
+    if (cachedData && user < 2 * kept.readDoubleLE(cachedData.length)) return;
+    try {
+      // V8 drops code that has not run for a while, so a long run may have less to offer.
+      const code = script.createCachedData();
+      const time = Buffer.alloc(TIME_BYTES);
+      time.writeDoubleLE(user);
+      const data = Buffer.concat([cachedData && cachedData.length > code.length ? cachedData : code, time]);
+      fs.writeFileSync(`${compiled}.${process.pid}`, data, { flush: true });
+      fs.renameSync(`${compiled}.${process.pid}`, compiled);
+    } catch {
+      // The folder is someone else's, or the disk is full. Either only makes the next start slower.
+    }
+  });
   script.runInThisContext()(createRequire(manifest), manifest);
 }
 

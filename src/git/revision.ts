@@ -19,7 +19,7 @@ import {
 export const SUBMODULE = '160000';
 export const LFS_POINTER = /^version https:\/\/git-lfs\S+\noid sha256:(\w+)\n/;
 
-export const submodulesIn = (files: Map<string, TreeFile>): string[] =>
+export const submodulesIn = (files: ReadonlyMap<string, TreeFile>): string[] =>
   [...files].filter(([, { mode }]) => mode === SUBMODULE).map(([path]) => path);
 
 const ifFound = (output: Promise<Buffer>): Promise<string | undefined> =>

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { bytesOfNames, GitError, git, items, line } from './git.ts';
+import { isObjectId, remembered } from './remembered.ts';
 
 /** The host's own git directory for one project. It holds every tree that a journal names, and no agent can write it. */
 export interface Trees {
@@ -93,9 +94,17 @@ export async function withIndex<T>(trees: Trees, use: (index: string) => Promise
   }
 }
 
+const listings = remembered<ReadonlyMap<string, TreeFile>>(4);
+const comparisons = remembered<Buffer>(8);
+const smallFiles = remembered<Buffer>(200);
+const SMALL_BYTES = 64 * 1024;
+
 /** Every file of a tree, by path. */
-export const listTree = async (trees: Trees, tree: string): Promise<Map<string, TreeFile>> =>
-  parseListing(await inTrees(trees, ['ls-tree', '-r', '-z', tree]));
+export async function listTree(trees: Trees, tree: string): Promise<ReadonlyMap<string, TreeFile>> {
+  const files = listings.get(trees, tree) ?? parseListing(await inTrees(trees, ['ls-tree', '-r', '-z', tree]));
+  if (isObjectId(tree)) listings.set(trees, tree, files);
+  return files;
+}
 
 /** What `ls-tree -z` printed. */
 export function parseListing(output: Buffer): Map<string, TreeFile> {
@@ -108,7 +117,11 @@ export function parseListing(output: Buffer): Map<string, TreeFile> {
 }
 
 export async function changesBetween(trees: Trees, from: string, to: string): Promise<Change[]> {
-  const fields = items(await inTrees(trees, ['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  const pair = `${from} ${to}`;
+  const output =
+    comparisons.get(trees, pair) ?? (await inTrees(trees, ['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  if (isObjectId(from) && isObjectId(to)) comparisons.set(trees, pair, output);
+  const fields = items(output);
   const file = (mode = '', id = ''): TreeFile | undefined => (mode === '000000' ? undefined : { mode, id });
   const changes: Change[] = [];
   for (let at = 0; at < fields.length; at += 2) {
@@ -121,8 +134,17 @@ export async function changesBetween(trees: Trees, from: string, to: string): Pr
 
 /** The contents of files, by id, from one git process. */
 export async function readFiles(trees: Trees, ids: readonly string[]): Promise<Map<string, Buffer>> {
-  if (ids.length === 0) return new Map();
-  return parseBatch(await inTrees(trees, ['cat-file', '--batch'], { input: `${ids.join('\n')}\n` }), ids);
+  const known = new Map(ids.map((id) => [id, smallFiles.get(trees, id)]));
+  const unknown = [...known.keys()].filter((id) => !known.get(id));
+  if (unknown.length > 0) {
+    const output = await inTrees(trees, ['cat-file', '--batch'], { input: `${unknown.join('\n')}\n` });
+    for (const [id, content] of parseBatch(output, unknown)) {
+      known.set(id, content);
+      // Each content is a view of the whole output, and would keep all of it in memory.
+      if (output.length <= SMALL_BYTES && isObjectId(id)) smallFiles.set(trees, id, content);
+    }
+  }
+  return known as Map<string, Buffer>;
 }
 
 /** What `cat-file --batch` printed for these ids. */

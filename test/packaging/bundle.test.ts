@@ -1,9 +1,11 @@
-// Every start reads the whole bundle, and one line of source can make that dearer.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
 import { bundled } from '../../bin/launch.js';
+import { folder, writeFiles } from '../support/files.ts';
 
+// Every start reads the whole bundle, and one line of source can make that dearer.
 const source = readFileSync(join(await bundled('cli'), 'main.js'), 'utf8');
 
 it('is ASCII, which V8 holds in half the room: a regular expression must escape any other character', () => {
@@ -13,3 +15,38 @@ it('is ASCII, which V8 holds in half the room: a regular expression must escape 
 it("leaves out zod's translations, which any use of `z` as a value brings in", () => {
   expect(source.match(/zod\/v4\/locales\/de\.js/g)).toBeNull();
 });
+
+const installed = (path, code) => ({ [`${path}/package.json`]: {}, [`${path}/index.js`]: code });
+const saying = (path, word) => installed(path, `module.exports = '${word}';`);
+
+it.each([
+  ['a clone', '.'],
+  ['a global install', 'lib/node_modules/belay'],
+  ['an install as a dependency', 'node_modules/belay', 'node_modules'],
+])(
+  'is made again in %s when the source or a package changes, and only then',
+  (_, own, modules = `${own}/node_modules`) => {
+    const top = folder({
+      [`${own}/package.json`]: {},
+      [`${own}/src/program/main.ts`]: "import word from '@some/direct'; console.log(word);",
+      ...installed(`${modules}/@some/direct`, "module.exports = require('indirect');"),
+      ...saying(`${modules}/indirect`, 'first'),
+      ...saying('store/node_modules/indirect', 'linked'),
+    });
+    cpSync('bin', join(top, own, 'bin'), { recursive: true });
+    symlinkSync(resolve('node_modules/esbuild'), join(top, modules, 'esbuild'));
+    function startAfter(changes) {
+      writeFiles(top, changes);
+      return execFileSync(process.execPath, [join(top, own, 'bin/belay.js')], { encoding: 'utf8' }).trim();
+    }
+
+    expect([startAfter({}), startAfter(saying(`${modules}/unused`, 'other'))]).toEqual(['first', 'first']);
+    expect(readdirSync(join(top, own, 'dist/cli')).filter((name) => name.endsWith('.json'))).toHaveLength(1);
+    expect(startAfter(saying(`${modules}/indirect`, 'updated'))).toBe('updated');
+    rmSync(join(top, modules, 'indirect'), { recursive: true });
+    symlinkSync(join(top, 'store/node_modules/indirect'), join(top, modules, 'indirect'));
+    expect(startAfter({})).toBe('linked');
+    expect(startAfter(saying(`${modules}/@some/direct/node_modules/indirect`, 'nested'))).toBe('nested');
+    expect(startAfter({ [`${own}/src/program/main.ts`]: "console.log('edited');" })).toBe('edited');
+  },
+);

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
-import quick from '../../vitest.config.js';
+import { shared } from '../../vitest.config.js';
 
 export default defineConfig({
-  test: { ...quick.test, include: ['test/slow/*.slow.ts'], testTimeout: 1_800_000 },
+  test: { ...shared, include: ['test/slow/*.slow.ts'], testTimeout: 1_800_000 },
 });

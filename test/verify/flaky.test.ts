@@ -1,15 +1,16 @@
-import { createServer } from 'node:http';
+import { createServer } from 'node:net';
 import { expect, it, onTestFinished } from 'vitest';
 import { ADDS, flaws, project, SHOP, TEST, testFile, WRONG } from './project.ts';
 
 /** A project with a test that fails in these runs, counted from 1. The base runs first, and then the change. */
 async function failingInRuns(...runs) {
   let asked = 0;
-  const server = createServer((_, response) => response.end(String(runs.includes(++asked))));
+  const server = createServer((socket) => socket.end(String(runs.includes(++asked))));
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => server.close());
   const { port } = server.address();
-  const flaky = `it('waits', async () => assert.equal(await (await fetch('http://127.0.0.1:${port}')).text(), 'false'));`;
+  const flaky = `import { connect } from 'node:net';
+    it('waits', async () => assert.equal(String(await connect(${port}, '127.0.0.1').toArray()), 'false'));`;
   return project({ ...SHOP, [TEST]: testFile(ADDS + flaky) }, { ports: [port] });
 }
 

@@ -7,7 +7,9 @@ import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { needing } from '../support/programs.ts';
 
-const executablePath = spawnSync('sh', ['-c', 'command -v chromium || command -v google-chrome'])
+/** The headless shell is Chromium without its own window, and takes much less processor time. */
+const BROWSERS = ['chromium-headless-shell', 'chromium', 'google-chrome'];
+const executablePath = spawnSync('sh', ['-c', BROWSERS.map((name) => `command -v ${name}`).join(' || ')])
   .stdout.toString()
   .trim();
 
@@ -47,7 +49,7 @@ afterAll(async () => (await browser)?.close());
 
 /** Opens a page of the app. The test fails on any uncaught error in it, and on any request to another origin. */
 export async function visit(server, path, device = {}) {
-  browser ??= chromium.launch({ executablePath, args: ['--disable-background-networking'] });
+  browser ??= chromium.launch({ executablePath, args: ['--disable-background-networking', '--disable-gpu'] });
   const context = await (await browser).newContext({
     viewport: { width: 1440, height: 900 },
     reducedMotion: 'reduce',
@@ -95,6 +97,11 @@ export const follow = (page, name) => page.getByRole('link', { name }).first().c
 
 export const sees = (page, text) => page.getByText(text).first().waitFor();
 
+/** Those of axe's default rules whose violations are serious or critical. */
+const SERIOUS_RULES = axe._audit.rules
+  .filter(({ enabled, tags }) => enabled && !tags.some((tag) => axe._audit.tagExclude.includes(tag)))
+  .flatMap(({ id, impact }) => (impact === 'minor' || impact === 'moderate' ? [] : id));
+
 const LOOKS = [
   ['dark', 390],
   ['light', 1440],
@@ -111,12 +118,11 @@ export async function audit(page, name) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     if (shots) await page.screenshot({ path: join(shots, `${name}-${colorScheme}-${width}.png`) });
-    const faults = await page.evaluate(async () => {
-      const { violations } = await globalThis.axe.run({ resultTypes: ['violations'] });
-      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+    const faults = await page.evaluate(async (runOnly) => {
+      const { violations } = await globalThis.axe.run({ runOnly, resultTypes: ['violations'] });
       const overflow = document.documentElement.scrollWidth > innerWidth ? ['it scrolls sideways'] : [];
-      return [...overflow, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
-    });
+      return [...overflow, ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
+    }, SERIOUS_RULES);
     expect(faults, `${name}, ${colorScheme}, ${width} pixels`).toEqual([]);
   }
 }

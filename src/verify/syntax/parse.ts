@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import { oneAtATime } from '../../core/slots.ts';
 import { dialectOf } from './languages.ts';
 import type { ParsedFile, SyntaxNode } from './node.ts';
 
@@ -9,6 +11,23 @@ export const MAX_CHARACTERS = 1_000_000;
 const PACKAGE = '@vscode/tree-sitter-wasm';
 const parsers = new Map<string, Promise<TreeSitter.Parser>>();
 let started: Promise<void> | undefined;
+
+/** These features of V8 are on by default. */
+const OPTIMISATIONS = ['wasm-dynamic-tiering', 'wasm-tier-up', 'wasm-lazy-compilation'];
+const inOrder = oneAtATime();
+
+/**
+ * V8 would spend up to 0.7 s on optimising a grammar's huge functions, and parsing gets no faster for it. The flags are
+ * set back afterwards, since V8 uses its caches of compiled code only under the flags with which they were made.
+ */
+async function withoutOptimising<T>(load: () => Promise<T>): Promise<T> {
+  setFlagsFromString(OPTIMISATIONS.map((flag) => `--no-${flag}`).join(' '));
+  try {
+    return await load();
+  } finally {
+    setFlagsFromString(OPTIMISATIONS.map((flag) => `--${flag}`).join(' '));
+  }
+}
 
 async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   const require = createRequire(import.meta.url);
@@ -22,7 +41,7 @@ async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
 export async function parse(path: string, text: string): Promise<ParsedFile | undefined> {
   const dialect = dialectOf(path);
   if (!dialect || text.length > MAX_CHARACTERS) return undefined;
-  const parser = parsers.get(dialect.grammar) ?? loadParser(dialect.grammar);
+  const parser = parsers.get(dialect.grammar) ?? inOrder(() => withoutOptimising(() => loadParser(dialect.grammar)));
   parsers.set(dialect.grammar, parser);
   const tree = (await parser).parse(text) as TreeSitter.Tree;
   const cursor = tree.walk();

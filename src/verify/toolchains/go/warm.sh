@@ -10,7 +10,8 @@ compile() {
     go list -e -f "{{if not (or .Error .DepsErrors (eq .Name \"main\"))}}$template{{end}}" "$@" |
       grep -Ev '(^|/)(internal|vendor)(/|$)' | sed 's/.*/import _ "&"/'
   } > belay_warm/warm_test.go
-  go test -exec true ./belay_warm
+  # Nothing needs the program, so the linker only prints its version.
+  go test -ldflags=-V -exec true ./belay_warm
 }
 
 # The standard library is compiled once for all projects.
