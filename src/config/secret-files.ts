@@ -6,10 +6,20 @@ import { GitError, items, usersGit } from '../git/git.ts';
 import { credentialsIn, looksGenerated, smallText } from './credentials.ts';
 import { nearestWith } from './folders.ts';
 
-const anyOf = (...patterns: RegExp[]): RegExp =>
-  new RegExp(`(^|/)(${patterns.map(({ source }) => source).join('|')})$`, 'i');
+/** Matches a file's name, or its folder's name and its own. Every path of a checkout is tried, so no search is made. */
+function anyOf(...patterns: RegExp[]): (path: string) => boolean {
+  const pattern = new RegExp(`(?:${patterns.map(({ source }) => source).join('|')})$`, 'iy');
+  function matchesFrom(path: string, start: number): boolean {
+    pattern.lastIndex = start;
+    return pattern.test(path);
+  }
+  return (path) => {
+    const last = path.lastIndexOf('/');
+    return matchesFrom(path, last + 1) || (last > 0 && matchesFrom(path, path.lastIndexOf('/', last - 1) + 1));
+  };
+}
 
-const SECRET = anyOf(
+const hasSecretName = anyOf(
   /\.env([._~-][^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|local\.settings\.json/,
   /id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?|[^/]+\.(key|p8|p12|pfx|ppk|jks|keystore)|\.ssh\/[^/]+/,
   /[._]netrc|\.git-credentials|\.pgpass|\.pypirc|\.htpasswd|\.vault-token|kubeconfig|\.kube\/config|\.docker\/config\.json/,
@@ -17,8 +27,8 @@ const SECRET = anyOf(
   /(service[_-]?account|client_secret)[^/]*\.json|[^/]+\.tfvars(\.json)?|[^/]+\.tfstate(\.backup)?/,
 );
 /** These are as often harmless, so what they hold decides. */
-const MAYBE_SECRET = anyOf(/[^/]+\.pem|\.npmrc|\.yarnrc(\.yml)?|pip\.conf|auth\.toml/);
-const GIT_CONFIG = anyOf(/\.git\/((modules|worktrees)\/.+\/)?config(\.worktree)?/);
+const hasDoubtfulName = anyOf(/[^/]+\.pem|\.npmrc|\.yarnrc(\.yml)?|pip\.conf|auth\.toml/);
+const GIT_CONFIG = /(^|\/)\.git\/((modules|worktrees)\/.+\/)?config(\.worktree)?$/i;
 const HARMLESS = /(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)([._-]|$)|\.(pub|d\.ts)$/i;
 
 const EMPTY_BLOB = /^(e69de29bb2d1d643|473a0f4c3be8a936)/;
@@ -47,8 +57,8 @@ export async function looksSecret(folder: string, globs: readonly string[] = [])
   return (path) => {
     const rule = rules.findLast(({ matches }) => matches?.(relative(top, path)));
     if (rule) return rule.isSecret;
-    if (SECRET.test(path)) return !HARMLESS.test(basename(path));
-    return (MAYBE_SECRET.test(path) || isGitConfig(path)) && credentialsIn(smallText(path)).length > 0;
+    if (hasSecretName(path)) return !HARMLESS.test(basename(path));
+    return (hasDoubtfulName(path) || isGitConfig(path)) && credentialsIn(smallText(path)).length > 0;
   };
 }
 

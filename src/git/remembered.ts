@@ -4,6 +4,7 @@
 export interface Remembered<Value> {
   get(owner: object, key: string): Value | undefined;
   set(owner: object, key: string, value: Value): void;
+  last(owner: object): [key: string, value: Value] | undefined;
 }
 
 export function remembered<Value>(most: number): Remembered<Value> {
@@ -21,7 +22,7 @@ export function remembered<Value>(most: number): Remembered<Value> {
     if (value !== undefined) set(owner, key, value);
     return value;
   }
-  return { get, set };
+  return { get, set, last: (owner) => [...(byOwner.get(owner) ?? [])].at(-1) };
 }
 
 /** Only a whole id always names the same object. */

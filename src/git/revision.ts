@@ -6,6 +6,7 @@ import { hashOf } from '../core/hash.ts';
 import { GitError, line, usersGit } from './git.ts';
 import { sparselyLeftOut } from './sparse.ts';
 import {
+  changesBetween,
   editTree,
   listTree,
   parseBatch,
@@ -57,6 +58,36 @@ export async function treeAt(trees: Trees, folder: string, now: string, revision
       `There is no commit "${revision}" in ${folder}. A shallow clone may need \`git fetch\` first.`,
     );
   }
+  return (await commitsOwnTree(trees, folder, now, commit)) ?? rebuiltTree(trees, folder, now, commit);
+}
+
+/**
+ * The commit's own tree, if the trees hold it, as they do once the history is copied, and it is what a checkout gives.
+ * That takes a look only at the files that differ from `now`.
+ */
+async function commitsOwnTree(trees: Trees, folder: string, now: string, commit: string): Promise<string | undefined> {
+  try {
+    const tree = line(await usersGit(['rev-parse', `${commit}:./`], folder));
+    const changes = await changesBetween(trees, tree, now);
+    if (changes.some(({ before }) => before?.mode === SUBMODULE)) return undefined;
+    const absent = changes.filter(({ after }) => !after).map(({ path }) => path);
+    if (absent.length > 0 && absent.some(await sparselyLeftOut(folder))) return undefined;
+
+    const ids = changes.flatMap(({ before, after }) => (before ? [before.id, ...(after ? [after.id] : [])] : []));
+    const contents = await readFiles(trees, ids);
+    const contentOf = ({ id }: TreeFile): Buffer => contents.get(id) as Buffer;
+    if (changes.some(({ before, after }) => before && after && checksOutAs(contentOf(before), contentOf(after)))) {
+      return undefined;
+    }
+    return changes.length > 0 ? tree : now;
+  } catch (error) {
+    if (error instanceof GitError) return undefined; // An object is missing.
+    throw error;
+  }
+}
+
+/** `now`, with each file that differs replaced by the commit's, as a checkout would have it. */
+async function rebuiltTree(trees: Trees, folder: string, now: string, commit: string): Promise<string> {
   const present = await listTree(trees, now);
   const edits = new Map<string, TreeFile | undefined>([...present.keys()].map((path) => [path, undefined]));
 
@@ -64,13 +95,17 @@ export async function treeAt(trees: Trees, folder: string, now: string, revision
   async function take(prefix: string, at: string): Promise<void> {
     const cwd = join(folder, prefix);
     const differing: [string, TreeFile][] = [];
-    const isLeftOut = await sparselyLeftOut(cwd);
+    const absent: [string, TreeFile][] = [];
     for (const [name, file] of parseListing(await usersGit(['ls-tree', '-r', '-z', at], cwd))) {
       const path = prefix + name;
       const { id, mode } = present.get(path) ?? {};
       if (file.mode === SUBMODULE) await takeSubmodule(`${path}/`, file.id);
       else if (id === file.id && mode === file.mode) edits.delete(path);
-      else if (id || !isLeftOut(name)) differing.push([path, file]);
+      else (id ? differing : absent).push([path, file]);
+    }
+    if (absent.length > 0) {
+      const isLeftOut = await sparselyLeftOut(cwd);
+      for (const each of absent) if (!isLeftOut(each[0].slice(prefix.length))) differing.push(each);
     }
     if (differing.length === 0) return;
 

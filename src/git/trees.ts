@@ -98,11 +98,38 @@ const listings = remembered<ReadonlyMap<string, TreeFile>>(4);
 const comparisons = remembered<Buffer>(8);
 const smallFiles = remembered<Buffer>(200);
 const SMALL_BYTES = 64 * 1024;
+const MANY_FILES = 1000;
 
 /** Every file of a tree, by path. */
 export async function listTree(trees: Trees, tree: string): Promise<ReadonlyMap<string, TreeFile>> {
-  const files = listings.get(trees, tree) ?? parseListing(await inTrees(trees, ['ls-tree', '-r', '-z', tree]));
+  const files = listings.get(trees, tree) ?? (await readListing(trees, tree));
   if (isObjectId(tree)) listings.set(trees, tree, files);
+  return files;
+}
+
+/** The trees of one project differ in few files, so a large one is quickest made from the last one's listing. */
+async function readListing(trees: Trees, tree: string): Promise<Map<string, TreeFile>> {
+  const [lastTree, lastFiles] = listings.last(trees) ?? ['', new Map<string, TreeFile>()];
+  if (lastFiles.size < MANY_FILES) return parseListing(await inTrees(trees, ['ls-tree', '-r', '-z', tree]));
+
+  const changes = await changesBetween(trees, lastTree, tree);
+  // Both lists are in the order of their paths, and so is the result.
+  const added = changes.filter(({ before }) => !before).reverse();
+  const files = new Map<string, TreeFile>();
+  function addUpTo(path?: string): void {
+    for (let next = added.at(-1); next && (path === undefined || next.path < path); next = added.at(-1)) {
+      files.set(next.path, added.pop()?.after as TreeFile);
+    }
+  }
+  lastFiles.forEach((file, path) => {
+    addUpTo(path);
+    files.set(path, file);
+  });
+  addUpTo();
+  for (const { path, after } of changes) {
+    if (after) files.set(path, after);
+    else files.delete(path);
+  }
   return files;
 }
 

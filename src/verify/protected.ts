@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { once } from '../core/once.ts';
 import { diffBetween } from '../git/diff.ts';
 import { type Change, changesBetween, editTree, listTree, readFiles, storeFile, type TreeFile } from '../git/trees.ts';
 import { CI_FILES } from './ci/ci.ts';
@@ -22,6 +23,18 @@ const ANY_CASE = { dot: true, flags: 'is' };
 
 export const looksLikeTest: (path: string) => boolean = picomatch(IN_ANY_LANGUAGE, ANY_CASE);
 
+/** A hundred globs take a while to compile. */
+const builtInMatchers = once(async () => ({
+  matches: picomatch([...IN_ANY_LANGUAGE, ...CI_FILES, ...TOOLCHAINS.flatMap(({ protects }) => protects)], ANY_CASE),
+  manifests: TOOLCHAINS.flatMap(({ manifests }) =>
+    manifests ? { ...manifests, matches: picomatch(manifests.glob, EXACT_CASE) } : [],
+  ),
+  isSealed: picomatch(
+    TOOLCHAINS.flatMap(({ sealed = [] }) => sealed),
+    EXACT_CASE,
+  ),
+}));
+
 export interface RestoredTree {
   tree: string;
   /** How the protected files of the donor became those of the given tree. */
@@ -35,17 +48,8 @@ export async function withProtectedFilesOf(
   donor: string,
   named: Set<string>,
 ): Promise<RestoredTree> {
-  const globs = [...IN_ANY_LANGUAGE, ...CI_FILES, ...TOOLCHAINS.flatMap(({ protects }) => protects)];
-  const matches = picomatch(globs, ANY_CASE);
+  const { matches, manifests, isSealed } = await builtInMatchers();
   const { added, lifted } = configured(verifier.settings.protect ?? []);
-  const manifests = TOOLCHAINS.flatMap(({ manifests }) =>
-    manifests ? { ...manifests, matches: picomatch(manifests.glob, EXACT_CASE) } : [],
-  );
-
-  const isSealed = picomatch(
-    TOOLCHAINS.flatMap(({ sealed = [] }) => sealed),
-    EXACT_CASE,
-  );
   let oldFolders: Set<string> | undefined;
   async function joinsSealed(path: string): Promise<boolean> {
     if (!isSealed(path)) return false;

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { pathToFileURL } from 'node:url';
@@ -13,6 +13,8 @@ import type { Verifier } from './verifier.ts';
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 /** Characters kept from each end of a command's output. */
 const KEPT = 4000;
+/** Removing this many files takes about as long as starting a process. */
+const FEW_ENTRIES = 200;
 
 /** The checks of a tree cannot run at all. The message gives the cause and what mends it. */
 export class SetupError extends UserError {}
@@ -96,9 +98,26 @@ export async function withFolder<T>(verifier: Verifier, name: string, use: (fold
   }
 }
 
-/** `rm` is quicker than Node at this. Commands may leave folders that their owner cannot write. */
+/** Removes a folder, unless it turns out to hold many entries or one that resists. Says whether it is gone. */
+function removeIfSmall(folder: string): boolean {
+  let room = FEW_ENTRIES;
+  function removeEntry(path: string): boolean {
+    if (room-- === 0) return false;
+    const isFolder = lstatSync(path).isDirectory();
+    if (isFolder && !readdirSync(path).every((name) => removeEntry(`${path}/${name}`))) return false;
+    (isFolder ? rmdirSync : unlinkSync)(path);
+    return true;
+  }
+  try {
+    return removeEntry(folder);
+  } catch {
+    return false;
+  }
+}
+
+/** `rm` is quicker than Node for a large folder. Commands may leave folders that their owner cannot write. */
 export async function remove(folder: string): Promise<void> {
-  if (!existsSync(folder)) return;
+  if (!existsSync(folder) || removeIfSmall(folder)) return;
   const script = 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }';
   const [status] = await once(spawn('/bin/sh', ['-c', script, folder], { stdio: 'ignore' }), 'close');
   // No status means a signal, such as Ctrl+C. The next use of the folder removes what is left.

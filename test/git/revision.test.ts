@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { hashOf } from '../../src/core/hash.ts';
+import { historyOf } from '../../src/git/history.ts';
 import { treeAt } from '../../src/git/revision.ts';
 import { snapshotFolder } from '../../src/git/snapshot.ts';
 import { checkOut, openTrees } from '../../src/git/trees.ts';
@@ -9,7 +10,13 @@ import { contents, folder, git, repository, writeFiles } from '../support/files.
 
 async function filesAt(root, revision) {
   const [trees, copy] = [await openTrees(join(folder(), 'trees.git')), folder()];
-  await checkOut(trees, await treeAt(trees, root, await snapshotFolder(trees, root, '/nowhere'), revision), copy);
+  const now = await snapshotFolder(trees, root, '/nowhere');
+  // With the history copied there is a shorter way, which must lead to the same tree.
+  const other = await openTrees(join(folder(), 'trees.git'));
+  await Promise.all([snapshotFolder(other, root, '/nowhere'), historyOf(other, root)]);
+  const tree = await treeAt(trees, root, now, revision);
+  expect(await treeAt(other, root, now, revision)).toBe(tree);
+  await checkOut(trees, tree, copy);
   return contents(copy);
 }
 

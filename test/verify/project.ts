@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { editTree, inTrees, openTrees, storeFile } from '../../src/git/trees.ts';
+import { editTree, inTrees, openTrees, storeFiles } from '../../src/git/trees.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { makeReceipt } from '../../src/verify/verify.ts';
 import { folder } from '../support/files.ts';
@@ -24,11 +24,12 @@ export async function project(files, settings = {}, env = process.env) {
   };
 
   async function edit(tree, changes) {
-    const edits = new Map();
-    for (const [path, content] of Object.entries(changes)) {
-      const data = content?.constructor === Object ? JSON.stringify(content, null, 2) : content;
-      edits.set(path, data === undefined ? undefined : { mode: '100755', id: await storeFile(trees, data) });
-    }
+    const bytesOf = (content) =>
+      Buffer.from(content.constructor === Object ? JSON.stringify(content, null, 2) : content);
+    const present = Object.values(changes).filter((content) => content !== undefined);
+    const ids = present.length > 0 ? await storeFiles(trees, present.map(bytesOf)) : [];
+    const fileOf = (content) => (content === undefined ? undefined : { mode: '100755', id: ids.shift() });
+    const edits = new Map(Object.entries(changes).map(([path, content]) => [path, fileOf(content)]));
     return editTree(trees, tree, edits);
   }
 

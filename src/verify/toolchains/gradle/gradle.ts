@@ -3,7 +3,7 @@ import { withVariables } from '../../ci/ci.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../../ci/stated.ts';
 import { BUILD_ONLY } from '../../earlier.ts';
 import { watchReports } from '../../junit.ts';
-import { isWithin, rootsOf } from '../../roots.ts';
+import { isWithin, pathsEndingIn, rootsOf } from '../../roots.ts';
 import { isUnknownToCi } from '../../side-projects.ts';
 import type { Source } from '../../source.ts';
 import { hasJvmTests, testsOf } from '../maven/surefire.ts';
@@ -36,7 +36,7 @@ export const gradle: Toolchain = {
       earlier.some(
         (check) => isWithin(root, check.package) && (check.name === 'mvn test' || /(^|\/)android$/.test(root)),
       );
-    const code = [...source.files.keys()].filter((path) => /\.(java|kt|groovy|scala)$/.test(path));
+    const code = ['.java', '.kt', '.groovy', '.scala'].flatMap((ending) => pathsEndingIn(source, ending));
     const roots = rootsOf(source, MARKERS).filter(
       (root) => !isAside(root) && code.some((path) => isWithin(path, root)),
     );

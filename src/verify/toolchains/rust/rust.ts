@@ -3,7 +3,7 @@ import { asShell, withVariables } from '../../ci/ci.ts';
 import type { CiCommand } from '../../ci/commands.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../../ci/stated.ts';
 import { BUILD_ONLY, isTested } from '../../earlier.ts';
-import { isWithin, rootsOf } from '../../roots.ts';
+import { isWithin, pathsEndingIn, rootsOf } from '../../roots.ts';
 import { listenThrough } from '../../shim.ts';
 import { isUnknownToCi, SIDE_PROJECT } from '../../side-projects.ts';
 import { type Source, textOf } from '../../source.ts';
@@ -45,7 +45,7 @@ export const rust: Toolchain = {
     };
   },
   listen(folder, checkout, source) {
-    if (![...source.files.keys()].some((path) => path.endsWith('Cargo.toml'))) return undefined;
+    if (pathsEndingIn(source, 'Cargo.toml').length === 0) return undefined;
     const parse = async (log: string): Promise<Report> => parseRun(log, checkout, await rustFiles(source));
     return listenThrough(folder, { program: 'cargo', script, parse });
   },
