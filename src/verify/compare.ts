@@ -1,9 +1,10 @@
 // Lines up the trials of a receipt, and names the flaw of each check and test. Pure.
+import { partsOf, SETUP } from './check-label.ts';
 import { excuseOf } from './excuse.ts';
 import { nameOf } from './explain.ts';
 import type { CheckResult, Flaw, TestOutcome, TestResult } from './receipt.ts';
 import type { Test } from './toolchains/toolchain.ts';
-import { type CheckRun, SETUP, type Trial } from './trial.ts';
+import type { CheckRun, Trial } from './trial.ts';
 import { steadyNames, type Trials } from './unsteady-names.ts';
 
 export interface Evidence extends Trials {
@@ -36,10 +37,10 @@ export function compare(evidence: Evidence): { checks: CheckResult[]; tests: Tes
 export const answersTo = (test: Identity, wanted: string): boolean =>
   ` > ${nameOf(test)} > `.includes(` > ${wanted.trim().replace(/^\.\//, '')} > `);
 
-/** A link of a script, such as `test: tsc`, which is shown as `npm test # tsc`, answers to the script's names too. */
+/** A link of a script, such as `test: tsc`, whose command is `npm test # tsc`, answers to the script's names too. */
 function namesOf({ name, command }: Pick<CheckResult, 'name' | 'command'>): string[] {
-  const [script = command, link] = command.split(' # ');
-  return link ? [name, command, name.replace(/: .*/s, ''), script] : [name, command];
+  const { typed, link } = partsOf({ name, command });
+  return link ? [name, command, name.replace(/: .*/s, ''), typed] : [name, command];
 }
 
 function compareTests(evidence: Evidence): TestResult[] {
