@@ -24,6 +24,58 @@ export const mcpServerFields = z.object({
   disabled: z.boolean().optional(),
 });
 
+/** `problem` stands in for an entry that cannot be used. */
+export type McpServerSettings = z.infer<typeof mcpServerFields> & { problem?: string };
+
+/** A fault in one server's entry costs only that server. Zod gives no context when it writes the JSON Schema. */
+export const mcpServerEntry = (fields: z.ZodType<McpServerSettings>): z.ZodType<McpServerSettings> =>
+  fields.catch((context) => context && { problem: context.error.issues.map(inWords).join('; ') });
+
+const inWords = ({ path, message }: z.core.$ZodIssue): string =>
+  path.length > 0 ? `${path.join('.')}: ${message}` : message;
+
+const hook = z.strictObject({
+  type: z.enum(['command']).optional(),
+  command: name,
+  timeout: z.number().positive().optional(),
+  /** A rule such as `Bash(git push *)`, which a call must fit as well as the matcher. */
+  if: name.optional(),
+  statusMessage: z.string().optional(),
+  /** It is waited for all the same, but decides nothing. */
+  async: z.boolean().optional(),
+  /** Says where one of the user's own hooks runs. A project's always runs in the sandbox. */
+  sandbox: z.boolean().optional(),
+});
+
+function isMatcher(text: string): boolean {
+  try {
+    return text === '*' || Boolean(new RegExp(text));
+  } catch {
+    return false;
+  }
+}
+
+const hookGroups = z
+  .array(
+    z.strictObject({
+      matcher: z.string().refine(isMatcher, 'Give names such as Edit|Write, or a regular expression').optional(),
+      hooks: z.array(hook),
+    }),
+  )
+  .optional();
+
+/** In the shape that Claude Code has them. */
+export const hookSettings = z.strictObject({
+  SessionStart: hookGroups,
+  UserPromptSubmit: hookGroups,
+  PreToolUse: hookGroups,
+  PostToolUse: hookGroups,
+  Stop: hookGroups,
+});
+
+export type HookSettings = z.infer<typeof hookSettings>;
+export type HookCommand = z.infer<typeof hook>;
+
 /** The config's keys that give a chat more to know and to use. */
 export const extensionSettings = z.strictObject({
   instructionFiles: z.array(name).optional(),
@@ -37,7 +89,6 @@ export const extensionSettings = z.strictObject({
       ollamaUrl: address,
     })
     .optional(),
-  mcpServers: z.record(name, mcpServerFields.strict()).optional(),
+  mcpServers: z.record(name, mcpServerEntry(mcpServerFields.strict())).optional(),
+  hooks: hookSettings.optional(),
 });
-
-export type McpServerSettings = z.infer<typeof mcpServerFields>;

@@ -47,6 +47,7 @@ function conform(node: Node, schema: z.core.$ZodType | undefined, fail: Fail): u
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return conform(node, schema.unwrap(), fail);
   }
+  if (schema instanceof z.ZodCatch) return conform(node, schema.unwrap(), fail);
   if (schema instanceof z.ZodPipe) return conform(node, schema.in, fail);
   if (schema instanceof z.ZodUnion) {
     const option = schema.options.find((each) => each._zod.def.type === node.type);

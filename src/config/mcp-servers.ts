@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UsageError } from '../core/errors.ts';
-import { type McpServerSettings, mcpServerFields } from './extension-settings.ts';
+import { type McpServerSettings, mcpServerEntry, mcpServerFields } from './extension-settings.ts';
 import { parseJsonc } from './jsonc.ts';
 import type { ProjectFile } from './trust.ts';
 
@@ -15,12 +15,14 @@ const timeout = z
 
 /** A project's `.mcp.json`. Other programs read it too, so keys that Belay does not know are passed over. */
 export function parseMcpServers({ path, text }: ProjectFile): Record<string, McpServerSettings> {
-  const schema = z.object({ mcpServers: z.record(z.string(), mcpServerFields.extend({ timeout })).default({}) });
+  const entry = mcpServerEntry(mcpServerFields.extend({ timeout }));
+  const schema = z.object({ mcpServers: z.record(z.string(), entry).default({}) });
   return parseJsonc(text, path, schema).mcpServers;
 }
 
 /** With `${NAME}` and `${NAME:-default}` filled in, so that no key has to stand in a config. */
 export function withVariables(settings: McpServerSettings, env: NodeJS.ProcessEnv): McpServerSettings {
+  if (settings.problem) throw new UsageError(`its entry has a fault (${settings.problem})`);
   const expand = (text: string): string =>
     text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
       const value = env[name] || fallback;

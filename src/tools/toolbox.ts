@@ -7,12 +7,14 @@ import type { PreparedCall, Toolbox, ToolResult } from '../core/toolbox.ts';
 import { fold, jsonSchemaOf, parseArguments } from './arguments.ts';
 import { autoCompact } from './auto-compact.ts';
 import { takeSpooled } from './capture.ts';
+import { checklist } from './checklist.ts';
 import { delegate } from './delegate.ts';
 import { edit } from './edit.ts';
 import { giveUp } from './give-up.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
 import { ls } from './ls.ts';
+import { nearestNames } from './nearest.ts';
 import { resultOf } from './output.ts';
 import { decide } from './policy.ts';
 import { question } from './question.ts';
@@ -38,6 +40,7 @@ const TOOLS: Record<string, Tool> = {
   give_up: giveUp,
   verdict,
   question,
+  checklist,
   delegate,
   screenshot,
   switch_mode: switchMode,
@@ -74,22 +77,37 @@ export function builtIn(name: string): Tool {
   return tool;
 }
 
+/** A valid call: the tool that it means, and its arguments under that tool's own names. */
+export interface Understood {
+  name: string;
+  tool: Tool;
+  args: Record<string, unknown>;
+  /** Whether it came through a tool that only passes calls on, such as `mcp_call`. */
+  isPassedOn: boolean;
+}
+
+export interface OpenToolbox extends Toolbox {
+  /** Gives nothing for a call that is invalid. */
+  understand(call: ToolCall): Understood | undefined;
+}
+
 /** The named tools behind the one wrapper: validation, policy, errors, redaction and the output limit. */
-export function openToolbox(names: readonly string[], context: ToolContext): Toolbox {
+export function openToolbox(names: readonly string[], context: ToolContext): OpenToolbox {
   const offered = names.map((name) => {
     const tool = context.tools?.[name] ?? builtIn(name);
     return { name, tool, schema: jsonSchemaOf(tool.parameters) };
   });
   const spoolFileOf = (call: ToolCall): string => join(context.spool, hashOf(`${call.id}\n${call.arguments}`));
 
-  function understand(call: ToolCall): { tool: Tool; args: Record<string, unknown> } {
+  function understand(call: ToolCall): Understood {
     const found =
       offered.find(({ name }) => name === call.name) ??
       offered.find(({ name }) => [fold(name), ...(ALIASES[name] ?? [])].includes(fold(call.name)));
     if (!found) throw new ToolError(`There is no tool named "${call.name}" here. Use one of: ${names.join(', ')}.`);
     const given = parseArguments(call.arguments, found.tool.parameters, found.schema);
     const [tool, args] = found.tool.meant?.(given) ?? [found.tool, given];
-    return { tool, args };
+    const isPassedOn = tool !== found.tool && typeof given.name === 'string';
+    return { name: isPassedOn ? String(given.name) : found.name, tool, args, isPassedOn };
   }
 
   async function prepare(call: ToolCall): Promise<PreparedCall> {
@@ -162,6 +180,13 @@ export function openToolbox(names: readonly string[], context: ToolContext): Too
     specs: offered.map(({ name, tool, schema }) => ({ name, description: tool.description, parameters: schema })),
     prepare: (call) => prepare(call).catch(refuse),
     salvage,
+    understand(call) {
+      try {
+        return understand(call);
+      } catch {
+        return undefined; // Preparing the call says what is wrong with it.
+      }
+    },
     seenIn(prompt) {
       const seen = names.includes('write') && context.versionsSeen ? sightingsIn(prompt, context) : [];
       return seen.length > 0 ? seen : undefined;
@@ -173,13 +198,15 @@ const isReadOnly = (effect: Effect | undefined): boolean =>
   !effect || effect.kind === 'web' || (effect.kind === 'plain' && effect.readOnly);
 
 /** An error that the model can act on, as its output. Any other is not the call's fault, and is thrown on. */
-function failure(error: unknown, { root }: ToolContext): Output {
+function failure(error: unknown, context: ToolContext): Output {
   const code = codeOf(error);
   // The same call would overflow the stack or a string again at every resume.
   if (error instanceof RangeError && !code) return { text: TOO_LARGE, failed: true };
   if (!(error instanceof ToolError) && !code) throw error;
   const { path } = error as NodeJS.ErrnoException;
   const advice = code && SYSTEM_ERRORS[code];
-  const text = advice ? `${path ? relative(root, path) || '.' : 'The file'} ${advice}` : messageOf(error);
-  return { text, failed: true };
+  const name = path ? relative(context.root, path) || '.' : 'The file';
+  const nearest = code === 'ENOENT' && path && nearestNames(name, context);
+  if (nearest) return { text: `${name} does not exist. ${nearest}`, failed: true };
+  return { text: advice ? `${name} ${advice}` : messageOf(error), failed: true };
 }

@@ -23,6 +23,7 @@ const RESERVED = [
   ],
   ...[
     'question',
+    'checklist',
     'switch_mode',
     'auto_compact',
     'invoke_skill',

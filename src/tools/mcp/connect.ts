@@ -6,14 +6,13 @@ import { type OAuthClientProvider, UnauthorizedError } from '@modelcontextprotoc
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { OAuthError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { CallToolResult, ContentBlock, Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
+import { type CallToolResult, type Tool as Listed, McpError } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { messageOf, ToolError } from '../../core/errors.ts';
 import { scrubbed } from '../../sandbox/environment.ts';
-import type { Output } from '../tool.ts';
 import leash from './leash.sh?raw';
 
 /** A first `npx` has a package to download. */
@@ -24,7 +23,9 @@ const LAST_WORDS = 500;
 
 export interface Connection {
   tools: Listed[];
-  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<Output>;
+  /** Whether the server has died, or can no longer be reached in this session. */
+  isLost(): boolean;
+  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
 }
 
 export interface Server {
@@ -36,6 +37,9 @@ export interface Server {
 /** The server refused to start without a login, or with the one that was saved. */
 export class LoginNeeded extends Error {}
 
+/** A remote server no longer knows the session, as after a restart of its own. It did not take the call. */
+export class SessionExpired extends ToolError {}
+
 const isUnauthorized = (error: unknown): boolean =>
   error instanceof UnauthorizedError || error instanceof OAuthError || (error as { code?: unknown }).code === 401;
 
@@ -44,6 +48,7 @@ export function connect(settings: McpServerSettings, folder: string, login?: OAu
   const client = new Client({ name: 'belay', version });
   const transport = transportFor(settings, folder, login);
   let said = '';
+  let isUnreachable = false;
   if (transport instanceof StdioClientTransport) {
     transport.stderr?.on('data', (chunk) => {
       said = (said + chunk).slice(-LAST_WORDS);
@@ -55,20 +60,27 @@ export function connect(settings: McpServerSettings, folder: string, login?: OAu
     return [messageOf(error), cause && messageOf(cause), lastWords].filter(Boolean).join(': ');
   };
 
-  async function call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<Output> {
+  async function call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
     // The SDK leaves its listener on the signal, and would cancel this call again at a later abort.
     const options = { signal: AbortSignal.any([signal]), timeout: (settings.timeout || CALL_SECONDS) * 1000 };
     try {
-      return outputOf((await client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult);
+      return (await client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult;
     } catch (error) {
-      throw new ToolError(`The call failed, and may or may not have had its effect. ${causeOf(error)}`);
+      isUnreachable ||= !settings.command && !signal.aborted && !(error instanceof McpError);
+      // The protocol says 404, and many servers answer 400.
+      const isRefused = error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400);
+      if (isRefused) throw new SessionExpired(`The server refused the call. ${causeOf(error)}`);
+      const advice = isLost() ? '\nThe server has stopped. The next call starts it again.' : '';
+      throw new ToolError(`The call failed, and may or may not have had its effect. ${causeOf(error)}${advice}`);
     }
   }
+
+  const isLost = (): boolean => isUnreachable || !client.transport;
 
   async function start(): Promise<Connection> {
     try {
       await client.connect(transport, { timeout: START_SECONDS * 1000 });
-      return { tools: client.getServerCapabilities()?.tools ? await listTools(client) : [], call };
+      return { tools: client.getServerCapabilities()?.tools ? await listTools(client) : [], isLost, call };
     } catch (error) {
       const cause = causeOf(error);
       await client.close();
@@ -109,23 +121,4 @@ async function listTools(client: Client): Promise<Listed[]> {
     if (!cursor) return tools;
   }
   throw new Error(`it lists more than ${MOST_TOOLS} tools`);
-}
-
-function outputOf({ content, structuredContent, isError = false }: CallToolResult): Output {
-  const text = content.map(textOf).join('\n') || (structuredContent ? JSON.stringify(structuredContent) : '');
-  return { text: text || 'No output.', failed: isError };
-}
-
-function textOf(block: ContentBlock): string {
-  switch (block.type) {
-    case 'text':
-      return block.text;
-    case 'resource':
-      return 'text' in block.resource ? block.resource.text : `[binary resource ${block.resource.uri}, not shown]`;
-    case 'resource_link':
-      return `[resource ${block.name}: ${block.uri}]`;
-    case 'image':
-    case 'audio':
-      return `[${block.mimeType}, not shown]`;
-  }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { withVariables } from '../../config/mcp-servers.ts';
 import type { Warn } from '../../config/warning.ts';
@@ -6,12 +7,16 @@ import { messageOf } from '../../core/errors.ts';
 import { onDemand } from '../on-demand.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
 import type { JsonSchema, Tool } from '../tool.ts';
-import { type Connection, connect, LoginNeeded, type Server } from './connect.ts';
+import { connect, LoginNeeded } from './connect.ts';
 import { type Logins, savedLogin } from './logins.ts';
+import { outputOf } from './output.ts';
+import { type Restarting, restarting } from './restarting.ts';
 
 const WAIT_SECONDS = 3;
 /** Beyond this, about 2,000 tokens on every request, schemas are loaded on demand. */
 const MOST_CHARACTERS = 8000;
+
+const RESTARTED = 'The server had stopped and was started again, so it has lost what it held from earlier calls';
 
 export interface McpServers {
   /** The same list every time, so that a conversation's opening holds. */
@@ -30,7 +35,7 @@ export interface McpHost {
 
 /** Starts the servers, and returns at once. One that is slow or broken is a warning. */
 export function startServers(all: [string, McpServerSettings][], { folder, env, warn, logins }: McpHost): McpServers {
-  const servers: Server[] = [];
+  const servers: Restarting[] = [];
   const starting = new Set(all.map(([name]) => name));
   const toolsOf = new Map<string, OutsideTool[]>();
   const known = (): OutsideTool[] => distinct(all.flatMap(([name]) => toolsOf.get(name) ?? []));
@@ -39,9 +44,10 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
   async function start(name: string, settings: McpServerSettings): Promise<void> {
     try {
       const filled = withVariables(settings, env);
-      const server = connect(filled, folder, filled.url ? savedLogin(filled.url, logins) : undefined);
+      const open = () => connect(filled, folder, filled.url ? savedLogin(filled.url, logins) : undefined);
+      const server = restarting(open, filled, folder);
       servers.push(server);
-      toolsOf.set(name, outsideTools(name, settings, await server.ready));
+      toolsOf.set(name, outsideTools(name, settings, await server.tools, server));
     } catch (error) {
       const advice = error instanceof LoginNeeded ? ` Run \`belay mcp-login ${name}\`, or check its "headers".` : '';
       if (!isClosed) warn(`The MCP server ${name} did not start: ${messageOf(error)}${advice}`);
@@ -74,19 +80,31 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
   };
 }
 
-function outsideTools(server: string, { autoApprove = [] }: McpServerSettings, connection: Connection): OutsideTool[] {
-  return connection.tools.map(({ name, description = '', inputSchema, annotations }) => {
+function outsideTools(
+  server: string,
+  { autoApprove = [] }: McpServerSettings,
+  tools: Listed[],
+  connection: Restarting,
+): OutsideTool[] {
+  return tools.map(({ name, description = '', inputSchema, annotations }) => {
     const { $schema: _, ...parameters } = inputSchema as JsonSchema;
     const tool: Tool<JsonSchema> = {
       description,
       parameters: { properties: {}, ...parameters },
-      effect: (args) => ({
-        kind: 'mcp',
-        granted: autoApprove.includes(name) || autoApprove.includes('*'),
-        title: `Call ${name} on the MCP server ${server}`,
-        detail: JSON.stringify(args, null, 2),
-      }),
-      execute: (args, _context, { signal }) => connection.call(name, args, signal),
+      effect(args) {
+        const changed = connection.changedScript();
+        const restart = changed ? `, after restarting it outside the sandbox though ${changed} has changed` : '';
+        return {
+          kind: 'mcp',
+          granted: !changed && (autoApprove.includes(name) || autoApprove.includes('*')),
+          title: `Call ${name} on the MCP server ${server}${restart}`,
+          detail: JSON.stringify(args, null, 2),
+        };
+      },
+      async execute(args, { blobs }, { signal }) {
+        const { result, wasRestarted } = await connection.call(name, args, signal);
+        return { ...(await outputOf(result, blobs)), note: wasRestarted ? RESTARTED : undefined };
+      },
     };
     return {
       name: toolName(`${server}__${name}`),

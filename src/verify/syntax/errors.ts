@@ -9,6 +9,7 @@ import type { CheckResult } from '../receipt.ts';
 import { quote, SetupError, shell, withFolder } from '../site.ts';
 import type { Survey } from '../survey.ts';
 import type { Verifier } from '../verifier.ts';
+import { esbuildFlaws } from './edits.ts';
 import type { Language } from './languages.ts';
 import type { ParsedFile } from './node.ts';
 
@@ -68,13 +69,7 @@ export async function syntaxErrors(
 
 async function isDoubted({ path, language, text, errorLine }: ParsedFile): Promise<boolean> {
   if (errorLine === undefined) return false;
-  if (language !== 'javascript') return true;
-  const { transform } = await import('esbuild');
-  const loader = /\.tsx$/i.test(path) ? 'tsx' : /ts$/i.test(path) ? 'ts' : 'jsx';
-  return transform(text, { loader, sourcefile: path, logLevel: 'silent' }).then(
-    () => false,
-    () => !/@flow\b/.test(text),
-  );
+  return language !== 'javascript' || (await esbuildFlaws(path, text)).length > 0;
 }
 
 const LIST_INVALID = `

@@ -27,6 +27,8 @@ it('calls a real server over stdio, behind validation and approval, with only th
   const variables = JSON.parse((await call('demo__get-env', {})).text);
   expect([variables.GIVEN, variables.OTHER_API_KEY]).toEqual(['mine/usual', undefined]);
 
+  expect((await call('demo__get-tiny-image', {})).attachments).toMatchObject([{ mediaType: 'image/png' }]);
+
   const slow = { duration: 60, steps: 1 };
   expect((await call('demo__trigger-long-running-operation', slow, AbortSignal.timeout(100))).failed).toBe(true);
   expect((await call('demo__echo', { message: 'still here' })).text).toBe('Echo: still here');
@@ -77,6 +79,7 @@ it('warns of each broken server with its cause', async () => {
     crashing: { command: 'sh', args: ['-c', 'echo Bad licence >&2'], wait: 100 },
     keyless: { command: 'true', env: { KEY: `\${UNSET}` } },
     empty: {},
+    faulty: { command: 'true', args: 'one' },
     nowhere: { command: 'true', cwd: 'gone' },
     off: { command: 'no-such-program', disabled: true },
   });
@@ -84,6 +87,7 @@ it('warns of each broken server with its cause', async () => {
   const causes = [
     /crashing.*Bad licence/,
     /empty.*command or a url/,
+    /faulty.*args: /,
     /keyless.*UNSET/,
     /missing.*not found/,
     /nowhere.*gone/,
@@ -91,10 +95,34 @@ it('warns of each broken server with its cause', async () => {
   expect(warnings.sort()).toEqual(causes.map((cause) => expect.stringMatching(cause)));
 });
 
-it("starts a project's server only once that is trusted", async () => {
-  const root = folder({ '.mcp.json': { mcpServers: { theirs: everything({ otherKey: 1 }) } } });
+it("starts a project's server only once that is trusted, whatever is wrong with another entry", async () => {
+  const mcpServers = { faulty: { type: 'ws' }, theirs: everything({ otherKey: 1, timeout: 600_000 }) };
+  const root = folder({ '.mcp.json': { mcpServers } });
   expect((await extended({ root })).access).toEqual({ web_fetch: 'web' });
   expect((await extended({ root, trusted: true })).access).toHaveProperty('theirs__echo');
+});
+
+/** A server in a few lines, whose tool `die` ends it in the middle of the call. */
+const MORTAL = `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (params?.name === 'die') process.exit(1);
+  const tools = ['die', 'pid'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+  const started = { ...params, capabilities: { tools: {} }, serverInfo: { name: 'mortal', version: '1' } };
+  const result = method === 'initialize' ? started : { tools, content: [{ type: 'text', text: String(process.pid) }] };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+});`;
+
+it('starts a dead server again at the next call, and asks first if its script has changed', async () => {
+  const root = folder({ 'server.cjs': MORTAL });
+  const mortal = { command: process.execPath, args: ['server.cjs'], autoApprove: ['*'], wait: 100 };
+  const { call, prepare } = await serving({ mortal }, { root });
+  const first = (await call('mortal__pid', {})).text;
+  expect((await call('mortal__die', {})).text).toMatch(/may or may not.*next call starts it again/s);
+  expect((await prepare('mortal__pid', {})).question).toBeUndefined();
+  expect((await call('mortal__pid', {})).text).toMatch(new RegExp(`^(?!${first}\\n)\\d+\\n.*started again`));
+  await call('mortal__die', {});
+  writeFileSync(join(root, 'server.cjs'), `${MORTAL}\n`);
+  expect((await prepare('mortal__pid', {})).question.title).toContain('server.cjs has changed');
 });
 
 /** Deaf to the end of its input and to SIGTERM, with a child of its own. */
