@@ -11,6 +11,7 @@ import type { Route } from '../models/routes.ts';
 import { KEPT_BYTES } from '../tools/output.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { openToolbox } from '../tools/toolbox.ts';
+import { backgroundOf } from '../workspace/background.ts';
 import { secretFilesOf } from '../workspace/secret-files.ts';
 import { backendFor } from './backend.ts';
 import { pinsIn } from './guidance/pins.ts';
@@ -20,7 +21,7 @@ import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
 /** The files that an agent may change, and how its commands run among them. */
 export type Workspace = Pick<
   ToolContext,
-  'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track'
+  'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track' | 'repositories' | 'settle'
 > &
   Pick<Turn, 'checkpoint'> & {
     /** For a task's worktree, where git must not be started: those of these paths that are not among its files. */
@@ -76,6 +77,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   const isShared = workspace.track !== undefined || workspace.root !== workspaceFolder(host, (live.parent ?? live).id);
   let cast = typeof role === 'function' ? await role(room) : { role };
   const { conversation = cast.role.name } = consultation;
+  const background = backgroundOf(live, conversation, workspace, secretFiles);
   const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
     role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
     toolbox: openToolbox(cast.role.tools, {
@@ -94,6 +96,8 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       redact: host.redact,
       known: host,
       secretFiles,
+      background,
+      onOutput: live.observer.onOutput,
       hosts: knownHosts(live),
       outputLimit: consultation.wholeResults ? KEPT_BYTES : Math.min(room, MAX_RESULT_BYTES),
       delegate: async (tasks, call) =>

@@ -5,12 +5,13 @@ import type { Settings } from '../execution/settings.ts';
 import { isAgent } from '../models/backends.ts';
 import type { Workspace } from './consult.ts';
 import installsPrompt from './prompts/installs.md?raw';
+import offersPrompt from './prompts/offers.md?raw';
 import sandboxPrompt from './prompts/sandbox.md?raw';
 
 /** A role that runs commands, told what they lack, so that it spends no turns finding out. */
 export function withSandboxBriefing(
   role: Role,
-  { sandbox: { name, network = 'none' }, routes }: Settings,
+  { sandbox: { name, network = 'none' }, routes, chat }: Settings,
   stage: keyof Settings['routes'],
   workspace: Workspace,
 ): Role {
@@ -19,7 +20,10 @@ export function withSandboxBriefing(
   const route = routes[stage];
   const when = route && isAgent(route) ? 'when you finish' : 'before your next command';
   const lacks = name === 'none' ? [] : [fill(sandboxPrompt, { network: networkInWords(network) })];
-  const lines = [...lacks, ...(workspace.install ? [fill(installsPrompt, { when })] : [])];
+  // Without this, a model that has been told of no network would not even try.
+  const offers =
+    name !== 'none' && chat && workspace.repositories && !(route && isAgent(route)) ? [offersPrompt.trim()] : [];
+  const lines = [...lacks, ...offers, ...(workspace.install ? [fill(installsPrompt, { when })] : [])];
   return lines.length > 0 ? { ...role, instructions: `${role.instructions}\n\n${lines.join('\n')}` } : role;
 }
 

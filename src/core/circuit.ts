@@ -76,6 +76,11 @@ async function interject(turn: Turn): Promise<void> {
   for (const { text, attachments, seq } of steering(turn)) {
     await turn.run.journal.append({ ...prompted, text, attachments, request: seq });
   }
+  const { messages, turn: state } = turn.conversation;
+  // News must not bring back a model that has finished.
+  if (messages.at(-1)?.role !== 'assistant' && !state.conclusion && state.repeat.count < REPEATS_TO_NUDGE) {
+    await turn.toolbox.tellNews?.(async (text) => void (await turn.run.journal.append({ ...prompted, text })));
+  }
   const text = nudge(turn);
   if (text) await turn.run.journal.append({ ...prompted, text });
 }

@@ -185,6 +185,10 @@ export type Event =
   | { type: 'changed'; turn: string; from: string; to: string; path?: string | undefined; late?: boolean | undefined }
   /** A person ran a command of their own in a chat. */
   | { type: 'ran'; text: string; output: string; status: string }
+  /** `role` names the conversation that has left this command running. */
+  | { type: 'background-started'; role: string; id: number; line: string }
+  /** The model has been told that it has ended. */
+  | { type: 'background-ended'; id: number }
   | { type: 'child-started'; call: string; child: string; task: string }
   /** `entry` is a number in the subagent's own journal: the one that spent this, or its last. */
   | { type: 'child-spent'; child: string; entry: number; model: string; usage: Usage }

@@ -6,6 +6,8 @@ export interface Mount {
   hidden?: boolean;
   /** A file to show in place of the hidden one, where the sandbox can. */
   standIn?: string;
+  /** Keeps a command from renaming the folders above it, and putting something else in its place. */
+  pinned?: boolean;
 }
 
 /**
@@ -33,6 +35,24 @@ export interface Limits {
 
 export type Limit = keyof Limits;
 
+/** A network with nothing in it but the commands that have joined it. */
+export interface PrivateNetwork {
+  /** The arguments with which the sandbox that made it puts a command in it. */
+  join: readonly string[];
+  /** How a command starts Node there. */
+  node: string;
+  close(): Promise<void>;
+}
+
+/** What a command has in common with the others of its conversation. */
+export interface Shared {
+  /** A folder of the host that holds the command's temporary files. */
+  scratch?: string;
+  network?: PrivateNetwork | undefined;
+  /** What each of those that are running uses, by its first process, so that the limits hold for all of them together. */
+  usage?: Map<number, Record<'memoryMb' | 'processes', number>>;
+}
+
 export interface Command {
   argv: readonly string[];
   cwd: string;
@@ -51,6 +71,9 @@ export interface Command {
   onOutput(chunk: Buffer): void;
   /** For a person: it gets this process's own input and output instead, and `onOutput` only the sandbox's remarks. */
   attached?: boolean;
+  shared?: Shared;
+  /** Set for a command that may serve others. It is given a way to ask which TCP ports the command listens on. */
+  onStarted?(ports: () => Promise<number[]>): void;
 }
 
 /**
@@ -70,6 +93,8 @@ export interface Sandbox {
   readonly identity: string;
   /** Always settles, and by then all that the command started has ended. Nothing outlives this process either. */
   exec(command: Command): Promise<Exit>;
+  /** Absent where commands always use the host's network. */
+  openNetwork?(): Promise<PrivateNetwork>;
   /** Frees what is kept between commands. The end of this process does so too. */
   close?(): Promise<void>;
 }

@@ -55,6 +55,8 @@ export interface Toolbox {
   prepare(call: ToolCall): Promise<PreparedCall>;
   /** The result of a call that a dead process had started: that it was interrupted, and its output so far. */
   salvage(call: ToolCall): Promise<ToolResult>;
+  /** Passes on what has happened outside of any call, such as the end of a background command. */
+  tellNews?(tell: (text: string) => Promise<void>): Promise<void>;
   /** The files that a prompt shows or names, as they are now. */
   seenIn?(prompt: string): Sighting[] | undefined;
 }

@@ -9,10 +9,14 @@ export interface Observer {
   onEntry(entry: Entry): void;
   onText(text: string): void;
   onThinking?(text: string): void;
+  /** The last lines that the running command has printed. Each takes the place of those before. */
+  onOutput?(lines: string): void;
   onProgress(text: string): void;
   onWarning(text: string): void;
   /** Absent where there is nobody to ask. */
   attend?: Attend | undefined;
+  /** Set by a shell that stays open between a chat's turns, and ends its background commands when it closes. */
+  staysOpen?: boolean;
   /** Given by a shell that keeps a chat's extensions open between turns. */
   extensions?: () => Promise<Extensions>;
 }

@@ -1,13 +1,14 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
-import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
+import type { Command, Exit, PrivateNetwork, Sandbox } from '../core/sandbox.ts';
 import { locate, scrubbed } from './environment.ts';
 import { launch, notStarted } from './launch.ts';
 import { connected, describeNetwork } from './network.ts';
 import type { SandboxOptions } from './options.ts';
 import { realPathOf } from './paths.ts';
 import { probe } from './probe.ts';
+import { ownFoldersIn } from './scratch.ts';
 import { SandboxUnavailable } from './unavailable.ts';
 import { homesOf, hostLayers, type Layer, viewOf } from './view.ts';
 
@@ -47,11 +48,18 @@ export async function openBubblewrap({ hidden, env, network = 'none' }: SandboxO
   const host = hostLayers(hidden, env);
   const home = env.HOME && homes.includes(realPathOf(env.HOME)) ? env.HOME : '/tmp';
 
-  function argumentsFor({ mounts, network, cwd }: Command): string[] {
+  function argumentsFor({ mounts, network, cwd, shared = {} }: Command): string[] {
+    const { scratch } = shared;
+    const view = viewOf(host, mounts, homes);
+    const isScratch = ({ kind, path }: Layer): boolean => kind === 'hidden' && path === '/tmp';
+    const lasting = (folder: string): string[] => [
+      ...['--bind', folder, '/tmp'],
+      ...ownFoldersIn(folder, view, realPathOf(home)).flatMap((path) => ['--tmpfs', path]),
+    ];
     return [
       ...`${ISOLATION} ${SYSTEM}`.split(' '),
-      ...(network === 'unrestricted' ? [] : ['--unshare-net']),
-      ...viewOf(host, mounts, homes).flatMap(layerArguments),
+      ...(network === 'unrestricted' || shared.network ? [] : ['--unshare-net']),
+      ...view.flatMap((layer) => (scratch && isScratch(layer) ? lasting(scratch) : layerArguments(layer))),
       ...['--dir', realPathOf(home), '--chdir', cwd, '--'],
     ];
   }
@@ -59,7 +67,7 @@ export async function openBubblewrap({ hidden, env, network = 'none' }: SandboxO
   async function run(command: Command, bridge: string[]): Promise<Exit> {
     let through: string[];
     try {
-      through = [bwrap, ...argumentsFor(command)];
+      through = [...(command.shared?.network?.join ?? []), bwrap, ...argumentsFor(command)];
     } catch (error) {
       return notStarted(command, messageOf(error));
     }
@@ -68,9 +76,17 @@ export async function openBubblewrap({ hidden, env, network = 'none' }: SandboxO
   }
 
   const exec: Sandbox['exec'] = (command) => connected({ ...command, network: command.network ?? network }, run);
+  const openNetwork = async (): Promise<PrivateNetwork> => (await import('./namespace.ts')).openNamespace(bwrap, env);
   const failure = await probe(exec);
   if (failure) throw diagnose(failure, kernelSetting);
-  return { name: 'bubblewrap', confined: true, network, identity: `bubblewrap, ${describeNetwork(network)}`, exec };
+  return {
+    name: 'bubblewrap',
+    confined: true,
+    network,
+    identity: `bubblewrap, ${describeNetwork(network)}`,
+    exec,
+    openNetwork,
+  };
 }
 
 function layerArguments(layer: Layer): string[] {

@@ -40,13 +40,18 @@ export function withGateway(
   const rules = rulesOf(command);
   const bridged = portsOf(command).filter(({ to }) => to || command.network !== 'unrestricted');
   const servers = new Map<number, Server>(bridged.map((port) => [port.port, relay(port)]));
-  if (rules) servers.set(PROXY_PORT, createProxy(rules, saidOnce(command)));
+  // A gateway that serves a whole network passes on every refusal, since each may be news to another command.
+  const refuse = command.shared?.network ? (text: string) => command.onOutput(Buffer.from(text)) : saidOnce(command);
+  if (rules) servers.set(PROXY_PORT, createProxy(rules, refuse));
   const doors = [...servers].map(([port, server]) => ({ server, at: { path: join(folder, String(port)) } }));
   const through = ['/bin/sh', '-c', START_BRIDGE, 'belay', node, bridge, folder];
   return serving(command, doors, () => run(proxied(command, PROXY_PORT), through));
 }
 
-/** The same for a command that shares the host's loopback. `run` must let it reach these ports there, and no others. */
+/** A command that uses the gateway which another one keeps open in their common network. */
+export const behindGateway = (command: Command): Command => ({ ...proxied(command, PROXY_PORT), network: 'none' });
+
+/** The same as `withGateway` for a command that shares the host's loopback. `run` must let it reach these ports there, and no others. */
 export function withLoopbackGateway(
   command: Command,
   run: (command: Command, ports: number[] | 'all') => Promise<Exit>,

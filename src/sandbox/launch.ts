@@ -4,8 +4,8 @@ import { constants } from 'node:os';
 import type { Duplex, Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { codeOf, messageOf } from '../core/errors.ts';
-import type { Command, Exit } from '../core/sandbox.ts';
-import { meter, processCeiling } from './meter.ts';
+import type { Command, Exit, Limit } from '../core/sandbox.ts';
+import { meter, processCeiling, processesOf } from './meter.ts';
 import supervisor from './supervisor.sh?raw';
 import { packed, UNPACK } from './variables.ts';
 
@@ -118,9 +118,9 @@ function supervise(child: ChildProcess, command: Command): Promise<Exit | FalseS
   let exit: Exit | undefined;
   let timer: NodeJS.Timeout | undefined;
   const unwatch = watch(command, end);
-  const unmeter = meter(child.pid as number, command.limits ?? {}, (limit) =>
-    end({ kind: 'exited', code: KILLED, limit }),
-  );
+  const leader = child.pid as number;
+  const stopAt = (limit: Limit): void => end({ kind: 'exited', code: KILLED, limit });
+  const unmeter = meter(leader, command.limits ?? {}, stopAt, undefined, command.shared?.usage);
 
   function end(how: Exit): void {
     if (exit) return;
@@ -133,7 +133,7 @@ function supervise(child: ChildProcess, command: Command): Promise<Exit | FalseS
 
   function abandon(): void {
     try {
-      process.kill(-(child.pid as number), 'SIGKILL');
+      process.kill(-leader, 'SIGKILL');
     } catch {
       // It ended just now.
     }
@@ -145,6 +145,7 @@ function supervise(child: ChildProcess, command: Command): Promise<Exit | FalseS
     for (const chunk of held ?? []) command.onOutput(chunk);
     held = undefined;
     entry.destroy();
+    command.onStarted?.(async () => (exit ? [] : (await import('./ports.ts')).portsOf(processesOf(leader))));
   });
   child.stdout?.on('data', (chunk: Buffer) => (held ? held.push(chunk) : command.onOutput(chunk)));
   lifeline.on('data', (status: Buffer) => end({ kind: 'exited', code: Number(status) }));

@@ -2,7 +2,7 @@
 // which JVMs, Go, V8 and sanitizers take terabytes, and most users have no right to make a control group.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import type { Limit, Limits } from '../core/sandbox.ts';
+import type { Limit, Limits, Shared } from '../core/sandbox.ts';
 
 /** A process, with its resident memory in kilobytes. */
 interface Reading {
@@ -87,14 +87,36 @@ function familyOf(leader: number, table: ProcessTable): () => Map<number, Readin
   };
 }
 
-function exceeded(family: Map<number, Reading>, limits: Limits, table: ProcessTable): Limit | undefined {
-  const { memoryMb = Number.POSITIVE_INFINITY, processes = Number.POSITIVE_INFINITY } = limits;
+const TABLE = process.platform === 'linux' ? PROC : PS;
+
+/** A session's leader and all that it has started. */
+export const processesOf = (leader: number): number[] => [...familyOf(leader, TABLE)().keys()];
+
+type Usage = NonNullable<Shared['usage']>;
+
+/** Where several commands are over a limit together, it is the one that uses the most that has exceeded it. */
+function exceeded(
+  leader: number,
+  family: Map<number, Reading>,
+  limits: Limits,
+  table: ProcessTable,
+  usage: Usage,
+): Limit | undefined {
   const total = (amountOf: (pid: number, reading: Reading) => number): number =>
     [...family].reduce((sum, [pid, reading]) => sum + amountOf(pid, reading), 0);
-  if (total((_, { threads }) => threads) > processes) return 'processes';
-  if (total((_, { kilobytes }) => kilobytes) <= memoryMb * 1024) return undefined;
+  const own = {
+    processes: total((_, { threads }) => threads),
+    memoryMb: total((_, { kilobytes }) => kilobytes) / 1024,
+  };
+  usage.set(leader, own);
+  const amounts = (limit: keyof typeof own): number[] => [...usage.values()].map((each) => each[limit]);
+  const isOver = (limit: keyof typeof own): boolean =>
+    amounts(limit).reduce((sum, amount) => sum + amount) > (limits[limit] ?? Number.POSITIVE_INFINITY);
   // That sum counts a page once for each fork that shares it. The exact one takes longer to read.
-  return total((pid, { kilobytes }) => table.share?.(pid) ?? kilobytes) > memoryMb * 1024 ? 'memoryMb' : undefined;
+  if (isOver('memoryMb')) own.memoryMb = total((pid, { kilobytes }) => table.share?.(pid) ?? kilobytes) / 1024;
+  return (['processes', 'memoryMb'] as const).find(
+    (limit) => isOver(limit) && own[limit] === Math.max(...amounts(limit)),
+  );
 }
 
 /** Calls `stop` if a process and all that it starts go over a limit, until the function that this returns is called. */
@@ -102,18 +124,22 @@ export function meter(
   leader: number,
   limits: Limits,
   stop: (limit: Limit) => void,
-  table = process.platform === 'linux' ? PROC : PS,
+  table = TABLE,
+  usage: Usage = new Map(),
 ): () => void {
   const readFamily = familyOf(leader, table);
   const timer = setInterval(() => {
     try {
-      const limit = exceeded(readFamily(), limits, table);
+      const limit = exceeded(leader, readFamily(), limits, table, usage);
       if (limit) stop(limit);
     } catch {
       // A machine that is short of processes or descriptors cannot list them. The next try may.
     }
   }, table.everyMs);
-  return () => clearInterval(timer);
+  return () => {
+    clearInterval(timer);
+    usage.delete(leader);
+  };
 }
 
 /**

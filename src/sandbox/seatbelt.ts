@@ -38,12 +38,14 @@ export function seatbelt({ hidden, env, network = 'none' }: SandboxOptions, star
   async function run(command: Command, ports: number[] | 'all'): Promise<Exit> {
     const scratch = privateFolder();
     try {
-      const view = viewOf(host, [...command.mounts, { path: scratch, writable: true }], homes);
+      const temporary = command.shared?.scratch ?? scratch;
+      const own = [...new Set([scratch, temporary])].map((path) => ({ path, writable: true }));
+      const view = viewOf(host, [...command.mounts, ...own], homes);
       const line = `exec ${confinedLine(command, { view, ports, scratch })} belay "$@"`;
       const home = standInHome(join(scratch, 'home'), env, view);
       const inherited = scrubbed(env, command.network);
       // On macOS, Claude Code and mktemp pass over TMPDIR for folders that are closed here.
-      const places = { HOME: home, TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch };
+      const places = { HOME: home, TMPDIR: temporary, CLAUDE_CODE_TMPDIR: scratch };
       const PATH = withOwnMktemp(join(scratch, 'bin'), command.env?.PATH ?? inherited.PATH ?? '');
       const variables = { ...command, env: { ...places, ...command.env, PATH } };
       return await start(variables, { through: ['/bin/sh', '-c', line, 'belay'], env: inherited });
@@ -92,7 +94,7 @@ interface Grants {
 }
 
 /** Shell text that takes a name and a command as further words, and runs that command under the profile. */
-function confinedLine({ network, attached }: Command, { view, ports, scratch }: Grants): string {
+function confinedLine({ network, attached, onStarted, shared }: Command, { view, ports, scratch }: Grants): string {
   const pattern = view.find(({ path }) => /[*?[\]]/.test(path));
   if (pattern) throw new Error(`Seatbelt would take ${pattern.path} for a pattern. Use a path without * ? [ or ].`);
   const pathsOf = (...kinds: Layer['kind'][]): string[] =>
@@ -111,7 +113,7 @@ function confinedLine({ network, attached }: Command, { view, ports, scratch }: 
     // Go checks certificates through a system service, which can itself reach the network.
     enableWeakerNetworkIsolation: network === 'unrestricted',
     allowLocalBinding: ports === 'all',
-    allowUnixSockets: [scratch],
+    allowUnixSockets: [scratch, ...(shared?.scratch ? [shared.scratch] : [])],
     allowGitConfig: true,
     allowPty: attached,
   });
@@ -119,6 +121,8 @@ function confinedLine({ network, attached }: Command, { view, ports, scratch }: 
   // It has no settings for these. The profile stands in single quotes.
   const rules = [
     ...(ports === 'all' ? [] : ports).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
+    // A server may listen on loopback, though it can reach only the ports that it is given.
+    ...(onStarted ? ['bind', 'inbound'] : []).map((use) => `(allow network-${use} (local ip "localhost:*"))`),
     ...pathsOf('link').map((path) => `(allow file-read-metadata (literal ${JSON.stringify(path)}))`),
   ];
   return line.replace(AFTER_READ_RULES, (next) => `\n${rules.join('\n').replaceAll("'", `'"'"'`)}${next}`);

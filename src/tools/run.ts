@@ -1,96 +1,61 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
-import type { Exit } from '../core/sandbox.ts';
-import { Capture } from './capture.ts';
+import type { Leeway } from './leeway.ts';
 import { type Place, readable } from './reach.ts';
-import { type ToolContext, tool } from './tool.ts';
+import { type Tool, type ToolContext, tool } from './tool.ts';
 
 const DEFAULT_SECONDS = 120;
 const MOST_SECONDS = 3600;
 
-/** How programs say that there is no network, or that they may not write outside the workspace. */
-const BLOCKED = new RegExp(
-  [
-    'read-only file system',
-    'network is unreachable',
-    'failure in name resolution',
-    "could(n't| not) resolve (host|proxy)",
-    'name or service not known',
-    'failed to (lookup address|establish a new connection)',
-    'dial (tcp|udp)',
-    'UnknownHostException',
-    '\\b(EROFS|EAI_AGAIN|ENOTFOUND|ENETUNREACH)\\b',
-  ].join('|'),
-  'i',
-);
-const BLOCKED_NOTE = 'The sandbox seems to have blocked it: it limits the network, and writing outside the workspace';
+/** The shell's own words for its jobs, as a whole line. */
+const JOB_CONTROL = /^\s*((jobs|wait)( +-\w+)*( +%\d+)*|kill( +-\w+)?( +%\d+)+)\s*$/;
 
-const NOT_RUN = 'Nothing of this command was run: it downloads packages, and the sandbox has no network.';
-const HOST_INSTALLS =
-  'Edit the manifest instead. The host then installs and updates the lock file before your next command';
+const parameters = z.object({
+  command: z.string().min(1),
+  timeout: z.number().positive().optional(),
+  cwd: z.string().optional(),
+  background: z.boolean().optional(),
+});
 
-/** Without these, an install that a script starts would retry for minutes before it fails. */
-const NO_RETRIES = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', UV_HTTP_RETRIES: '0', CARGO_NET_RETRY: '0' };
+const secondsOf = (timeout = DEFAULT_SECONDS): number => Math.min(timeout, MOST_SECONDS);
 
-/** Evaluates $1. Only this shell knows its own jobs; descriptor 19 reaches the model even after `exec >log`. */
-const SCRIPT = [
-  'exec 19>&1',
-  `trap '{ [[ -z $(jobs -pr) ]] || echo "[Background processes were stopped.]" >&19; } 2>/dev/null' EXIT`,
-  'belay_line=$1',
-  'shift',
-  'eval -- "$belay_line"',
-].join('; ');
+const jobControl = tool({
+  description: 'Lists, waits for or stops background commands.',
+  parameters,
+  async execute({ command, timeout }, { background }, { signal }) {
+    return (await import('./jobs.ts')).control(command, await background.open(), secondsOf(timeout), signal);
+  },
+});
 
-export const run = tool({
+/** The tool for commands that get `leeway` beyond the usual, which the person is asked for each time. */
+const runWith = (leeway: Leeway = {}): Tool<typeof parameters> => ({
   description:
     `Run a bash command. timeout is in seconds (default ${DEFAULT_SECONDS}, max ${MOST_SECONDS}). ` +
-    'Background processes end with it.',
-  parameters: z.object({
-    command: z.string().min(1),
-    timeout: z.number().positive().optional(),
-    cwd: z.string().optional(),
-  }),
-  effect({ command, cwd }, context) {
+    'Set background to leave a server running.',
+  parameters,
+  effect({ command, cwd, background }, context) {
     const { path, name } = folder(cwd, context);
-    const title = name === '.' ? 'Run a command' : `Run a command in ${name}`;
-    return { kind: 'command', line: command, cwd: path, title, detail: command };
+    const title = ['Run a command', name !== '.' && `in ${name}`, background && 'in the background', leeway.words]
+      .filter(Boolean)
+      .join(' ');
+    return { kind: 'command', line: command, cwd: path, title, detail: command, guarded: leeway.words !== undefined };
   },
-  async execute({ command, timeout = DEFAULT_SECONDS, cwd }, context, { signal, spoolFile }) {
-    const seconds = Math.min(timeout, MOST_SECONDS);
-    const sandbox = await context.sandbox();
-    const { needs, news } = (await context.install?.()) ?? {};
-    const isOffline = sandbox.confined && sandbox.network === 'none';
-    if (isOffline && (await import('./commands/downloads.ts')).downloadsPackages(command)) {
-      const text = [news, NOT_RUN, context.install && `${HOST_INSTALLS}.`].filter(Boolean).join('\n');
-      return { text, failed: true, blocked: true };
-    }
+  async execute({ command, timeout, cwd, background }, context, execution) {
+    const order = { line: command, cwd: folder(cwd, context).path, leeway };
+    const { runInBackground, runInForeground } = await import('./command.ts');
+    return background
+      ? runInBackground(order, timeout && secondsOf(timeout), context, execution)
+      : runInForeground(order, secondsOf(timeout), context, execution);
+  },
+});
 
-    const capture = new Capture(spoolFile, context.redact);
-    if (news) capture.add(Buffer.from(`[${news}]\n`));
-    const added = needs?.mounts.filter(({ path }) => !context.mounts.some((mount) => mount.path === path)) ?? [];
-    const exit = await sandbox.exec({
-      argv: ['bash', '--norc', '--noprofile', '-c', SCRIPT, 'bash', command],
-      cwd: folder(cwd, context).path,
-      mounts: [...context.mounts, ...added],
-      env: { ...(isOffline && NO_RETRIES), ...(needs?.env ?? context.env) },
-      timeoutMs: seconds * 1000,
-      signal,
-      onOutput: (chunk) => capture.add(chunk),
-    });
-    const output = capture.close();
-    const failed = exit.kind !== 'exited' || exit.code !== 0;
-    const blocked = failed && sandbox.confined && !signal.aborted && BLOCKED.test(output.text);
-    return {
-      ...output,
-      failed,
-      blocked,
-      note: [
-        ...(blocked ? [BLOCKED_NOTE] : []),
-        ...(blocked && context.install ? [HOST_INSTALLS] : []),
-        describe(exit, seconds),
-      ].join('; '),
-    };
+export const run = tool({
+  ...runWith(),
+  async instead({ command, cwd }, context) {
+    if (JOB_CONTROL.test(command)) return jobControl;
+    const found = await (await import('./leeway.ts')).leewayFor(command, folder(cwd, context).path, context);
+    return 'execute' in found ? found : runWith(found);
   },
 });
 
@@ -98,15 +63,4 @@ function folder(cwd: string | undefined, context: ToolContext): Place {
   const place = readable(cwd ?? '.', context);
   if (statSync(place.path).isDirectory()) return place;
   throw new ToolError(`cwd must be a folder, and ${place.name} is not.`);
-}
-
-function describe(exit: Exit, seconds: number): string {
-  switch (exit.kind) {
-    case 'exited':
-      return `exit status ${exit.code}`;
-    case 'timed-out':
-      return `timed out after ${seconds} s and was stopped; give a longer timeout if it needs one`;
-    case 'cancelled':
-      return 'interrupted before it finished';
-  }
 }

@@ -5,7 +5,6 @@ import { basename, relative } from 'node:path';
 import { smallText } from '../config/credentials.ts';
 import { isGitConfig, valuesIn } from '../config/secret-files.ts';
 import type { Question } from '../core/events.ts';
-import type { Mount } from '../core/sandbox.ts';
 import { redactor } from '../core/secrets.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
@@ -94,12 +93,13 @@ async function runCovered(
     return context.redact(shown);
   }
 
-  async function runWith(mounts: Mount[]): Promise<Output> {
-    const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts: [...context.mounts, ...mounts] });
+  async function runWith(lentSecrets: string[]): Promise<Output> {
+    const mounts = [...context.mounts, ...covers.filter(({ path }) => !lentSecrets.includes(path))];
+    const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets });
     return { ...rest, text: redact(text), overflow: overflow && { ...overflow, tail: redact(overflow.tail) } };
   }
 
-  const output = await runWith(covers);
+  const output = await runWith([]);
   await secretFiles.adopt(files);
   const hidden = covers.flatMap(({ path, standIn }) => (standIn ? [] : path));
   if (hidden.length === 0 || !(await context.sandbox()).confined) return output;
@@ -107,7 +107,7 @@ async function runCovered(
   const wanted = hidden.filter((path) => mentions(line, path) || (output.failed && isMissed(path, output.text)));
   const names = inWords(wanted.length > 0 ? wanted : hidden, root);
   if (output.failed && wanted.length > 0 && (await context.chat?.offerSecretFiles(line, names, call))) {
-    const again = await runWith(covers.filter(({ path }) => !wanted.includes(path)));
+    const again = await runWith(wanted);
     return { ...again, note: `The user had it run again with ${names}; ${again.note}` };
   }
   if (wanted.length > 0) {

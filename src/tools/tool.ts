@@ -6,6 +6,8 @@ import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
 import type { ToolResult } from '../core/toolbox.ts';
+import type { BackgroundCommands } from './background.ts';
+import type { Repositories } from './repositories.ts';
 
 export interface Policy {
   autoAccept: 'off' | 'safe' | 'all' | 'sandbox';
@@ -30,8 +32,19 @@ export interface SecretFiles {
   includes(path: string): Promise<boolean>;
   /** The mounts that keep these from a command. A file that the user lends to checks has none. */
   covers(files: readonly string[]): Mount[];
+  /** Whether a file is as the agent made it in this turn. */
+  isOwn?(path: string): boolean;
   /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
   adopt(before: readonly string[], written?: string): Promise<void>;
+}
+
+/** The way to a conversation's lasting sandbox, and to the commands that it has left running there. */
+export interface Background {
+  open(): Promise<BackgroundCommands>;
+  /** There are none before the conversation's first command in this process. */
+  opened(): BackgroundCommands | undefined;
+  /** Passes on what the model should know of commands that have ended, if there are any. */
+  tellOfEnds(tell: (text: string) => Promise<void>): Promise<void>;
 }
 
 export interface ToolContext {
@@ -49,6 +62,13 @@ export interface ToolContext {
   install?(): Promise<Installed>;
   /** Called for each command, so the caller memoises it. May be unconfined. */
   sandbox(): Promise<Sandbox>;
+  background: Background;
+  /** Given in the user's own folder. */
+  repositories?(): Promise<Repositories>;
+  /** Finishes what a killed process has left undone in the user's folder, and says what the model should know. */
+  settle?(): Promise<string[]>;
+  /** For a screen: the last lines that the running command has printed, redacted. */
+  onOutput?: ((lines: string) => void) | undefined;
   policy: Policy;
   /** A host-only folder, created on demand, for the output of calls in flight. */
   spool: string;
@@ -58,6 +78,8 @@ export interface ToolContext {
   known?: { secrets(): string[]; hasRedacted(): boolean; noteRedaction(): void };
   /** Absent in a private copy, which has none. */
   secretFiles?: SecretFiles | undefined;
+  /** The secret files that the person has let this one call see. */
+  lentSecrets?: readonly string[];
   /** The hosts that the user has named or approved for the web tools. `allow` adds one to their config. */
   hosts?: { has(host: string): boolean; allow(host: string): Promise<void> };
   /** Bytes of one result that the model may get. */
@@ -89,6 +111,10 @@ export interface Chat {
   allow(allowance: Allowance): Promise<void>;
   mode(): Mode;
   switchMode(mode: Mode): Promise<void>;
+  /** Where a command runs that the person has let out of the sandbox. */
+  unconfined(): Promise<Sandbox>;
+  /** What an install needs in order to use the person's registries. It holds no login. */
+  registrySettings(): Promise<{ env: Record<string, string>; mounts: Mount[] }>;
   /** Asks whether a command that the sandbox blocked may run once more, and if so gives where. */
   offerRerun(line: string, call: string): Promise<Sandbox | undefined>;
   /** Asks whether a command that failed for want of these secret files may run once more, and see them. */
@@ -151,6 +177,8 @@ export interface Tool<Parameters extends Shape = Shape> {
   file?: 'reads' | 'changes';
   /** For a tool that only passes a call on: the tool that is meant, and its arguments. */
   meant?(args: Arguments<Parameters>): [Tool, Record<string, unknown>];
+  /** For a tool whose calls differ in what they need: the one that makes this call, with the same arguments. */
+  instead?(args: Arguments<Parameters>, context: ToolContext): Promise<Tool>;
   /** A tool without this changes nothing. */
   effect?(args: Arguments<Parameters>, context: ToolContext): Effect | undefined;
   execute(args: Arguments<Parameters>, context: ToolContext, execution: Execution): Output | Promise<Output>;

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Workspace } from '../agent/consult.ts';
+import { namesIn } from '../config/folders.ts';
+import { privatePaths, projectId, stateFolder } from '../config/state-folder.ts';
 import { UsageError } from '../core/errors.ts';
+import { once } from '../core/once.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { trySandbox } from './sandboxes.ts';
 
-/** The user's own folder as a chat's workspace. Its `.git` is read-only, since the user's git would run what is in it. */
+/** The user's own folder as a chat's workspace. Nothing in it that the user's git would obey can be written. */
 export function usersCheckout(
   { host, settings, observer }: LiveRun,
   folder: string,
@@ -14,17 +17,33 @@ export function usersCheckout(
   open = trySandbox,
 ): Workspace & { close(): Promise<void> } {
   if (!existsSync(folder)) throw new UsageError(`The folder ${folder} is gone. Restore it, then resume.`);
-  const readOnlyPaths = [join(folder, '.git')].filter(existsSync);
+  const records = join(stateFolder(host), 'commands', projectId(folder));
+  const repositories = once(async () => {
+    const around = { folder, records, sandbox, hidden: privatePaths(host), warn: observer.onWarning };
+    return (await import('./repositories.ts')).openRepositories(around);
+  });
+
   let opened: Promise<Sandbox> | undefined;
+  function sandbox(): Promise<Sandbox> {
+    opened ??= open(host, settings.sandbox, observer.onWarning).then((bare) =>
+      bare.confined ? { ...bare, exec: async (command) => (await repositories()).exec(bare, command) } : bare,
+    );
+    return opened;
+  }
+
+  let isSettled = false;
   return {
     root: folder,
-    readOnlyPaths,
-    mounts: [...others, { path: folder, writable: true }, ...readOnlyPaths.map((path) => ({ path, writable: false }))],
-    sandbox() {
-      opened ??= open(host, settings.sandbox, observer.onWarning);
-      return opened;
+    readOnlyPaths: [],
+    mounts: [...others, { path: folder, writable: true }],
+    sandbox,
+    repositories,
+    async settle() {
+      const isDue = !isSettled && namesIn(records).length > 0;
+      isSettled = true;
+      return isDue ? (await repositories()).settle() : [];
     },
-    // A chat's process outlasts many turns, and a container must not.
+    // A chat's process outlasts many turns, and an idle container must not.
     close: async () => (await opened?.catch(() => undefined))?.close?.(),
   };
 }

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { afterAll, describe, expect } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, vi } from 'vitest';
+import { LastingSandbox } from '../../src/sandbox/lasting.ts';
 import { openSandbox, SANDBOX_NAMES } from '../../src/sandbox/open.ts';
 import { selfTest } from '../../src/sandbox/probe.ts';
 import { folder, writeFiles } from '../support/files.ts';
@@ -193,6 +194,40 @@ describe.each(SANDBOX_NAMES.filter((name) => !ELSEWHERE.includes(name)))('the sa
     await run('until [ -e begun ]; do sleep 0.05; done', { cwd });
     writeFiles(cwd, { done: '' });
     expect((await waiting).output).toBe('survived\n');
+  });
+
+  it("lets a conversation's commands reach its server, the allowed hosts and its temporary files", async () => {
+    const [allowed, other, cwd] = [await echoServer(), await echoServer(), folder()];
+    const network = name === 'none' ? undefined : { allow: [`127.0.0.1:${allowed.port}`] };
+    const sandbox = await openSandbox(name, { hidden: [], env: process.env, image: IMAGE, network });
+    const [lasting, stop] = [new LastingSandbox(), new AbortController()];
+    const inside = { exec: (command) => lasting.exec(sandbox, command) };
+    let ports = async () => [];
+    const serve = `require('http').createServer((_, reply) => reply.end('served')).listen(0, '127.0.0.1')`;
+    const onStarted = (ask) => {
+      ports = ask;
+    };
+    const server = shell(inside, `echo left >"$TMPDIR/note"; node -e "${serve}"`, {
+      cwd,
+      signal: stop.signal,
+      onStarted,
+    });
+    onTestFinished(async () => {
+      stop.abort();
+      await server;
+      await Promise.all([lasting.close(), sandbox.close?.()]);
+    });
+    const [port] = await vi.waitUntil(() => ports().then((found) => found.length > 0 && found), {
+      ...SOON,
+      interval: 300,
+    });
+
+    const get = `node -e "require('http').get('http://127.0.0.1:${port}', (reply) => reply.pipe(process.stdout))";`;
+    const line = `cat "$TMPDIR/note"; ${get} ${[allowed, other].map((host) => post('direct', `127.0.0.1:${host.port}`)).join('')}`;
+    expect((await shell(inside, line, { cwd })).output).toBe(
+      `left\nserved${REACHED}${name === 'none' ? REACHED : 'unreachable\n'}`,
+    );
+    expect(await (await fetch(await lasting.open(sandbox, port, stop.signal))).text()).toBe('served');
   });
 
   if (name === 'none') return;

@@ -27,6 +27,21 @@ it.each([
   );
 });
 
+it('lets a rule cover a harmless variable, but none that changes what runs', async () => {
+  const harmless = ['CI=1 make test', "DEBUG='app:*' NODE_ENV=test make test", 'TZ=Asia/Tokyo ls', 'make test V=1'];
+  const others = [
+    ...['PATH=.', 'LD_PRELOAD=x', 'NODE_OPTIONS=x', 'MAKEFLAGS=x', 'CC=x', 'ci=1', 'CI+=1', 'CI=1 SHELL=x'],
+    ...['CI=$(touch m)', "CI='$(shell x)'", "V='1;x'", 'V=-x', 'NODE_ENV=../x', 'CI=1;'],
+  ].map((variables) => `${variables} make test`);
+  const lines = [...harmless, ...others, 'make test SHELL=x', 'make test CC:=x', 'CI=1 make clean'];
+  expect(await passing(lines, { autoAccept: 'safe', safeCommands: ['make test'] })).toEqual(harmless);
+});
+
+it('asks for a built-in safe command that the config takes out', async () => {
+  const policy = { autoAccept: 'safe', safeCommands: ['cat', '!cat', '!git log'] };
+  expect(await passing(['cat f', 'ls | cat', 'git log', 'git status', 'ls'], policy)).toEqual(['git status', 'ls']);
+});
+
 it('passes only lines that read', async () => {
   const safe = [
     "ls 2>&1 | grep 'a;b'",

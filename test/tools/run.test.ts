@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { wasBlocked } from '../../src/tools/commands/blocked.ts';
 import { SECRET, workbench } from './workbench.ts';
 
 it('gives plain, redacted output and the exit status', async () => {
@@ -12,7 +13,7 @@ it('gives plain, redacted output and the exit status', async () => {
 it('says that it stopped a background process, or timed out', async () => {
   const { call } = workbench();
   expect((await call('run', { command: 'sleep 120 & echo started' })).text).toBe(
-    'started\n[Background processes were stopped.]\n[exit status 0]',
+    'started\n[Background processes were stopped. Set background to leave one running.]\n[exit status 0]',
   );
   expect((await call('run', { command: 'sleep 120', timeout: 0.2 })).text).toContain('timed out after 0.2 s');
 });
@@ -35,4 +36,15 @@ it('has the output so far for a salvage and after an abort', async () => {
   expect((await salvage('run', args)).text).toMatch(/^begun\n.*interrupted.*unknown.*not run again/);
   controller.abort();
   expect(await result).toEqual({ failed: true, text: 'begun\n[interrupted before it finished]' });
+});
+
+it.each([
+  ['node setup.js | tail', 'getaddrinfo EAI_AGAIN registry', true],
+  ['touch /etc/x; echo done', 'Read-only file system', true],
+  ['curl -s https://example.invalid | head', '', true],
+  ['curl -s http://localhost:3000 | head', '', false],
+  ['grep -r EROFS src | head', 'src/a.ts: EROFS', false],
+  ['npm test', 'ok: handles ENOTFOUND', false],
+])('tells whether the sandbox has blocked `%s`, though its status is 0', (line, output, expected) => {
+  expect(wasBlocked(line, output, { failed: false, isOffline: true })).toBe(expected);
 });

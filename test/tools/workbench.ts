@@ -8,6 +8,9 @@ import { folder } from '../support/files.ts';
 export const SEVEN = ['ls', 'read', 'grep', 'glob', 'write', 'edit', 'run'];
 export const SECRET = 'dummy-secret-0123456789';
 
+/** Commands run straight in the sandbox, with nothing that lasts from one to the next. */
+const NO_BACKGROUND = { running: [], exec: (sandbox, command) => sandbox.exec(command), around: (call) => call() };
+
 /** A toolbox on a new workspace with these files. */
 export function workbench(files = {}, { root = folder(files), policy, ...rest } = {}) {
   const blobs = new Map();
@@ -17,6 +20,7 @@ export function workbench(files = {}, { root = folder(files), policy, ...rest } 
     hidden: [],
     mounts: [{ path: root, writable: true }],
     sandbox: () => openSandbox('none', { hidden: [], env: process.env }),
+    background: { open: async () => NO_BACKGROUND, opened() {} },
     policy: { autoAccept: 'sandbox', deniedCommands: [], unconfinedByChoice: true, ...policy },
     spool: join(folder(), 'spool'),
     blobs: {

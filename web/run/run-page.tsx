@@ -6,6 +6,7 @@ import { useProjectAt } from '../project/project.tsx';
 import { CopyButton, LinkButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Empty, Loading, Page } from '../ui/surfaces.tsx';
+import { Background } from './background.tsx';
 import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { CancelButton, Halted, StopButton } from './controls.tsx';
 import { GateCard } from './gate.tsx';
@@ -135,6 +136,7 @@ function Conversation({ run }: { run: FollowedRun }): ReactNode {
   return (
     <>
       <Transcript run={run} />
+      <Background run={run} />
       <Next run={run} />
     </>
   );

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { type Block, blocksOf, stepName } from '../../src/views/transcript.ts';
 import { SavedNote } from '../memory/saved-note.tsx';
 import { Button } from '../ui/button.tsx';
+import { Code } from '../ui/code.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
@@ -34,6 +35,7 @@ export function Transcript({ run }: { run: FollowedRun }): ReactNode {
         <Shown key={block.key} block={block} run={run} />
       ))}
       {draft && <Markdown text={draft} />}
+      {view.state === 'running' && run.output && <Code text={run.output} />}
       {view.state === 'running' && run.connected && <Working run={run} />}
       {!run.connected && (
         <p className="working muted" role="status">

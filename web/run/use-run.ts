@@ -12,6 +12,8 @@ export interface FollowedRun {
   /** The reply that is being written. */
   draft: string;
   activity: string;
+  /** The last lines of the command that is running. */
+  output: string;
   connected: boolean;
 }
 
@@ -19,7 +21,7 @@ const RECONNECT_MS = 1000;
 
 const updated = (
   run: FollowedRun | undefined,
-  { entries, view, draft, activity }: Update,
+  { entries, view, draft, activity, output }: Update,
   items: Item[],
 ): FollowedRun => ({
   view: view ?? (run?.view as RunView),
@@ -27,6 +29,7 @@ const updated = (
   items: run && entries.length === 0 ? run.items : items,
   draft: (run?.draft ?? '').slice(0, draft.keep) + draft.text,
   activity,
+  output,
   connected: true,
 });
 

@@ -9,17 +9,19 @@ import type { Command, Exit, Limit } from '../../core/sandbox.ts';
 import { exitStatus, spawnFailed, wantsTerminal, watch } from '../launch.ts';
 import { privateFolder } from '../network.ts';
 import { realPathOf } from '../paths.ts';
+import { portsIn } from '../ports.ts';
+import { ownFoldersIn } from '../scratch.ts';
 import { packed } from '../variables.ts';
 import type { Layer } from '../view.ts';
 import { bind, bindFlags } from './binds.ts';
-import type { Engine } from './engine.ts';
+import { ask, type Engine } from './engine.ts';
 import type { Image } from './image.ts';
 import keeper from './keeper.sh?raw';
 import { ownerFlags } from './orphans.ts';
 import wrapper from './wrapper.sh?raw';
 
 const CONFINEMENT = [
-  '--cap-drop ALL --security-opt no-new-privileges --read-only --tmpfs /tmp:exec,mode=1777',
+  '--cap-drop ALL --security-opt no-new-privileges --read-only',
   // SELinux would otherwise refuse every bind, or have the user's files relabelled.
   '--security-opt label=disable',
   '--pull never --stop-timeout 0 --no-healthcheck --entrypoint bash',
@@ -32,6 +34,7 @@ const NO_PROXIES = ['http', 'https', 'ftp', 'all', 'no']
 
 /** No signal from inside reaches a first process that handles none. Ignoring SIGCHLD has the kernel reap for it. */
 const FIRST_PROCESS = ['-c', "trap '' CHLD; exec sleep 2147483647"];
+const LIST_SOCKETS = 'ls -l /proc/[0-9]*/fd; cat /proc/net/tcp /proc/net/tcp6; exit 0';
 const REPORT = /^status (\d+) (clean)? (memoryMb|processes)?\n$/m;
 /** How long to wait for an engine to remove a container. */
 const REMOVAL_MS = 30_000;
@@ -45,7 +48,10 @@ export interface Blueprint {
   image: Image;
   user: readonly string[];
   view: readonly Layer[];
-  hasNetwork: boolean;
+  /** The engine's flags for its network. */
+  network: readonly string[];
+  /** A folder of the host to be its /tmp. */
+  scratch?: string | undefined;
   /** The engine's flags for memory and processes. */
   limits: readonly string[];
 }
@@ -56,7 +62,7 @@ export class Container {
   readonly gateway: string;
   /** Whether the last command left no trace outside its mounts. */
   isClean = true;
-  readonly #name = `belay-${randomUUID()}`;
+  readonly name = `belay-${randomUUID()}`;
   readonly #engine: Engine;
   readonly #keeper: ChildProcessWithoutNullStreams;
   readonly #removed: Promise<unknown>;
@@ -73,15 +79,20 @@ export class Container {
     }
   }
 
-  private constructor({ engine, image, user, view, hasNetwork, limits }: Blueprint, folder: string) {
+  private constructor({ engine, image, user, view, network, scratch, limits }: Blueprint, folder: string) {
     this.#engine = engine;
     this.gateway = join(folder, 'gateway');
     mkdirSync(this.gateway);
     const args = [
-      ...[...CONFINEMENT, ...NO_PROXIES, ...user, ...ownerFlags(folder), '--network', hasNetwork ? 'host' : 'none'],
+      ...[...CONFINEMENT, ...NO_PROXIES, ...user, ...ownerFlags(folder), ...network],
+      ...(scratch ? bind(scratch, '/tmp', true) : []),
+      ...(scratch ? ownFoldersIn(scratch, view, this.gateway) : ['/tmp']).flatMap((path) => [
+        '--tmpfs',
+        `${path}:exec,mode=1777`,
+      ]),
       ...[...limits, ...bindFlags(view, folder), ...bind(this.gateway, this.gateway), image.id, ...FIRST_PROCESS],
     ];
-    const line = ['-c', keeper, 'belay', engine.program, this.#name, folder, ...args];
+    const line = ['-c', keeper, 'belay', engine.program, this.name, folder, ...args];
     // Detached, so that it survives what kills this process's group.
     this.#keeper = spawn('/bin/sh', line, { cwd: '/', env: engine.env, detached: true });
     this.#removed = once(this.#keeper, 'exit').catch(() => {});
@@ -108,7 +119,7 @@ export class Container {
       ...['exec', '--workdir', realPathOf(cwd), ...Object.keys(carried).flatMap((name) => ['--env', name])],
       ...(attached ? ['--interactive'] : []),
       ...(wantsTerminal(command) ? ['--tty'] : []),
-      ...[this.#name, 'bash', '-c', wrapper, 'belay', attached ? 'attached' : '', fileSize, ...through, ...argv],
+      ...[this.name, 'bash', '-c', wrapper, 'belay', attached ? 'attached' : '', fileSize, ...through, ...argv],
     ];
     let stopped: Exit | undefined;
     let report = '';
@@ -124,6 +135,9 @@ export class Container {
       child.stderr?.on('data', (chunk: Buffer) => {
         report = (report + chunk).slice(-KEPT);
       });
+      command.onStarted?.(() =>
+        ask(this.#engine, ['exec', this.name, 'bash', '-c', LIST_SOCKETS]).then(portsIn, () => []),
+      );
       unwatch = watch(command, (how) => {
         stopped ??= how;
         // The engine's client ends with the container, unless the engine hangs.

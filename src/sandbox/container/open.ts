@@ -1,6 +1,6 @@
 // Mounts, network and limits are fixed when a container starts, so commands share one for as long as they agree on those.
-import { messageOf, UsageError } from '../../core/errors.ts';
-import type { Command, Exit, Limits, Sandbox } from '../../core/sandbox.ts';
+import { messageOf, ToolError, UsageError } from '../../core/errors.ts';
+import type { Command, Exit, Limits, PrivateNetwork, Sandbox } from '../../core/sandbox.ts';
 import { CERTIFICATES, preferences } from '../environment.ts';
 import { endedEarly, notStarted } from '../launch.ts';
 import { describeNetwork, needsGateway } from '../network.ts';
@@ -73,12 +73,13 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
     if (early) return early;
     try {
       const view = containerView([...certificates, ...command.mounts], hidden, env);
-      const hasNetwork = command.network === 'unrestricted';
+      const { scratch, network: joined } = command.shared ?? {};
+      const networkFlags = joined?.join ?? ['--network', command.network === 'unrestricted' ? 'host' : 'none'];
       const limits = limitFlags(command.limits);
-      const key = `${hasNetwork} ${limits} ${keyOf(view)}`;
-      const container = pool.take(key) ?? (await start({ ...basis, view, hasNetwork, limits }));
+      const key = `${networkFlags} ${scratch} ${limits} ${keyOf(view)}`;
+      const container = pool.take(key) ?? (await start({ ...basis, view, network: networkFlags, scratch, limits }));
       const exit = await runIn(container, command);
-      if (container.isClean) pool.keep(key, container);
+      if (container.isClean && !command.onStarted) pool.keep(key, container);
       else await container.remove();
       return exit;
     } catch (error) {
@@ -92,6 +93,7 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
       ...preferences(env, command.network),
       LANG: 'C.UTF-8',
       ...withoutHome(image.env),
+      ...(command.shared?.scratch && { TMPDIR: '/tmp' }),
     };
     const run = (ready: Command, through: string[]): Promise<Exit> =>
       container.exec(ready, { ...usual, ...ready.env }, through);
@@ -100,8 +102,19 @@ function containers(basis: Pick<Blueprint, 'engine' | 'user' | 'image'>, options
     return withGateway(command, { folder: container.gateway, node: 'node' }, run);
   }
 
+  /** The network of a container that does nothing else. */
+  async function openNetwork(): Promise<PrivateNetwork> {
+    const holder = await start({ ...basis, view: [], network: ['--network', 'none'], limits: [] }).catch(
+      (error: unknown) => {
+        throw new ToolError(`The sandbox could not make a network: ${messageOf(error)}`);
+      },
+    );
+    const close = (): Promise<void> => pool.close().then(() => holder.remove());
+    return { join: ['--network', `container:${holder.name}`], node: 'node', close };
+  }
+
   const identity = `${engine.name}, image ${image.id.slice(0, 12)}, ${describeNetwork(network)}`;
-  return { name: engine.name, confined: true, network, identity, exec, close: () => pool.close() };
+  return { name: engine.name, confined: true, network, identity, exec, openNetwork, close: () => pool.close() };
 }
 
 const limitFlags = ({ memoryMb, processes }: Limits = {}): string[] => [

@@ -4,6 +4,7 @@ import { messageOf, UsageError } from '../../core/errors.ts';
 import { findRun } from '../../core/find.ts';
 import type { Observer } from '../../execution/live-run.ts';
 import type { Settings } from '../../execution/settings.ts';
+import { endBackground } from '../../runs/background.ts';
 import { drive } from '../../runs/drive.ts';
 import { isDue } from '../../runs/schedule.ts';
 import { IN_A_PROGRAM } from '../../workflows/workflows.ts';
@@ -14,6 +15,8 @@ export interface Doing {
   text: string;
   /** Such as the check that is running. */
   activity: string;
+  /** The last lines of the command that is running. */
+  output: string;
 }
 
 interface Job extends Doing {
@@ -55,7 +58,7 @@ export class Runner {
 
     const interruption = new AbortController();
     const { signal } = interruption;
-    const job = { text: '', activity: '', interruption } as Job;
+    const job = { text: '', activity: '', output: '', interruption } as Job;
     this.#jobs.set(status.id, job);
     job.claimed = new Promise((resolve, reject) => {
       const observer = this.#observer(status.id, job, resolve);
@@ -83,10 +86,11 @@ export class Runner {
     return this.#jobs.get(id);
   }
 
-  /** Pauses every run. */
+  /** Pauses every run, and stops what they have left running. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#jobs.keys()].map((id) => this.stop(id)));
+    await endBackground();
   }
 
   #observer(id: string, doing: Job, onClaim: () => void): Observer {
@@ -98,11 +102,14 @@ export class Runner {
       onEntry({ type }) {
         if (type === 'claimed') onClaim();
         if (type === 'claimed' || type === 'stopped') doing.hasStopped = type === 'stopped';
+        if (type === 'call-finished') doing.output = '';
         // A notice in the middle of a reply tells of a retry, which starts the text again.
         if (type === 'replied' || type === 'notice' || type === 'ended') show({ text: '' });
         else show(type.startsWith('step-') ? { activity: '' } : {});
       },
       onText: (text) => show({ text: doing.text + text }),
+      onOutput: (output) => show({ output }),
+      staysOpen: true,
       onProgress: (text) => show({ activity: this.#host.redact(text) }),
       onWarning: this.#warn,
     };

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Entry } from '../../core/events.ts';
 import type { Found } from '../../core/find.ts';
 import { findRun } from '../../core/find.ts';
 import type { Served } from './context.ts';
 import { type RunView, viewOf } from './view.ts';
 
+export type { BackgroundCommand } from '../../runs/background.ts';
 export type { RunView };
 
 export interface Update {
@@ -17,6 +19,8 @@ export interface Update {
   /** The reply that is being written: the first `keep` characters sent so far, and then `text`. */
   draft: { keep: number; text: string };
   activity: string;
+  /** The last lines of the command that is running. */
+  output: string;
 }
 
 /** Other processes append without telling this one. */
@@ -32,12 +36,12 @@ export async function* updatesOf(
 ): AsyncGenerator<Update> {
   const { host, runner } = served;
   const { id } = run.status;
-  let sent = { cursor, view: '', text: '', activity: '' };
+  let sent = { cursor, view: '', text: '', activity: '', output: '' };
   for (let found = run; !signal.aborted; found = await findRun(host.store, id, found.entries)) {
     const view = viewOf(served, found);
-    const { text = '', activity = '' } = runner.doing(id) ?? {};
-    const now = { cursor: found.entries.length, view: JSON.stringify(view), text, activity };
-    if (now.cursor !== sent.cursor || now.view !== sent.view || text !== sent.text || activity !== sent.activity) {
+    const { text = '', activity = '', output = '' } = runner.doing(id) ?? {};
+    const now = { cursor: found.entries.length, view: JSON.stringify(view), text, activity, output };
+    if (!isDeepStrictEqual(now, sent)) {
       const keep = text.startsWith(sent.text) ? sent.text.length : 0;
       yield {
         cursor: now.cursor,
@@ -45,6 +49,7 @@ export async function* updatesOf(
         view: now.view === sent.view ? undefined : view,
         draft: { keep, text: text.slice(keep) },
         activity,
+        output,
       };
       sent = now;
     }

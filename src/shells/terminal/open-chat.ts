@@ -7,6 +7,7 @@ import type { Observer } from '../../execution/live-run.ts';
 import { endpointOf } from '../../models/endpoint.ts';
 import { checkRoute } from '../../models/routes.ts';
 import { traitsOf } from '../../models/window.ts';
+import { endBackground, onBackgroundChange } from '../../runs/background.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer } from '../../runs/requests.ts';
 import { answerTo, hintFor } from '../../stdio/answers.ts';
@@ -27,11 +28,14 @@ export class OpenChat {
   attachments: Attachment[] = [];
   /** The model's window in tokens, once it is known. */
   window: number | undefined;
+  /** The last lines of the command that is running. */
+  output = '';
   /** Settles when this process lets go of the run. */
   driving: Promise<void> | undefined;
   readonly #controller: Controller;
   #extensions: Promise<Extensions> | undefined;
   #isClosed = false;
+  readonly #unwatchBackground = onBackgroundChange(() => this.#controller.emit('change'));
   /** Shows what other shells do to the chat. */
   readonly #poll = setInterval(() => this.session.catchUp().catch(() => {}), POLL_MS).unref();
 
@@ -57,7 +61,8 @@ export class OpenChat {
     this.#isClosed = true;
     clearInterval(this.#poll);
     await this.driving;
-    await this.#closeExtensions();
+    this.#unwatchBackground();
+    await Promise.all([this.#closeExtensions(), endBackground(this.session.id ?? this.session.idToBe)]);
   }
 
   extensions(): Promise<Extensions> {
@@ -120,6 +125,7 @@ export class OpenChat {
 
   #receive(entry: Entry): void {
     this.transcript.receive(entry);
+    if (entry.type === 'call-finished' || entry.type === 'stopped') this.output = '';
     this.#controller.emit('change');
   }
 
@@ -132,6 +138,11 @@ export class OpenChat {
     return {
       onText: streaming('reply'),
       onThinking: streaming('thinking'),
+      onOutput: (lines) => {
+        this.output = lines;
+        controller.emit('change');
+      },
+      staysOpen: true,
       onProgress(text) {
         job.label = controller.host.redact(text);
       },

@@ -5,6 +5,7 @@ import { privatePlaces, readable } from '../reach.ts';
 import type { ToolContext } from '../tool.ts';
 import { isOption, LAUNCHERS, type Rule, SAFE_PROGRAMS } from './programs.ts';
 import { type Argument, argumentOf, nodesOf, prefixWords, wordsOf } from './syntax.ts';
+import { isHarmless } from './variables.ts';
 
 export interface Setting {
   cwd: string;
@@ -13,11 +14,13 @@ export interface Setting {
   context: ToolContext;
 }
 
-/** Syntax that does nothing by itself. All else, such as an assignment, a substitution or a loop, is unsafe. */
+/** Syntax that does nothing by itself. All else, such as a substitution or a loop, is unsafe. */
 const INERT = new Set([
   ...['Script', 'AndOr', 'Pipeline', 'Negation', 'Subshell', 'BraceGroup', 'CompoundList', 'FileDescriptor'],
   ...['Word', 'Literal', 'SingleQuoted', 'DoubleQuoted', 'Glob', 'BraceExpansion', 'SimpleExpansion'],
 ]);
+
+const TAKES_VARIABLES = /(^|\/)(g?make|just)$/;
 
 /** Whether a shell line only reads: every command in it, with its arguments and redirections. */
 export const isSafe = (line: string, setting: Setting): boolean =>
@@ -29,6 +32,8 @@ function isSafeNode(node: SyntaxNode, setting: Setting): boolean {
       return !node.background;
     case 'Redirect':
       return isSafeRedirect(node, setting);
+    case 'Assignment':
+      return isHarmless(node.text);
     case 'Command':
       return isSafeCommand(wordsOf(node), setting);
     default:
@@ -51,16 +56,28 @@ export function isSafeCommand(words: Argument[], setting: Setting): boolean {
   const { rule, length } = found;
   const args = words.slice(length);
   const values = args.map(({ value }) => value);
+  // Make and its like take variables after their own name too.
+  if (
+    TAKES_VARIABLES.test(words[0]?.value ?? '') &&
+    args.some(({ value, literal }) => !literal || (/^\w+\s*[:+?!]*=/.test(value) && !isHarmless(value)))
+  )
+    return false;
   // A glob or a variable could turn into any option.
   if ((rule.unsafe || rule.only || !setting.confined) && !args.every(({ literal }) => literal)) return false;
   if (values.some((value) => isOption(value, rule.unsafe)) || rule.only?.test(values.join(' ')) === false) return false;
   return setting.confined || staysInside(words[0]?.value, values, rule, setting);
 }
 
+/** The built-in safe commands, without those that an entry of `safeCommands` such as `!cat` takes out. */
+export const builtInRules = (configured: readonly string[]): [string, Rule][] =>
+  [...SAFE_PROGRAMS].filter(([prefix]) => !configured.some((entry) => prefixWords(entry).join(' ') === `!${prefix}`));
+
 /** The rule of the longest prefix. A configured prefix must say more than a built-in one to override it. */
 function ruleFor(words: Argument[], configured: readonly string[]): { rule: Rule; length: number } | undefined {
-  const added = configured.filter((prefix) => !LAUNCHERS.has(prefix.trim())).map((prefix) => [prefix, {}] as const);
-  return [...SAFE_PROGRAMS, ...added]
+  const added = configured
+    .filter((prefix) => !LAUNCHERS.has(prefix.trim()) && !SAFE_PROGRAMS.has(prefix.trim().replace(/^!/, '')))
+    .map((prefix) => [prefix, {}] as const);
+  return [...builtInRules(configured), ...added]
     .map(([prefix, rule]) => ({ rule, prefix: prefixWords(prefix) }))
     .filter(({ prefix }) => prefix.every((word, index) => words[index]?.literal && words[index].value === word))
     .map(({ rule, prefix }) => ({ rule, length: prefix.length }))

@@ -118,6 +118,7 @@ function ownSafeCommands(list: unknown, left: string[]): unknown {
   const theirs = list.filter((prefix) => THEIR_SAFE_COMMANDS.includes(prefix));
   const [has, lacks] = [theirs.length > 0, theirs.length < THEIR_SAFE_COMMANDS.length];
   if (has) left.push(`safe_command_prefixes: TinyHarness's own ${theirs.length}, since Belay has a list of its own`);
-  if (lacks) left.push("safe_command_prefixes: those that you removed; to be asked for one of Belay's, deny it");
+  if (lacks)
+    left.push("safe_command_prefixes: those that you removed; to be asked for one of Belay's, use /command rm");
   return list.filter((prefix) => !theirs.includes(prefix));
 }

@@ -1,6 +1,7 @@
 import { saveCommands } from '../../config/save-config.ts';
 import type { Answer, Question } from '../../core/events.ts';
 import { Halt } from '../../core/run.ts';
+import type { Sandbox } from '../../core/sandbox.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import type { ChatSettings, Settings } from '../../execution/settings.ts';
 import type { Chat } from '../../tools/tool.ts';
@@ -27,8 +28,12 @@ export function withPerson(live: LiveRun): Chat {
     return answer?.choice === 'approve';
   }
 
+  const unconfined = (): Promise<Sandbox> => requireSandbox(host, { name: 'none' });
+
   return {
     ask,
+    unconfined,
+    registrySettings: async () => (await import('../../workspace/registry-settings.ts')).registrySettings(host),
     mode: () => chat().mode,
     switchMode: (mode) => configure({ chat: { ...chat(), mode } }),
 
@@ -42,9 +47,7 @@ export function withPerson(live: LiveRun): Chat {
 
     async offerRerun(detail, call) {
       const title = 'The sandbox seems to have blocked this. Run it once more outside, with all of your rights';
-      return (await offer({ kind: 'unconfined', title, detail }, call))
-        ? requireSandbox(host, { name: 'none' })
-        : undefined;
+      return (await offer({ kind: 'unconfined', title, detail }, call)) ? unconfined() : undefined;
     },
 
     offerSecretFiles: (detail, names, call) =>

@@ -8,6 +8,7 @@ import { findRun, listRuns } from '../../../core/find.ts';
 import { settingsIn } from '../../../execution/settings.ts';
 import { diffBetween } from '../../../git/diff.ts';
 import { approvePatch } from '../../../runs/apply.ts';
+import { endBackground, listBackground, openBackground, stopBackground } from '../../../runs/background.ts';
 import { changeOf } from '../../../runs/change.ts';
 import { hasWorkLeft, requireReady } from '../../../runs/drive.ts';
 import { answer, cancel, discard, sendMessage, stopWork } from '../../../runs/requests.ts';
@@ -68,6 +69,16 @@ export const journals = new Hono<Env>()
     return c.json({ diff: change ? await diffBetween(change.trees, change.from, change.to) : '' });
   })
 
+  .get('/:id/background', async (c) => c.json(await listBackground(c.req.param('id'))))
+  .post('/:id/background/:job/open', body(z.object({ port: z.int().min(1).max(65_535) })), async (c) => {
+    const [address] = await openBackground(c.req.param('id'), Number(c.req.param('job')), c.req.valid('json').port);
+    return c.json({ address });
+  })
+  .post('/:id/background/:job/stop', async (c) => {
+    await stopBackground(c.req.param('id'), Number(c.req.param('job')));
+    return c.json({});
+  })
+
   .post(
     '/:id/answer',
     body(z.object({ gate: z.string().optional(), choice: z.string(), text: words.optional() })),
@@ -107,5 +118,6 @@ export const journals = new Hono<Env>()
   })
   .post('/:id/cancel', async (c) => {
     await cancel({ host: c.var.host, warn: c.var.launch.note }, c.req.param('id'));
+    await endBackground(c.req.param('id'));
     return c.json({});
   });

@@ -3,6 +3,7 @@ import { UsageError } from '../../../core/errors.ts';
 import { withRules } from '../../../runs/chats.ts';
 import { type Line, toned } from '../../../stdio/screen.ts';
 import { LAUNCHERS, SAFE_PROGRAMS } from '../../../tools/commands/programs.ts';
+import { builtInRules } from '../../../tools/commands/safe.ts';
 import type { Controller } from '../controller.ts';
 import { shortPath } from '../lines.ts';
 import { type Command, oneOf, split } from './command.ts';
@@ -37,24 +38,27 @@ export const RULES: Command = {
 
     const { host, session } = controller;
     await saveCommands(host.places.configFile, key, (list) => {
-      if (action === 'remove' && !list.includes(prefix)) throw new UsageError(whyNotListed(prefix, key));
+      if (key === 'safeCommands' && SAFE_PROGRAMS.has(prefix)) {
+        const others = list.filter((each) => each !== prefix && each !== `!${prefix}`);
+        if (action !== 'empty') return action === 'add' ? others : [...others, `!${prefix}`];
+      }
+      if (action === 'remove' && !list.includes(prefix)) {
+        throw new UsageError(
+          `Your config's ${key} does not list "${prefix}". A project's rules are in its .belay/config.json.`,
+        );
+      }
       return { add: [...list, prefix], remove: list.filter((each) => each !== prefix), empty: [] }[action];
     });
     await session.configure(withRules(session.settings, controller.config()));
-    controller.say(ruleLines(controller).slice(1));
+    controller.say(ruleLines(controller).slice(SAFE_PROGRAMS.has(prefix) ? 0 : 1));
   },
 };
-
-const whyNotListed = (prefix: string, key: CommandList): string =>
-  key === 'safeCommands' && SAFE_PROGRAMS.has(prefix)
-    ? `${prefix} is built in. /command deny ${prefix} makes it ask.`
-    : `Your config's ${key} does not list "${prefix}". A project's rules are in its .belay/config.json.`;
 
 export function ruleLines({ session, host }: Controller): Line[] {
   const { safeCommands, deniedCommands } = session.settings.policy;
   return [
-    [toned('strong', 'Safe, built in: '), shown([...SAFE_PROGRAMS.keys()])],
-    [toned('strong', 'Always allowed: '), shown([...new Set(safeCommands)])],
+    [toned('strong', 'Safe, built in: '), shown(builtInRules(safeCommands).map(([prefix]) => prefix))],
+    [toned('strong', 'Always allowed: '), shown([...new Set(safeCommands)].filter((entry) => !entry.startsWith('!')))],
     [toned('strong', 'Always asked:   '), shown([...new Set(deniedCommands)])],
     [toned('faint', `Yours are in ${shortPath(host.places.configFile)}.`)],
   ];

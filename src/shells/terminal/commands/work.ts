@@ -10,12 +10,14 @@ import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';
 import { table } from '../lines.ts';
 import { type Command, oneOf, split, wholeNumber } from './command.ts';
+import { JOBS } from './jobs.ts';
 
 const LISTED_TURNS = 15;
 const KEEP = 'keep';
 
 export const WORK: Command[] = [
   { usage: 'diff', summary: 'show what this chat has changed', run: diff },
+  JOBS,
   {
     usage: 'undo [keep]',
     summary: 'take back the last turn and its changes to files',

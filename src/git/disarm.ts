@@ -1,0 +1,92 @@
+// A repository that a command has made is its own work throughout, hooks and settings included. Whatever the user's git
+// would obey in it is set aside under another name. Nothing is deleted.
+import { existsSync, lstatSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { GitError, items, usersGit } from './git.ts';
+import { pastVersions } from './obeyed.ts';
+import { SUBMODULE } from './revision.ts';
+import { configText, gitSettings } from './settings.ts';
+
+const ASIDE = '.untrusted';
+/** The parts of a git directory that only hold history. */
+const HISTORY =
+  /^(HEAD|ORIG_HEAD|FETCH_HEAD|COMMIT_EDITMSG|config|description|index|info|logs|objects|packed-refs|refs|reftable|shallow)$/;
+const HARMLESS_SETTING =
+  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)|extensions\.(objectformat|refstorage)|user\.(name|email))$/;
+const REMOTE_SETTING = /^(remote\..*\.(url|fetch)|branch\..*\.(remote|merge))$/s;
+const UNSAFE_PATH = /^\/|(^|\/)(\.\.|\.git)(\/|$)/i;
+
+/** Renames a file or folder so that git no longer finds it, and gives its new path. */
+export function setAside(path: string): string {
+  let aside = `${path}${ASIDE}`;
+  for (let n = 2; lstatSync(aside, { throwIfNoEntry: false }); n++) aside = `${path}-${n}${ASIDE}`;
+  renameSync(path, aside);
+  return aside;
+}
+
+interface Doubts {
+  /** Set where the user may have made the repository themselves, so that its remotes stay. */
+  mayBeUsers: boolean;
+  /** Whether a folder is one in which new repositories go unnoticed. */
+  isUnwatched(path: string): boolean;
+}
+
+/** Leaves a new `.git` with only its history, and gives the new paths of what it has set aside. */
+export async function disarm(dotGit: string, doubts: Doubts): Promise<string[]> {
+  if (!lstatSync(dotGit).isDirectory()) return [setAside(dotGit)];
+  const entries = readdirSync(dotGit, { recursive: true, withFileTypes: true });
+  if (entries.some((entry) => !entry.isFile() && !entry.isDirectory())) return [setAside(dotGit)];
+
+  const others = readdirSync(dotGit).filter((name) => !HISTORY.test(name) && !/\.(untrusted|lock)$/.test(name));
+  const aside = [...others, 'objects/info/alternates', 'info/attributes', 'info/grafts']
+    .map((name) => join(dotGit, name))
+    .filter((path) => existsSync(path) && !holdsOnlySamples(path))
+    .map(setAside);
+  try {
+    aside.push(...(await trimConfig(join(dotGit, 'config'), doubts)));
+    return (await hasUnsafePaths(dirname(dotGit), doubts)) ? [setAside(dotGit)] : aside;
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    return [setAside(dotGit)];
+  }
+}
+
+/** The same for a folder that has become a bare repository. It may hold the project's files too, and those stay. */
+export async function disarmBare(folder: string, isWorkspace: boolean, doubts: Doubts): Promise<string[]> {
+  const present = (names: string[]): string[] =>
+    names.map((name) => join(folder, name)).filter((path) => lstatSync(path, { throwIfNoEntry: false }));
+  const config = lstatSync(join(folder, 'config'), { throwIfNoEntry: false });
+  const hasHooks = present(['hooks']).some((path) => !holdsOnlySamples(path));
+  const isPlain =
+    !isWorkspace && !hasHooks && config?.isFile() && present(['commondir', 'config.worktree', 'index']).length === 0;
+  const trimmed = isPlain && (await trimConfig(join(folder, 'config'), doubts).catch(() => undefined));
+  // Without its HEAD, git takes it for an ordinary folder.
+  return trimmed || present(['HEAD']).map(setAside);
+}
+
+const holdsOnlySamples = (path: string): boolean =>
+  lstatSync(path).isDirectory() && readdirSync(path).every((name) => name.endsWith('.sample'));
+
+async function trimConfig(file: string, { mayBeUsers }: Doubts): Promise<string[]> {
+  const settings = existsSync(file) ? await gitSettings(dirname(file), file) : [];
+  const kept = settings.filter(
+    ({ key, value }) =>
+      HARMLESS_SETTING.test(key) ||
+      (mayBeUsers && REMOTE_SETTING.test(key) && /^(https?:|ssh:|git@|\+?refs\/|\w+$)/.test(value)),
+  );
+  if (kept.length === settings.length) return [];
+  const aside = setAside(file);
+  writeFileSync(file, configText(kept), { flag: 'wx' });
+  return [aside];
+}
+
+/** An index can lead git out of the checkout, and a submodule into a repository that nobody has looked at. */
+async function hasUnsafePaths(root: string, { isUnwatched }: Doubts): Promise<boolean> {
+  const staged = items(await usersGit(['--git-dir=.git', 'ls-files', '--stage', '-z'], root)).map((entry) => ({
+    mode: entry.slice(0, 6),
+    path: entry.slice(entry.indexOf('\t') + 1),
+  }));
+  return [...staged, ...(await pastVersions(root, []))].some(
+    ({ mode, path }) => UNSAFE_PATH.test(path) || (mode === SUBMODULE && isUnwatched(join(root, path))),
+  );
+}

@@ -1,0 +1,62 @@
+// The folders of a project, and the git directories among them. This is asked around every command, so a folder is read
+// again only once it has changed.
+import { type Dirent, lstatSync, readdirSync } from 'node:fs';
+import { smallText } from '../config/credentials.ts';
+import { upwardsFrom } from '../config/folders.ts';
+
+const SKIPPED = /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release))$/;
+/** A file system's clock is coarse, so a folder may change again under the time of its last change. */
+const SETTLED_MS = 2500;
+
+interface Listing {
+  stamp: string;
+  folders: string[];
+  /** The entries named `.git` or `HEAD`, in any letter case. */
+  marks: string[];
+}
+
+const listings = new Map<string, Listing>();
+
+function listingOf(folder: string): Listing {
+  try {
+    const { ino, ctimeMs } = lstatSync(folder);
+    const stamp = `${ino} ${ctimeMs}`;
+    const known = listings.get(folder);
+    if (known?.stamp === stamp) return known;
+    const entries = readdirSync(folder, { withFileTypes: true });
+    const pathsOf = (wanted: (entry: Dirent) => boolean): string[] =>
+      entries.filter(wanted).map(({ name }) => `${folder}/${name}`);
+    const listing = {
+      stamp,
+      folders: pathsOf((entry) => entry.isDirectory() && !isDotGit(entry.name)).filter((path) => !SKIPPED.test(path)),
+      marks: pathsOf(({ name }) => isDotGit(name) || name === 'HEAD'),
+    };
+    if (Date.now() - ctimeMs > SETTLED_MS) listings.set(folder, listing);
+    return listing;
+  } catch {
+    return { stamp: '', folders: [], marks: [] }; // The user's git could not enter it either.
+  }
+}
+
+export const isDotGit = (path: string): boolean => /(^|\/)\.git$/i.test(path);
+
+/** Git takes any folder with such a file for a bare repository, if `objects` and `refs` lie beside it. */
+export const looksLikeHead = (path: string): boolean =>
+  lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() || /^(ref:|[0-9a-f]{40})/i.test(smallText(path));
+
+export const isUnwatched = (path: string): boolean => upwardsFrom(path).some((each) => SKIPPED.test(each));
+
+/** `hidden` are folders that no command can reach. The others come level by level. */
+export function folderTree(root: string, hidden: readonly string[]): { folders: string[]; gitDirs: string[] } {
+  const folders = [root];
+  const gitDirs: string[] = [];
+  for (const folder of folders) {
+    const { marks, folders: below } = listingOf(folder);
+    const dotGits = marks.filter(isDotGit);
+    const isBare = dotGits.length === 0 && marks.some(looksLikeHead);
+    gitDirs.push(...(isBare ? [folder] : dotGits));
+    if (isBare) continue;
+    for (const path of below) if (!hidden.includes(path)) folders.push(path);
+  }
+  return { folders, gitDirs };
+}

@@ -1,0 +1,106 @@
+import { realpathSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname } from 'node:path';
+import { nearestWith, upwardsFrom } from '../config/folders.ts';
+import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
+import { oneAtATime } from '../core/slots.ts';
+import { obeyedPaths } from '../git/obeyed.ts';
+import { isWithin } from '../sandbox/paths.ts';
+import type { Repositories } from '../tools/repositories.ts';
+import { isDotGit, looksLikeHead } from './folder-tree.ts';
+import { type Repository, readOnlyMounts, repositoryAt, survey, sweep } from './git-guard.ts';
+import { abandoned, newCommandFolder, writeUnsettled } from './unsettled.ts';
+
+interface Surroundings {
+  folder: string;
+  /** The state and config folders. */
+  hidden: readonly string[];
+  /** Where the host keeps its records of the folder's commands. */
+  records: string;
+  sandbox(): Promise<Sandbox>;
+  warn(text: string): void;
+}
+
+const setAsideNote = (names: readonly string[]): string =>
+  `Belay renamed what git would obey outside the sandbox, since a command may have written it: ${names.slice(0, 10).join(', ')}.`;
+
+/** Subagents and the chats of one process take turns at changing a repository. */
+const inTurn = oneAtATime();
+
+export function openRepositories(
+  around: Surroundings,
+): Repositories & { exec(sandbox: Sandbox, command: Command): Promise<Exit> } {
+  const { folder, hidden, records, warn } = around;
+  // A home that is kept in git stays hidden.
+  const checkoutOf = (path: string): string | undefined =>
+    [nearestWith('.git', path)].find((root) => root && !isWithin(root, realpathSync(homedir())));
+  const top = checkoutOf(folder);
+
+  async function at(path: string): Promise<Repository | undefined> {
+    const root = isWithin(top ?? folder, path) ? checkoutOf(path) : undefined;
+    return root ? repositoryAt(root) : undefined;
+  }
+
+  /** Runs a command with all that git obeys out of its reach. */
+  async function exec(sandbox: Sandbox, command: Command): Promise<Exit> {
+    const reach = [top, folder].find((each) => command.mounts.some(({ path, writable }) => writable && path === each));
+    if (!reach || isWithin(reach, realpathSync(homedir()))) return sandbox.exec(command);
+    const before = await survey(reach, top, hidden);
+    const own = newCommandFolder(records);
+    writeUnsettled(own, { survey: before });
+    const exit = await sandbox.exec({ ...command, mounts: [...command.mounts, ...readOnlyMounts(before)] });
+    const aside = await sweep(before, command.onStarted !== undefined);
+    rmSync(own, { recursive: true, force: true });
+    if (aside.length > 0) {
+      command.onOutput(Buffer.from(`\n${setAsideNote(aside)}\n`));
+      warn(setAsideNote(aside));
+    }
+    return exit;
+  }
+
+  return {
+    top,
+    at,
+    exec,
+    guards: async () => readOnlyMounts(await survey(folder, top, hidden)),
+
+    draft: (folders, secret, sandbox) =>
+      new Promise((resolve, reject) => {
+        inTurn(async () => {
+          const found = await Promise.all(folders.map(at));
+          const repositories = [...new Map(found.flatMap((each) => (each ? [[each.place.root, each]] : []))).values()];
+          const drafts = await (await import('./git-drafts.ts')).openDrafts({
+            folder,
+            records,
+            repositories,
+            secret,
+            sandbox,
+          });
+          await new Promise<void>((release) => resolve({ ...drafts, close: () => drafts.close().finally(release) }));
+        }).catch(reject);
+      }),
+
+    async isObeyed(path) {
+      const above = upwardsFrom(dirname(path)).filter((each) => isWithin(top ?? folder, each));
+      if (basename(path) === 'HEAD' || above.some((each) => isDotGit(each) || looksLikeHead(`${each}/HEAD`)))
+        return true;
+      const roots = new Set(above.flatMap((each) => checkoutOf(each) ?? []));
+      const repositories = await Promise.all([...roots].map(repositoryAt));
+      const obeyed = repositories.flatMap((each) => (each ? obeyedPaths(each.place, each.settings) : []));
+      return obeyed.some((each) => isWithin(each.toLowerCase(), path.toLowerCase()));
+    },
+
+    async settle() {
+      const notes: string[] = [];
+      for (const { folder: own, survey: before, drafts = [] } of abandoned(records)) {
+        const aside = before ? await sweep(before, true) : [];
+        if (aside.length > 0) notes.push(setAsideNote(aside));
+        const { closeDrafts } = await import('./git-drafts.ts');
+        const closed = await closeDrafts(own, drafts, await around.sandbox());
+        notes.push(...closed.notes.map((note) => `Of a git command that was interrupted: ${note}.`));
+      }
+      for (const note of notes) warn(note);
+      return notes;
+    },
+  };
+}
