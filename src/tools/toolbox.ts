@@ -111,7 +111,9 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
   }
 
   async function prepare(call: ToolCall): Promise<PreparedCall> {
-    const { tool, args } = understand(call);
+    const { tool: named, args } = understand(call);
+    const tool = (await named.instead?.(args, context)) ?? named;
+    if (tool.file === 'changes') await refuseIfObeyed(String(args.path), context);
     const question = await questionBeforeOpening(tool, args, context);
     if (!question) return prepareUnderstood(call, tool, args);
     // Even to work out its effect would read the file, and a refusal might quote it.
@@ -146,7 +148,9 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
 
     async function execute(signal: AbortSignal): Promise<Output> {
       const guarded = (where: ToolContext): Promise<Output> =>
-        aroundSecretFiles(effect, { call: call.id, path: args.path }, where, (covered) => attempt(signal, covered));
+        amidBackground(effect, where, () =>
+          aroundSecretFiles(effect, { call: call.id, path: args.path }, where, (covered) => attempt(signal, covered)),
+        );
       const output = await guarded(context);
       const outside = output.blocked && effect && (await context.chat?.offerRerun(effect.detail, call.id));
       if (!outside) return output;
@@ -187,11 +191,38 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
         return undefined; // Preparing the call says what is wrong with it.
       }
     },
+    async tellNews(tell) {
+      for (const note of (await context.settle?.()) ?? []) await tell(`[${note}]`);
+      await context.background.tellOfEnds(tell);
+    },
     seenIn(prompt) {
       const seen = names.includes('write') && context.versionsSeen ? sightingsIn(prompt, context) : [];
       return seen.length > 0 ? seen : undefined;
     },
   };
+}
+
+async function refuseIfObeyed(given: string, context: ToolContext): Promise<void> {
+  const { path } = writable(given, context);
+  if (!(await (await context.repositories?.())?.isObeyed(path))) return;
+  throw new ToolError(`Only the user may change ${given}, since their git obeys it outside the sandbox.`);
+}
+
+/** Makes a call while commands may be running in the background. A command's result also gets what those have printed. */
+async function amidBackground(
+  effect: Effect | undefined,
+  context: ToolContext,
+  call: () => Promise<Output>,
+): Promise<Output> {
+  const commands = effect?.kind === 'command' ? await context.background.open() : context.background.opened();
+  if (!commands || (effect?.kind !== 'command' && effect?.kind !== 'custom' && effect?.kind !== 'change'))
+    return call();
+  const earlier = commands.running;
+  const output = await commands.around(call);
+  if (effect.kind !== 'command' || earlier.length === 0 || output.overflow) return output;
+  const printed = (await import('./jobs.ts')).alongside(earlier);
+  if (printed.length === 0) return output;
+  return { ...output, text: [output.text.trimEnd(), ...printed].filter(Boolean).join('\n') };
 }
 
 const isReadOnly = (effect: Effect | undefined): boolean =>

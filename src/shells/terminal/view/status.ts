@@ -1,6 +1,7 @@
 // The lines above and below the editor.
 import { visibleWidth } from '@earendil-works/pi-tui';
 import { tokensOf } from '../../../core/conversation.ts';
+import { countBackground } from '../../../runs/background.ts';
 import { type Line, toned } from '../../../stdio/screen.ts';
 import { dollars, duration } from '../../../views/wording.ts';
 import type { Controller } from '../controller.ts';
@@ -8,6 +9,7 @@ import { contextUse, modelName } from '../lines.ts';
 import { fitted, wrapped } from './render.ts';
 
 export const FRAME_MS = 100;
+const OUTPUT_ROWS = 5;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 /** What is being asked, or else what is being done. Always a row, so that the editor holds still. */
@@ -21,7 +23,12 @@ export function activityRows({ asking, jobs, chat }: Controller, width: number):
   const queued = chat.session.hasPendingMessage && elapsed > 1000 ? ' · your message is next' : '';
   const details = ` ${elapsed < 1000 ? '' : `${duration(elapsed).replace(/\.\d/, '')} · `}Esc interrupts${queued}`;
   const frame = SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length];
-  return ['', fitted([toned('accent', `${frame} `), label, toned('faint', details)], width)];
+  const output = chat.output.split('\n').filter(Boolean).slice(-OUTPUT_ROWS);
+  return [
+    ...output.map((text) => fitted([toned('faint', `  ${text}`)], width)),
+    '',
+    fitted([toned('accent', `${frame} `), label, toned('faint', details)], width),
+  ];
 }
 
 /** The model's name gives way first where the line is too long. */
@@ -29,9 +36,11 @@ export function statusRow({ session, chat }: Controller, width: number): string 
   const { cost } = session.usage;
   const { autoAccept } = session.settings.policy;
   const share = tokensOf(session.conversation) / (chat.window ?? Number.POSITIVE_INFINITY);
+  const running = countBackground(session.id ?? '');
   const extras = [
     cost === undefined ? 'cost unknown' : cost > 0 ? dollars(cost) : '$0',
     autoAccept !== 'safe' && `accept ${autoAccept}`,
+    running > 0 && `${running} in /jobs`,
     session.chat.pins.length > 0 && `${session.chat.pins.length} pinned`,
     chat.attachments.length > 0 && `${chat.attachments.length} attached`,
   ];
