@@ -4,8 +4,15 @@ import { adviceFor } from '../../src/verify/advice/advice.ts';
 import { describeAdvice, mendedSettings } from '../../src/verify/advice/config.ts';
 import { judge } from '../../src/verify/verdict.ts';
 
-const IGNORED = ['.env.test', 'api/store/key file.pem', 'shop/local.py', 'api/dist/index.js', 'node_modules/a/b.js'];
-const TRACKED = ['api/package.json', 'config.yml.example', 'uv.lock', 'src/a.js'];
+const IGNORED = [
+  'src/deep/local.json',
+  '.env.test',
+  'api/store/key file.pem',
+  'shop/local.py',
+  'api/dist/index.js',
+  'node_modules/a/b.js',
+];
+const TRACKED = ['src/deep/b.js', 'api/package.json', 'config.yml.example', 'uv.lock', 'src/a.js'];
 const FACTS = {
   settings: {},
   isIgnored: (path) => IGNORED.includes(path),
@@ -29,6 +36,7 @@ describe('advice', () => {
     ["ENOENT: no such file or directory, open '.env.test'", { copy: ['.env.test'] }],
     ['open "key file.pem": no such file or directory', { copy: ['api/store/key file.pem'] }],
     ["ModuleNotFoundError: No module named 'shop.local'", { copy: ['shop/local.py'] }],
+    ["Cannot find module './local.json'\nRequire stack:\n- src/deep/b.js", { copy: ['src/deep/local.json'] }],
     ["Cannot find module '../dist/index'", { setup: ['cd api && npm run build'] }],
     ['open config.yml: no such file or directory', { setup: ['cp config.yml.example config.yml'] }],
     [

@@ -38,7 +38,7 @@ export const missingSteps: Adviser = ({ text, package: folder }) =>
   );
 
 export const missingFiles: Adviser = (failure, facts) =>
-  pathsSaidMissing(failure).flatMap((places): Advice | [] => {
+  pathsSaidMissing(failure, facts).flatMap((places): Advice | [] => {
     if (places.some(facts.isTracked)) return [];
     const ignored = places.find(facts.isIgnored);
     if (ignored && BUILT.test(ignored)) return builtFile(ignored, failure.package, facts);
@@ -63,7 +63,7 @@ function builtFile(path: string, folder: string, { ci, isTracked }: Facts): Advi
 }
 
 /** For each name on a line that says that something is missing, the paths in the project that it may stand for. */
-function pathsSaidMissing({ text, package: folder, file }: Failure): string[][] {
+function pathsSaidMissing({ text, package: folder, file }: Failure, { isTracked }: Facts): string[][] {
   const lines = text.split('\n').filter((line) => line.length <= MAX_LINE && SAYS_MISSING.test(line));
   const names = lines.slice(0, MAX_LINES).flatMap((line) => {
     const quoted = [...line.matchAll(/'([^']+)'|"([^"]+)"/g)].map(([, single, double]) => single ?? double ?? '');
@@ -71,7 +71,11 @@ function pathsSaidMissing({ text, package: folder, file }: Failure): string[][] 
     const bare = (line.match(/[\p{L}\p{N}_@./-]+/gu) ?? []).map((word) => word.replace(/\.$/, ''));
     return [...quoted, ...modules, ...bare.filter((word) => /[./]/.test(word))];
   });
-  const folders = [...new Set(['.', folder, posix.dirname(file ?? '.')])];
+  // A relative name starts at the file that asked for it, which a stack trace shows.
+  const askers = [...new Set(text.match(/[\p{L}\p{N}_@./-]+/gu))].filter(isTracked).slice(0, MAX_LINES);
+  const folders = [
+    ...new Set(['.', folder, ...[file ?? '.', ...askers].map(posix.dirname), posix.join(folder, 'src')]),
+  ];
   return [...new Set(names)]
     .filter((name) => !name.startsWith('/') && !/\p{Cc}/u.test(name))
     .map((name) => folders.flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending))))
