@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import { git, line } from './git.ts';
@@ -16,11 +16,17 @@ export const objectsMount = (trees: Trees): Mount => ({ path: join(trees.gitDir,
 /**
  * Gives a fresh checkout a `.git` of its own, so that git works for commands there. `tree` stands in for the files of
  * the history's head, or is the only commit where there is no history. So the checkout is clean, and a change and its
- * base have the same commit and version.
+ * base have the same commit and version. An `index` file that lists the tree already is moved into it.
  *
  * Call it before anything untrusted has run in the folder: the host never reads that `.git` again.
  */
-export async function lendGit(trees: Trees, tree: string, folder: string, history?: History): Promise<void> {
+export async function lendGit(
+  trees: Trees,
+  tree: string,
+  folder: string,
+  history?: History,
+  index?: string,
+): Promise<void> {
   const gitDir = join(folder, '.git');
   function write(path: string, content: string, encoding?: BufferEncoding): void {
     mkdirSync(dirname(join(gitDir, path)), { recursive: true });
@@ -34,7 +40,8 @@ export async function lendGit(trees: Trees, tree: string, folder: string, histor
   write('info/exclude', outerRules(trees) + NEVER_SOURCE.join('\n'), 'latin1');
 
   const at = { cwd: folder, env: { GIT_DIR: gitDir } };
-  await git(['read-tree', tree], at);
+  if (index) renameSync(index, join(gitDir, 'index'));
+  else await git(['read-tree', tree], at);
   if (!history) return write('refs/heads/main', line(await git(['commit-tree', '-m', 'Base', tree], at)));
 
   const { head, branch, refs, shallow, origin } = history;

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { codeOf, UserError } from '../core/errors.ts';
 
 export class GitError extends UserError {}
@@ -9,12 +10,17 @@ export interface GitOptions {
   input?: string | Uint8Array;
 }
 
+const SETTINGS = [
+  ...['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'core.quotePath=false', 'checkout.workers=0'],
+  // Git would look at the files in up to 20 threads, which on a small machine only get in each other's way.
+  `core.preloadIndex=${availableParallelism() > 2}`,
+];
+
 /** Runs git with none of the user's or the system's settings, so that nothing can choose a hook or a filter. */
 export function git(args: readonly string[], { cwd, env, input }: GitOptions): Promise<Buffer> {
   const isolated = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
-  const settings = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'core.quotePath=false', 'checkout.workers=0'];
   // Detached, so that Ctrl+C reaches only Belay, which decides where to stop.
-  const child = spawn('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
+  const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { PATH: process.env.PATH, ...isolated, ...env },
     detached: true,

@@ -1,6 +1,7 @@
 // Paths in this file are relative, and hold one character per byte so that names in any encoding survive.
 import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { allEnded } from '../core/all-ended.ts';
 import { UsageError } from '../core/errors.ts';
 import { GitError, items, line, usersGit } from './git.ts';
 import { recordOuterRules } from './ignore.ts';
@@ -20,7 +21,7 @@ const UNTRACKED = [
 ];
 
 const toBytes = (path: string): string => Buffer.from(path).toString('latin1');
-const fromBytes = (path: string): string => Buffer.from(path, 'latin1').toString();
+const fromBytes = (path: string): string => (/[\x80-\xff]/.test(path) ? Buffer.from(path, 'latin1').toString() : path);
 const asInput = (paths: readonly string[]): Buffer => Buffer.from(paths.map((path) => `${path}\0`).join(''), 'latin1');
 
 interface Scope {
@@ -44,10 +45,11 @@ export async function snapshotFolder(
   except: string | readonly string[],
   { also = [], gigabytes, secretsAmong, lent = [] }: Scope = {},
 ): Promise<string> {
-  await recordOuterRules(trees, folder, lent.map(toBytes));
+  const hasRules = recordOuterRules(trees, folder, lent.map(toBytes));
   const left = [except].flat().map((each) => toBytes(`${relative(folder, each)}/`));
   return record(trees, folder, join(trees.gitDir, 'folder-index'), {
     async list(at) {
+      await hasRules;
       const paths = await usersFiles(trees, at);
       const nameOf = (path: string): string =>
         at === folder ? fromBytes(path) : join(relative(folder, at), fromBytes(path));
@@ -106,7 +108,7 @@ function record(trees: Trees, folder: string, keptIndex: string, selection: Sele
   const write = async (index: string): Promise<string> => {
     const indexGit = (args: string[], paths?: string[]): Promise<Buffer> =>
       inTrees(trees, args, { index, workTree: folder, input: paths && asInput(paths) });
-    const [listed, indexed, stale] = await Promise.all([
+    const [listed, indexed, stale] = await allEnded([
       selection.list(folder),
       indexGit(['ls-files', '-z']).then((output) => items(output, 'latin1')),
       indexGit(['diff-files', '--name-only', '-z']).then((output) => items(output, 'latin1')),

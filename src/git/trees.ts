@@ -210,7 +210,7 @@ export function editTree(
   const removed: TreeFile = { mode: '0', id: '0'.repeat(tree.length) };
   const input = bytesOfNames([...edits].map(([path, { mode, id } = removed]) => `${mode} ${id}\t${path}\0`).join(''));
   return withIndex(trees, async (index) => {
-    await inTrees(trees, ['read-tree', tree], { index });
+    await readIndex(trees, tree, index);
     await inTrees(trees, ['update-index', '-z', '--index-info'], { index, input });
     return line(await inTrees(trees, ['write-tree'], { index }));
   });
@@ -220,18 +220,23 @@ export function editTree(
 export async function checkOut(trees: Trees, tree: string, folder: string, keptIndex?: string): Promise<void> {
   mkdirSync(folder, { recursive: true });
   if (keptIndex) rmSync(keptIndex, { force: true });
-  await withIndex(trees, (index) => readInto(trees, tree, folder, index), keptIndex);
+  const write = (index: string): Promise<Buffer> =>
+    inTrees(trees, ['read-tree', '--reset', '-u', tree], { index, workTree: folder });
+  await withIndex(trees, write, keptIndex);
 }
 
-/** Makes an earlier checkout one of `tree`, putting back its missing files too. Gives the paths in which the trees differ. */
-export function switchTo(trees: Trees, tree: string, folder: string, keptIndex: string): Promise<string[]> {
-  const move = async (index: string): Promise<string[]> => {
-    const differing = await inTrees(trees, ['diff-index', '--cached', '--name-only', '-z', tree], { index });
-    await readInto(trees, tree, folder, index);
-    return items(differing);
-  };
-  return withIndex(trees, move, keptIndex);
-}
+/** Writes an index file that lists a tree. */
+export const readIndex = (trees: Trees, tree: string, index: string): Promise<Buffer> =>
+  inTrees(trees, ['read-tree', tree], { index });
 
-const readInto = (trees: Trees, tree: string, workTree: string, index: string): Promise<Buffer> =>
-  inTrees(trees, ['read-tree', '--reset', '-u', tree], { index, workTree });
+/** Writes some of the files that an index lists into a folder. */
+export async function checkOutPaths(
+  trees: Trees,
+  paths: readonly string[],
+  folder: string,
+  index: string,
+): Promise<void> {
+  if (paths.length === 0) return;
+  const input = bytesOfNames(paths.map((path) => `${path}\0`).join(''));
+  await inTrees(trees, ['checkout-index', '--force', '-z', '--stdin'], { index, workTree: folder, input });
+}

@@ -2,23 +2,26 @@
 // serves again, all that commands added or touched is removed and put back, which leaves it as a fresh one would be.
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { allEnded } from '../core/all-ended.ts';
 import { hashOf } from '../core/hash.ts';
 import { lendGit } from '../git/disposable.ts';
-import { checkOut, switchTo } from '../git/trees.ts';
+import { changesBetween, checkOut, checkOutPaths, listTree, readIndex } from '../git/trees.ts';
 import { besideOf } from './beside.ts';
 import { copyInto } from './dependencies.ts';
 import { withPlainFolder } from './plain-path.ts';
 import { remove, type Site, withFolder } from './site.ts';
+import { entriesOf, isFolder, parentOf, removeTouched, type Stamps, setMark, stamp } from './stamps.ts';
 import type { Verifier } from './verifier.ts';
-
-type Stamps = Map<string, string>;
 
 /** A checkout as it was before any command ran in it. */
 interface Inventory {
+  tree: string;
   /** Identifies the cache entries that were copied in. */
   entries: string;
-  stamps: [path: string, stamp: string][];
-  /** The paths that came from those entries, parents first. */
+  /** The mode of its top folder. */
+  mode: number;
+  stamps: Stamps;
+  /** The outermost paths that came from those entries. */
   installed: string[];
 }
 
@@ -37,9 +40,10 @@ export function withCheckout<T>(
       .rename(spare, root)
       .then(() => renew(site, tree, entries))
       .catch(() => create(site, tree, entries));
-    await lendGit(verifier.trees, tree, site.folder, verifier.history);
+    const isMarkValid = setMark(markFile(site));
+    await lendGit(verifier.trees, tree, site.folder, verifier.history, indexFile(site));
     const result = await use(site);
-    if (!inventory) return result;
+    if (!inventory || !isMarkValid()) return result;
     fs.writeFileSync(inventoryFile(site), JSON.stringify(inventory));
     fs.mkdirSync(dirname(spare), { recursive: true });
     await fs.promises.rename(root, spare).catch(() => {}); // Another process has left one, or the cache is on another disk.
@@ -54,7 +58,7 @@ export function tidySpare(verifier: Verifier): Promise<void> {
     const site = { verifier, folder: join(root, 'tree') };
     try {
       fs.renameSync(spare, root);
-      removeTouched(site.folder, readInventory(site));
+      await removeTouched(site.folder, readInventory(site).stamps, markFile(site));
       await remove(besideOf(site.folder));
       fs.renameSync(root, spare);
     } catch {
@@ -67,6 +71,7 @@ const spareOf = ({ cache, trees }: Verifier): string => join(cache, 'checkouts',
 const readInventory = (site: Site): Inventory => JSON.parse(fs.readFileSync(inventoryFile(site), 'utf8'));
 const inventoryFile = ({ folder }: Site): string => join(folder, '../inventory.json');
 const indexFile = ({ folder }: Site): string => join(folder, '../index');
+const markFile = ({ folder }: Site): string => join(folder, '../mark');
 
 /** An entry that was pruned and fetched again has the same name, and maybe other contents. */
 const identityOf = (entries: readonly string[]): string =>
@@ -74,51 +79,78 @@ const identityOf = (entries: readonly string[]): string =>
 
 /** Gives no inventory where dependencies have overwritten tracked files, which git would put back. */
 async function create(site: Site, tree: string, entries: readonly string[]): Promise<Inventory | undefined> {
-  await remove(site.folder);
-  await checkOut(site.verifier.trees, tree, site.folder, indexFile(site));
-  const tracked = stampsIn(site.folder);
+  const { folder, verifier } = site;
+  await remove(folder);
+  await checkOut(verifier.trees, tree, folder);
+  await readIndex(verifier.trees, tree, indexFile(site));
+  const tracked = stampsOf(folder);
   await copyInto(site, entries);
-  const stamps = entries.length > 0 ? stampsIn(site.folder) : tracked;
-  const installed = [...stamps.keys()].filter((path) => tracked.get(path) !== stamps.get(path));
-  const overwrote = installed.some((path) => tracked.get(path)?.startsWith('folder') === false);
-  return overwrote ? undefined : { entries: identityOf(entries), stamps: [...stamps], installed };
+  const stamps = entries.length > 0 ? stampsOf(folder) : tracked;
+  if (!tracked || !stamps) return undefined;
+
+  const installed: string[] = [];
+  for (const parent of Object.keys(tracked).filter((path) => tracked[path] !== stamps[path])) {
+    const before = entriesOf(tracked, parent);
+    for (const [path, now] of entriesOf(stamps, parent)) {
+      const old = before.get(path);
+      if (!old) installed.push(path);
+      else if (old !== now && !(isFolder(old) && isFolder(now))) return undefined;
+    }
+  }
+  return { tree, entries: identityOf(entries), mode: fs.lstatSync(folder).mode, stamps, installed };
+}
+
+function stampsOf(folder: string): Stamps | undefined {
+  try {
+    return stamp(folder, {});
+  } catch {
+    return undefined; // A checkout that cannot be read in full serves only once.
+  }
 }
 
 async function renew(site: Site, tree: string, entries: readonly string[]): Promise<Inventory> {
   const { folder, verifier } = site;
+  const { trees } = verifier;
   const old = readInventory(site);
+  const { stamps } = old;
   fs.rmSync(inventoryFile(site));
   if (old.entries !== identityOf(entries)) throw new Error('The dependencies differ.');
+  if (old.mode !== fs.lstatSync(folder).mode) throw new Error('The mode of the folder differs.');
 
-  const stamps = removeTouched(folder, old);
-  const lost = (path: string): boolean => !stamps.has(path);
+  const [{ lost, touched }, changes, files] = await allEnded([
+    removeTouched(folder, stamps, markFile(site)),
+    old.tree === tree ? [] : changesBetween(trees, old.tree, tree),
+    listTree(trees, tree),
+    readIndex(trees, tree, indexFile(site)),
+  ]);
 
   const installed = new Set(old.installed);
-  const written = (await switchTo(verifier.trees, tree, folder, indexFile(site))).flatMap(withParents);
-  if (written.some((path) => installed.has(path))) throw new Error('The tree reaches into its dependencies.');
-  for (const path of old.installed.filter(lost)) reinstall(folder, path, entries);
-  for (const path of new Set([...old.stamps.map(([path]) => path).filter(lost), ...written])) {
-    const stats = fs.lstatSync(folder + path, { throwIfNoEntry: false });
-    if (stats) stamps.set(path, stampOf(stats));
-    else stamps.delete(path);
+  const isInstalled = (path: string): boolean => withParents(path).some((each) => installed.has(each));
+  const changed = changes.map(({ path }) => `/${path}`);
+  if (changed.some(isInstalled)) throw new Error('The tree reaches into its dependencies.');
+  for (const { path, before } of changes) if (before) removeWithEmptyParents(folder, `/${path}`, stamps);
+  const wanted = new Set([...changed, ...lost].map((path) => path.slice(1)).filter((path) => files.has(path)));
+  await checkOutPaths(trees, [...wanted], folder, indexFile(site));
+  for (const path of lost.filter(isInstalled)) reinstall(folder, path, entries);
+
+  const stale = new Set(['', ...touched, ...changed.flatMap(withParents)]);
+  for (const path of [...stale].filter((each) => stamps[each] !== undefined)) stamp(folder, stamps, path);
+  return { ...old, tree };
+}
+
+/** Git keeps no empty folder. A folder that has stamps is as it was checked out, so no link leads a removal elsewhere. */
+function removeWithEmptyParents(folder: string, path: string, stamps: Stamps): void {
+  const parent = parentOf(path);
+  if (stamps[parent] !== undefined) {
+    fs.rmSync(folder + path, { recursive: true, force: true });
+    delete stamps[path];
+    if (fs.readdirSync(folder + parent).length > 0) return;
   }
-  return { ...old, stamps: [...stamps] };
+  if (parent) removeWithEmptyParents(folder, parent, stamps);
 }
 
-/** Gives the stamps of what is left. */
-function removeTouched(folder: string, inventory: Inventory): Stamps {
-  const pristine: Stamps = new Map(inventory.stamps);
-  const stamps: Stamps = new Map();
-  walk(folder, '', (path, stamp) => {
-    if (stamp === pristine.get(path)) return stamps.set(path, stamp);
-    return fs.rmSync(folder + path, { recursive: true });
-  });
-  return stamps;
-}
-
-/** `a/b` gives `/a` and `/a/b`. */
-const withParents = (path: string): string[] =>
-  path.split('/').map((_, depth, parts) => `/${parts.slice(0, depth + 1).join('/')}`);
+/** `/a/b` gives `/a/b` and `/a`. */
+const withParents = (path: string): string[] => (path ? [path, ...withParents(parentOf(path))] : []);
 
 function reinstall(folder: string, path: string, entries: readonly string[]): void {
   const target = folder + path;
@@ -129,24 +161,4 @@ function reinstall(folder: string, path: string, entries: readonly string[]): vo
   if (stats.isDirectory()) fs.mkdirSync(target, stats.mode);
   else if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source), target);
   else fs.cpSync(source, target, { preserveTimestamps: true, errorOnExist: true, force: false });
-}
-
-/** No command can change a file and keep its change time. One in whole seconds is too coarse to tell, so never matches. */
-function stampOf(stats: fs.Stats): string {
-  if (stats.isDirectory()) return `folder ${stats.mode}`;
-  return `${stats.ino} ${stats.ctimeMs % 1000 === 0 ? Math.random() : stats.ctimeMs}`;
-}
-
-function stampsIn(folder: string): Stamps {
-  const stamps: Stamps = new Map();
-  walk(folder, '', (path, stamp) => stamps.set(path, stamp));
-  return stamps;
-}
-
-/** Visits a path and, unless `visit` gives nothing back, all below it. */
-function walk(folder: string, path: string, visit: (path: string, stamp: string) => unknown): void {
-  // A name that is not UTF-8 cannot be found again, and gets a stamp that makes the checkout past mending.
-  const stats = fs.lstatSync(folder + path, { throwIfNoEntry: false });
-  if (!visit(path, stats ? stampOf(stats) : String(Math.random())) || !stats?.isDirectory()) return;
-  for (const name of fs.readdirSync(folder + path)) walk(folder, `${path}/${name}`, visit);
 }

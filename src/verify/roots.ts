@@ -33,8 +33,11 @@ export function pathsEndingIn({ files }: Pick<Source, 'files'>, ending: string):
 
 /** The paths whose file names match a glob. */
 function pathsNamed(source: Pick<Source, 'files'>, glob: string): string[] {
-  const endings = /[\w.]{2,}$|(?<=\{)\w{2,}(,\w{2,})*(?=\}$)/.exec(glob)?.[0].split(',');
-  const paths = endings?.flatMap((ending) => pathsEndingIn(source, ending)) ?? [...source.files.keys()];
+  const [, common = '', choices = ''] = /([\w.]*)(?:\{([\w.,]*)\})?$/.exec(glob) ?? [];
+  const endings = choices.split(',').map((choice) => common + choice);
+  const paths = endings.every((ending) => ending.length > 1)
+    ? endings.flatMap((ending) => pathsEndingIn(source, ending))
+    : [...source.files.keys()];
   const pattern = paths.length > 0 && picomatch.makeRe(glob);
   return pattern ? paths.filter((path) => pattern.test(path.slice(path.lastIndexOf('/') + 1))) : [];
 }

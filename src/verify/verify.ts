@@ -1,3 +1,5 @@
+import { extname } from 'node:path';
+import { allEnded } from '../core/all-ended.ts';
 import { changesBetween } from '../git/trees.ts';
 import { advise } from './advice/advise.ts';
 import { unaffected } from './affected.ts';
@@ -6,7 +8,7 @@ import { compare, type Evidence } from './compare.ts';
 import { settleChance } from './flaky.ts';
 import { inlineChanges } from './inline.ts';
 import { changedSource, isProgram } from './proof/changed.ts';
-import { withProtectedFilesOf } from './protected.ts';
+import { type RestoredTree, withProtectedFilesOf } from './protected.ts';
 import type { Proof, Receipt } from './receipt.ts';
 import { scriptFiles } from './script-files.ts';
 import { unsilence } from './silenced.ts';
@@ -14,6 +16,7 @@ import { hashOfDependencies, type Survey, survey } from './survey.ts';
 import { mendedTests } from './suspicion/mended.ts';
 import { emptiedTestsOf, markEmptied, suspicionsOf } from './suspicion/suspicion.ts';
 import { syntaxErrors } from './syntax/errors.ts';
+import { parse } from './syntax/parse.ts';
 import { recallTrial, runTrial, type Trial } from './trial.ts';
 import { type Tried, trialsFor } from './trials.ts';
 import { judge } from './verdict.ts';
@@ -37,19 +40,24 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   // What is judged runs afresh. What it is compared with may come from the cache.
   const isUnchanged = claim.base === claim.candidate;
   const base = await tryOnce(claim.base, isUnchanged ? runTrial : recallTrial, isUnchanged ? 'this tree' : 'the base');
-  const candidate = await tryOnce(claim.candidate, runTrial, 'the change');
-  const approved = await tryOnce(frozenAt, recallTrial, 'the approved tests');
-  const restored = await withProtectedFilesOf(verifier, claim.candidate, frozenAt, filesInUse(verifier, approved));
-  const unsilenced = await unsilence(verifier.trees, restored.tree, frozenAt);
+  // While checks run, this process gets ready for what follows them.
+  const tryCandidate = tryOnce(claim.candidate, runTrial, 'the change');
+  async function restoreApproved(): Promise<[approved: Tried, restored: RestoredTree, unsilenced: RestoredTree]> {
+    if (frozenAt !== claim.base) await tryCandidate;
+    const approved = await tryOnce(frozenAt, recallTrial, 'the approved tests');
+    const restored = await withProtectedFilesOf(verifier, claim.candidate, frozenAt, filesInUse(verifier, approved));
+    return [approved, restored, await unsilence(verifier.trees, restored.tree, frozenAt)];
+  }
+  const [candidate, [approved, restored, unsilenced]] = await allEnded([
+    tryCandidate,
+    restoreApproved(),
+    loadParsers(verifier, claim),
+  ]);
   const frozenTree = unsilenced.tree === claim.candidate ? undefined : unsilenced.tree;
-  const frozen = frozenTree ? await tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined;
-
-  const withNewTests = await withProtectedFilesOf(
-    verifier,
-    claim.base,
-    claim.candidate,
-    filesInUse(verifier, candidate),
-  );
+  const [frozen, withNewTests] = await allEnded([
+    frozenTree ? tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined,
+    withProtectedFilesOf(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate)),
+  ]);
   const tryWithoutChange = async (): Promise<Trial> =>
     (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
   const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
@@ -112,6 +120,12 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     ...(onlyInCi.length > 0 && { onlyInCi }),
     ...facts,
   };
+}
+
+async function loadParsers({ trees }: Verifier, { base, candidate }: Claim): Promise<void> {
+  const changes = base === candidate ? [] : await changesBetween(trees, base, candidate);
+  const paths = changes.flatMap(({ path, after }) => (after && isProgram(path) ? path : []));
+  for (const path of new Map(paths.map((each) => [extname(each), each])).values()) await parse(path, '');
 }
 
 /** A runner that finds nothing to run has checked nothing, and neither has a build that stands in for tests. */

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { setTimeout } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
 import { standInsFolder } from '../../src/config/plain-folders.ts';
 import { pruneCache } from '../../src/verify/cache.ts';
 import { withCheckout } from '../../src/verify/checkout.ts';
@@ -9,7 +10,15 @@ import { shell } from '../../src/verify/site.ts';
 import { contents, folder } from '../support/files.ts';
 import { project } from './project.ts';
 
-const FILES = { a: 'a', same: 'same', 'one/x': '1', 'two/x': '2', 'old/y': 'y' };
+const FILES = {
+  a: 'a',
+  same: 'same',
+  'one/x': '1',
+  'two/x': '2',
+  'old/y': 'y',
+  'old/deep/y': 'y',
+  'two/far/down/x': '3',
+};
 const everything = (root) => ({
   ...contents(root),
   folders: readdirSync(root, { recursive: true })
@@ -34,16 +43,26 @@ it.each([
   'mkdir -p build one/.git deps/.cache; echo built | tee build/out one/.git/config deps/.cache/x',
   'cp -p a was; printf b >a; touch -r was a',
   'echo patched >deps/lib/index.js; ln -sf other.js deps/link; chmod +x deps/other.js',
+  'echo 4 >two/far/down/x; rm -r old/deep',
+  'mv two/far one/far; mkdir -p two/far/down; chmod 700 .',
+  'mv two/far/down swap; mv old/deep two/far/down; mv swap old/deep',
   'mv one swap; mv two one; mv swap two',
   'rm -r deps one; ln -s two one; ln -s two deps',
   'chmod 500 one deps/lib; touch "$(printf "caf\\351")" || true',
 ])('gives the next trial a checkout as good as fresh after: %s', async (script) => {
   const { base, change, lend, fresh } = await lender();
-  const next = await change({ 'old/y': undefined, 'new/z': 'z' });
-  const meddle = (cwd) => execFileSync('sh', ['-c', script], { cwd, stdio: 'ignore' });
+  const next = await change({ 'old/y': undefined, 'old/deep/y': undefined, same: undefined, 'same/z': 'z' });
+  const meddle = (cwd) => execFileSync('sh', ['-c', `${script}; true`], { cwd, stdio: 'ignore' });
+  await lend(base, () => {});
+  // The files are then older than the mark from which changes are looked for.
+  await setTimeout(100);
   await lend(base, meddle);
-  await lend(next, meddle);
-  expect(await lend(next, everything)).toEqual(await fresh(next));
+  const [switched, again] = [
+    await lend(next, (cwd) => [everything(cwd), meddle(cwd)][0]),
+    await lend(next, everything),
+  ];
+  const expected = await fresh(next);
+  expect([switched, again]).toEqual([expected, expected]);
 });
 
 it('does not write again what nothing has touched', async () => {
@@ -51,6 +70,15 @@ it('does not write again what nothing has touched', async () => {
   const times = (root) => ['same', 'deps/other.js'].map((path) => statSync(join(root, path)).ctimeMs);
   const first = await lend(base, times);
   expect(await lend(await change({ a: 'changed' }), times)).toEqual(first);
+});
+
+it('keeps no checkout in which the clock was set back, since a change there may look old', async () => {
+  const { base, lend } = await lender();
+  const stamp = (root) => statSync(join(root, 'same')).ctimeMs;
+  const { now } = Date;
+  const first = await lend(base, (root) => vi.spyOn(Date, 'now').mockImplementation(() => now() - 1000) && stamp(root));
+  vi.restoreAllMocks();
+  expect(await lend(base, stamp)).not.toBe(first);
 });
 
 it('lets neither a tracked file nor earlier dependencies stand in for the ones asked for', async () => {

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { withVariables } from '../../ci/ci.ts';
 import { sharedOptions, sharedVariables, statedCommands } from '../../ci/stated.ts';
 import { BUILD_ONLY } from '../../earlier.ts';
-import { foldersWith, isWithin } from '../../roots.ts';
+import { foldersWith, isWithin, pathsEndingIn } from '../../roots.ts';
 import { listenThrough } from '../../shim.ts';
 import { isUnknownToCi, SIDE_PROJECT } from '../../side-projects.ts';
 import { type Source, textOf } from '../../source.ts';
@@ -17,13 +17,15 @@ const OPTION = /(?<= )--?(tags[ =][\w,.]+|short|p[ =]1|parallel[ =]1|vet[ =]off|
 /** Tests in such a folder need a cluster or a server, unless the project runs them with the rest. */
 const APART = /(?:^|\/)(e2e|integration|acceptance)\/(?:.*\/)?[^/]+_test\.go$/;
 
+const hasManifest = (source: Source): boolean => pathsEndingIn(source, 'go.mod').length > 0;
+
 export const go: Toolchain = {
   name: 'go',
   protects: ['**/*_test.go', '**/*.golden', '**/go.work', '**/.golangci.*', '**/staticcheck.conf'],
   sealed: ['**/vendor/**/*.{go,s,c}'],
   manifests: { glob: '**/go.mod', restore: restoreReplacements },
   async detect(source) {
-    const modules = await modulesOf(source);
+    const modules = hasManifest(source) ? await modulesOf(source) : [];
     if (modules.length === 0) return undefined;
     return {
       checks: await Promise.all(modules.map((module) => checkOf(source, module))),
@@ -32,7 +34,7 @@ export const go: Toolchain = {
     };
   },
   listen(folder, _, source) {
-    if (filesNamed(source, /^go\.mod$/).length === 0) return undefined;
+    if (!hasManifest(source) || filesNamed(source, /^go\.mod$/).length === 0) return undefined;
     return listenThrough(folder, { program: 'go', script, parse: (log) => parseEvents(log, source) });
   },
 };
