@@ -1,17 +1,16 @@
 name: Belay
-description: Take a labelled issue to a pull request with a receipt.
+description: Give a pull request a receipt, or, with a model, take a labelled issue to a pull request.
 
 inputs:
   model:
-    description: The model, as BACKEND/MODEL. Give its key in the step's `env`.
-    required: true
+    description: The model, as BACKEND/MODEL. Give its key in the step's `env`. Without one, the pull request that is checked out gets a receipt.
   url:
     description: The model server's address, where it is not the backend's own.
   issue:
     description: The issue's number.
     default: ${{ github.event.issue.number }}
   github-token:
-    description: Needs the rights to write contents, issues and pull requests.
+    description: For an issue, it needs the rights to write contents, issues and pull requests. For a receipt's comment, to write pull requests.
     default: ${{ github.token }}
   label:
     description: The label that asks for work.
@@ -28,7 +27,14 @@ inputs:
   verify:
     description: Checks to run in place of the detected ones, one on each line.
   require:
-    description: The least proof for a pull request that is no draft. One of proven, covered, partial (the default) or none.
+    description: The least proof that passes. One of proven, covered, partial (the default for an issue) or none (the default for a receipt).
+  accept:
+    description: For a receipt, the verdicts that pass besides green, separated by spaces or commas.
+  accept-label:
+    description: For a receipt, the label with which a maintainer accepts one commit's changed tests.
+    default: tests-accepted
+  path:
+    description: For a receipt, the project's folder in the checkout.
   max-cost:
     description: The US dollars at which the run stops.
   image:
@@ -47,6 +53,9 @@ outputs:
   verdict:
     description: The receipt's verdict, if there is one.
     value: ${{ steps.belay.outputs.verdict }}
+  proof:
+    description: For a receipt, its level of proof.
+    value: ${{ steps.belay.outputs.proof }}
 
 runs:
   using: composite
@@ -72,7 +81,10 @@ runs:
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_VERIFY: ${{ inputs.verify }}
         INPUT_REQUIRE: ${{ inputs.require }}
+        INPUT_ACCEPT: ${{ inputs.accept }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_PATH: ${{ inputs.path }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_IMAGE: ${{ inputs.image }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
-      run: node "$GITHUB_ACTION_PATH/.github/action/issue.js"
+      run: node "$GITHUB_ACTION_PATH/.github/action/main.js"

@@ -1,37 +1,18 @@
-// The action's one step: writes a config from its inputs, gets the sandbox's image, and runs `belay issue`.
+// Writes a config from the action's inputs, and runs `belay issue`.
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { appendFileSync } from 'node:fs';
+import { configure, flag, home, input, launcher, lines, places, words } from './job.js';
 
 const { env } = process;
-const launcher = fileURLToPath(new URL('../../bin/belay.js', import.meta.url));
-const home = mkdtempSync(join(env.RUNNER_TEMP, 'belay-'));
-const configFile = join(home, 'config.json');
-const places = ['--config', configFile, '--state-dir', join(home, 'state')];
-
-const input = (name) => env[`INPUT_${name}`]?.trim() || undefined;
-const logins = (name) => input(name)?.match(/[^\s,]+/g);
-const flag = (name, value) => (value ? [name, value] : []);
-const succeeds = (program, ...args) => spawnSync(program, args, { cwd: home, stdio: 'inherit' }).status === 0;
-
-const sandbox = input('SANDBOX');
-const isContainer = sandbox === 'docker' || sandbox === 'podman';
-const published = env.BELAY_REPOSITORY && `ghcr.io/${env.BELAY_REPOSITORY.toLowerCase()}-sandbox:latest`;
-const wanted = isContainer ? (input('IMAGE') ?? published) : undefined;
-// An image that the workflow named may be one that an earlier step built.
-const image = wanted && (succeeds(sandbox, 'pull', wanted) || input('IMAGE')) ? wanted : undefined;
-
 const repo = {
   label: input('LABEL'),
   owner: input('OWNER'),
-  includeCollaborators: logins('INCLUDE_COLLABORATORS'),
+  includeCollaborators: words('INCLUDE_COLLABORATORS'),
   base: input('BASE'),
-  reviewers: logins('REVIEWERS'),
-  verify: input('VERIFY')?.split(/\s*\n\s*/),
+  reviewers: words('REVIEWERS'),
+  verify: lines('VERIFY'),
 };
-writeFileSync(configFile, JSON.stringify({ sandbox, image, repos: { [env.GITHUB_REPOSITORY]: repo } }));
-if (isContainer && !image && !succeeds(process.execPath, launcher, 'build-image', ...places)) process.exit(1);
+configure({ repos: { [env.GITHUB_REPOSITORY]: repo } });
 
 const args = [
   ...['issue', input('ISSUE') ?? '', '--repo', env.GITHUB_REPOSITORY, '--json', ...places],

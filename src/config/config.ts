@@ -15,6 +15,7 @@ import { readText } from './text-file.ts';
 import { isTrusted } from './trust.ts';
 import { harmlessPart } from './untrusted.ts';
 import { verifySettings } from './verify-settings.ts';
+import type { Warn } from './warning.ts';
 
 const prefixes = z.array(z.string().trim().min(1)).optional();
 
@@ -70,25 +71,32 @@ export function grantsIn({ config }: ConfigFile): string[] {
   return (Object.keys(config) as (keyof Config)[]).filter((key) => !isDeepStrictEqual(config[key], harmless[key]));
 }
 
+/** A project's config that is not the one in its folder, such as a base branch's. */
+export interface GivenConfig {
+  file: ConfigFile | undefined;
+  /** Set where the user vouches for it without `belay trust`. */
+  isTrusted?: boolean | undefined;
+}
+
 /** The user's config, and the project's as far as that is trusted. */
-function layers(places: Places, folder: string, warn: (text: string) => void): { user: Config; project?: Config } {
+function layers(places: Places, folder: string, warn: Warn, given?: GivenConfig): { user: Config; project?: Config } {
   const file = readConfig(places.configFile);
   if (!file && places.configNamed) throw new UsageError(`There is no config file ${places.configFile}.`);
   const user = file?.config ?? {};
-  const project = projectConfig(folder);
+  const project = given ? given.file : projectConfig(folder);
   if (!project || project.path === file?.path) return { user };
 
   const grants = grantsIn(project);
   if (grants.length > 0) {
-    if (isTrusted(places, project)) return { user, project: project.config };
+    if (given?.isTrusted || isTrusted(places, project)) return { user, project: project.config };
     warn(`Ignoring ${grants.join(', ')} in ${project.path} until you trust it: run \`belay trust\` in that project.`);
   }
   return { user, project: harmlessPart(project.config, user) };
 }
 
 /** The user's config, overlaid with the project's as far as that is trusted. */
-export function loadConfig(places: Places, folder: string, warn: (text: string) => void): Config {
-  const { user, project } = layers(places, folder, warn);
+export function loadConfig(places: Places, folder: string, warn: Warn, given?: GivenConfig): Config {
+  const { user, project } = layers(places, folder, warn, given);
   return project ? overlay(user, project) : user;
 }
 

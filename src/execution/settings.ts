@@ -87,9 +87,14 @@ export async function newSettings(stages: readonly (Stage | 'chat')[], given: So
     if (!isRouted) usual ??= await chooseRoute(sources);
     routes[stage] = isRouted ? await chooseRoute({ ...sources, config, stage }) : usual;
   }
+  return { ...settingsWithoutModel(sources.flags, config), routes };
+}
+
+/** All that a run needs which only checks another agent's work. */
+export function settingsWithoutModel(flags: SettingFlags, config: Config): Settings {
   const { autoAccept = 'safe', safeCommands = [], deniedCommands = [] } = config;
-  return withFlags(sources.flags, {
-    routes,
+  return withFlags(flags, {
+    routes: {},
     limits: {
       maxRounds: config.maxRounds ?? DEFAULT_MAX_ROUNDS,
       maxSubagents: config.maxSubagents ?? DEFAULT_MAX_SUBAGENTS,

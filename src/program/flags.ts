@@ -77,8 +77,29 @@ export const FLAGS = {
   mustPass: flag('--must-pass <test>', 'a test that has to pass; repeatable', repeatable),
   accept: someOf('--accept <verdict>', 'exit 0 for this verdict too; repeatable', ACCEPTABLE_VERDICTS),
   acceptInTask: someOf('--accept <verdict>', 'deliver even if tests that failed before still fail', ['no-worse']),
+  acceptAtStop: someOf('--accept <verdict>', 'do not send the agent back for this verdict', ['tests-changed']),
+  user: flag('--user', "use your own settings, which hold in every project, in place of the project's"),
+  hookPath: flag('--path <folder>', 'where the agent is started (default: the top of this checkout)', text),
   proposeChecks: flag('--propose-checks', 'if no test runs, have the model propose a config for you to approve'),
   base: flag('--base <revision>', 'what to compare with (default: HEAD)', text),
+  against: flag(
+    '--against <branch>',
+    "judge as a pull request: from the merge base, with that branch's config",
+    text,
+  ).conflicts(['base', 'replay']),
+  trustBase: flag('--trust-base', "with --against: use all of that branch's config, without `belay trust`"),
+  commit: flag('--commit <revision>', 'judge this commit in place of the working tree', text).conflicts('replay'),
+  junit: flag('--junit <file>', 'also write the receipt as a JUnit report', text).conflicts('replay'),
+  github: flag('--github', "in GitHub Actions: write the job's summary, annotations and one comment").conflicts([
+    'replay',
+    'commit',
+    'json',
+  ]),
+  acceptLabel: flag(
+    '--accept-label <name>',
+    'with --github: the label that accepts changed tests (default: tests-accepted)',
+    text,
+  ),
   replay: flag('--replay <count>', 'give a receipt for each of the last commits, and a summary', count),
   markdown: flag('--markdown', 'print Markdown'),
   message: flag('-m, --message <text>', 'tell the agent something; reopens a finished run', text),
@@ -97,7 +118,11 @@ export const FLAGS = {
 };
 
 export const PROOF_FLAGS = [
-  oneOf('--require <level>', 'the least proof that passes (default: partial for a task, else none)', REQUIRED_PROOFS),
+  oneOf(
+    '--require <level>',
+    'the least proof that passes (default: partial for a task or a hook, else none)',
+    REQUIRED_PROOFS,
+  ),
   flag('--no-proof', 'do not find out whether the tests hold the change'),
 ];
 

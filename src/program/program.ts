@@ -13,6 +13,7 @@ import {
   RUN_FLAGS,
   WEB_FLAGS,
 } from './flags.ts';
+import { HOOK_COMMANDS } from './hook-commands.ts';
 import { PROJECT_COMMANDS } from './project-commands.ts';
 
 const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
@@ -59,6 +60,9 @@ const COMMANDS: Definition[] = [
     summary: 'give a receipt for this working tree',
     flags: [
       FLAGS.base,
+      FLAGS.against,
+      FLAGS.trustBase,
+      FLAGS.commit,
       FLAGS.replay,
       FLAGS.path,
       FLAGS.verify,
@@ -67,9 +71,13 @@ const COMMANDS: Definition[] = [
       FLAGS.accept,
       FLAGS.sandbox,
       FLAGS.markdown,
+      FLAGS.junit,
+      FLAGS.github,
+      FLAGS.acceptLabel,
     ],
     load: async () => (await import('../shells/cli/commands/verify.ts')).verify,
   },
+  ...HOOK_COMMANDS,
   {
     usage: 'review <revision|url>',
     summary: 'give findings for a branch, a commit or a pull request',

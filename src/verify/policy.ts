@@ -2,15 +2,18 @@
 import type { RequiredProof } from '../config/choices.ts';
 import { findingsOf, repairBrief } from './explain.ts';
 import { isSetting } from './guarded-paths.ts';
-import type { Proof, ProofLevel, Receipt, Verdict } from './receipt.ts';
+import type { Flaw, Proof, ProofLevel, Receipt, Verdict } from './receipt.ts';
 
 export const MAX_REPAIRS = 2;
 const MAX_LISTED = 30;
 
 /** What is asked of a change. */
 export interface Terms {
-  /** A `task` has an agent that can be sent back. A `report` is on a person's own working tree. */
-  purpose: 'task' | 'report';
+  /**
+   * A `task` has an agent that can be sent back. A `report` is on a person's own working tree. A `turn` is an agent's
+   * work in that tree, where the person says what the work is about, and so what failed before is not held against it.
+   */
+  purpose: 'task' | 'turn' | 'report';
   /** The least proof that passes, where the user chose one. */
   require?: RequiredProof | undefined;
   /** Verdicts that pass besides green. */
@@ -88,6 +91,41 @@ export function decide(concerns: readonly Concern[], spent: Rounds): Decision {
   return forPerson.length > 0 ? { action: 'ask', concerns: forPerson } : { action: 'deliver' };
 }
 
+export const MAX_BLOCKS = 3;
+
+/** How often in a row a stop hook sends an agent back for each cause. It has no gate at which to ask a person instead. */
+const BLOCKS: Partial<Record<Cause, number>> = {
+  red: MAX_BLOCKS,
+  suspect: MAX_BLOCKS,
+  'tests-changed': MAX_BLOCKS,
+  unproven: 1,
+};
+
+/** What a stop hook remembers from one stop to the next. */
+export interface Blocks {
+  inARow: readonly Cause[];
+  /** The concerns with which the agent has been let go. The person knows of them, and they block no later turn. */
+  told: readonly string[];
+}
+
+export const NO_BLOCKS: Blocks = { inARow: [], told: [] };
+
+/** The concern for which a stop hook sends an agent back, if any, and whether that is the last time. */
+export function decideAtStop(
+  concerns: readonly Concern[],
+  { inARow, told }: Blocks,
+): { concern?: Concern; isLast?: boolean; blocks: Blocks } {
+  // Without line numbers, which an edit elsewhere in the file moves.
+  const keyOf = ({ cause, detail = '' }: Concern): string => `${cause} ${detail.replace(/:\d+/g, '')}`;
+  const isDue = (each: Concern): boolean =>
+    each.detail !== undefined &&
+    inARow.filter((cause) => cause === each.cause).length < (BLOCKS[each.cause] ?? 0) &&
+    (each.cause === 'red' || !told.includes(keyOf(each)));
+  const concern = inARow.length < MAX_BLOCKS ? concerns.find(isDue) : undefined;
+  if (!concern) return { blocks: { inARow: [], told: [...new Set([...told, ...concerns.map(keyOf)])] } };
+  return { concern, isLast: inARow.length === MAX_BLOCKS - 1, blocks: { inARow: [...inARow, concern.cause], told } };
+}
+
 /** Rounds in which those for these causes are spent already. */
 export function roundsWithout(causes: readonly Cause[]): Rounds {
   const rounds = causes.flatMap((cause) => REMEDIES[cause].round ?? []);
@@ -100,7 +138,8 @@ export function concernsWith(receipt: Receipt, changed: readonly string[], terms
   const isAccepted = (cause: Cause): boolean => terms.accept?.some((each) => each === cause) ?? false;
   const hasRelapsed = terms.wasGreen && findingsOf(receipt, ['still-fails']).length > 0;
   if ((verdict === 'red' && !isAccepted('red')) || hasRelapsed) {
-    return [{ cause: 'red', reason: `The receipt is ${verdict}. ${reason}`, detail: repairBrief(receipt) }];
+    const detail = repairBrief(terms.purpose === 'turn' ? newFailuresIn(receipt) : receipt);
+    return [{ cause: 'red', reason: `The receipt is ${verdict}. ${reason}`, detail }];
   }
   if (verdict === 'unchecked' && !isAccepted('unchecked') && !goesWithoutChecks(receipt, terms)) {
     return [{ cause: 'unchecked', reason, detail: repairBrief(receipt) }];
@@ -108,14 +147,23 @@ export function concernsWith(receipt: Receipt, changed: readonly string[], terms
   const concerns = [
     suspicionsIn(receipt),
     oldFailuresIn(receipt, terms),
-    changedTestsIn(receipt),
+    changedTestsIn(receipt, terms),
     changedSettingsIn(changed, terms),
     weakProofIn(receipt, terms),
   ];
   // A report is judged by its verdict, which hides the lesser concerns. A task must settle each of them.
   const counts = ({ cause }: Concern): boolean =>
-    !isAccepted(cause) && (terms.purpose === 'task' || cause === verdict || cause === 'unproven');
+    !isAccepted(cause) && (terms.purpose !== 'report' || cause === verdict || cause === 'unproven');
   return concerns.flatMap((concern) => (concern && counts(concern) ? concern : []));
+}
+
+/** Without what failed before, or the output of a lone check whose tests already say why it failed. */
+function newFailuresIn(receipt: Receipt): Receipt {
+  const isNew = ({ flaw }: { flaw?: Flaw }): boolean => flaw !== undefined && flaw !== 'still-fails';
+  const [checks, tests] = [receipt.checks.filter(isNew), receipt.tests.filter(isNew)];
+  const isExplained = tests.some(({ flaw, detail }) => flaw === 'fails' && detail);
+  const isLone = receipt.checks.filter(({ flaw }) => flaw).length === 1;
+  return { ...receipt, tests, checks: isExplained && isLone ? [] : checks };
 }
 
 const goesWithoutChecks = ({ checks }: Receipt, { purpose, require, mayLackChecks }: Terms): boolean =>
@@ -133,6 +181,7 @@ function suspicionsIn({ suspicions = [] }: Receipt): Concern | undefined {
 
 /** A task may have been about the tests that failed before it, unless something shows what else it did. */
 function oldFailuresIn(receipt: Receipt, { purpose }: Terms): Concern | undefined {
+  if (purpose === 'turn') return undefined;
   if (purpose === 'report') return { cause: 'no-worse', reason: receipt.reason };
   const [failing] = findingsOf(receipt, ['still-fails']);
   if (!failing || mendsAFailure(receipt) || receipt.proof?.level === 'proven') return undefined;
@@ -149,10 +198,18 @@ function mendsAFailure({ checks, tests }: Receipt): boolean {
   return checks.some(({ base, candidate, flaw }) => base && base !== 'passed' && candidate === 'passed' && !flaw);
 }
 
-function changedTestsIn(receipt: Receipt): Concern | undefined {
-  if (receipt.verdict === 'tests-changed') return { cause: 'tests-changed', reason: receipt.reason };
-  const [finding] = findingsOf(receipt, ['removed', 'skipped', 'fails-frozen', 'altered']);
-  return finding ? { cause: 'tests-changed', reason: finding } : undefined;
+const CHANGED: Flaw[] = ['removed', 'skipped', 'fails-frozen', 'altered'];
+
+function changedTestsIn(receipt: Receipt, { purpose }: Terms): Concern | undefined {
+  const reason = receipt.verdict === 'tests-changed' ? receipt.reason : findingsOf(receipt, CHANGED)[0];
+  if (!reason) return undefined;
+  if (purpose !== 'turn') return { cause: 'tests-changed', reason };
+  const ofTests = receipt.tests.flatMap((test) => findingsOf({ checks: [], tests: [test] }, CHANGED));
+  return {
+    cause: 'tests-changed',
+    reason,
+    detail: listed(ofTests.length > 0 ? ofTests : findingsOf(receipt, CHANGED)),
+  };
 }
 
 function changedSettingsIn(changed: readonly string[], { instructionFiles = [] }: Terms): Concern | undefined {
@@ -171,7 +228,7 @@ const RANKS: Record<Exclude<ProofLevel, 'no-code' | 'unknown'> | RequiredProof, 
 };
 
 function weakProofIn({ proof }: Receipt, { purpose, require: chosen }: Terms): Concern | undefined {
-  const required = chosen ?? (purpose === 'task' ? 'partial' : 'none');
+  const required = chosen ?? (purpose === 'report' ? 'none' : 'partial');
   const { level, reason = '', gaps }: Proof = proof ?? { level: 'unknown', units: [], gaps: [] };
   if (required === 'none' || level === 'no-code' || level === 'proven') return undefined;
   const shortfall = `The proof is ${level}, and at least ${required} is required. ${reason}`.trim();

@@ -56,6 +56,7 @@ const WORKFLOWS: Record<string, Declaration> = {
     turns: ['review', 'answer'],
   },
   spec: { load: async () => (await import('./spec/spec.ts')).spec, accepts: ['message'], worksIn: 'folder' },
+  hook: { load: async () => (await import('./hook/hook.ts')).hook, accepts: ['recheck'], worksIn: 'folder' },
   workshop: {
     load: async () => (await import('./workshop/workshop.ts')).workshop,
     accepts: ['message'],

@@ -72,9 +72,9 @@ export async function newHostsOf(changed: Downloads, base: () => Promise<Downloa
   return others.filter((host) => !known.has(host));
 }
 
-/** A verifier's `vetDownloads`, for a run whose agent has changed `baseTree`. */
+/** A verifier's `vetDownloads`, for a change to `baseTree` by a run's agent, or else by someone who has no run. */
 export async function vetDownloads(
-  live: LiveRun,
+  author: LiveRun | Pick<LiveRun, 'host'>,
   verifier: Verifier,
   baseTree: string,
   changed: Downloads,
@@ -82,7 +82,9 @@ export async function vetDownloads(
   const { network } = verifier.sandbox;
   // The agent's own commands then reach any host.
   if (network === 'unrestricted' || changed.source.tree === baseTree) return undefined;
-  const { env, places } = live.host;
+  const { env, places } = author.host;
+  // Only in a run that has a model of its own can the user say anything.
+  const live = 'run' in author && Object.keys(author.settings.routes).length > 0 ? author : undefined;
   const base = once(() => survey(verifier, baseTree));
   const allowed = network === 'none' ? [] : network.allow;
   const registryFiles = REGISTRY_FILES.map((name) => smallText(join(env.HOME ?? '/', name)));
@@ -90,16 +92,17 @@ export async function vetDownloads(
   const isUsers = (host: string): boolean =>
     hostsIn([...Object.values(env), ...registryFiles].join('\n')).includes(host) ||
     allows(rules, host, 443) ||
-    knownHosts(live).has(host);
+    (live !== undefined && knownHosts(live).has(host));
   const host = (await newHostsOf(changed, base)).find((each) => !isUsers(each));
   if (host) {
+    const how = live ? `naming https://${host} in a message` : 'listing it in `allowedHosts` in the config';
     throw new SetupError(
       `The change would download from ${host}, which neither the project nor the user has named. ` +
-        `Use the project's registry instead. The user can allow it by naming https://${host} in a message.`,
+        `Use the project's registry instead. The user can allow it by ${how}.`,
     );
   }
   // As the config is now, so that the user can allow a refused install and resume the run.
-  const { verify } = loadConfig(places, verifier.folder, () => {});
+  const { verify } = live ? loadConfig(places, verifier.folder, () => {}) : {};
   if (verifier.settings.trustInstalls || verify?.trustInstalls) return undefined;
 
   async function hosts(): Promise<string[]> {

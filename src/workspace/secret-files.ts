@@ -92,6 +92,8 @@ interface Checks {
   settings: VerifySettings;
   /** Whether the user works in the copy too, and may have put their secret files there. */
   isShared?: boolean;
+  /** The config's `secretFiles`. Default: those of the config as it is now. */
+  secretFiles?: readonly string[] | undefined;
 }
 
 /**
@@ -100,9 +102,9 @@ interface Checks {
  */
 export async function withoutSecretFiles(
   host: Host,
-  { folder, sandbox, settings, isShared }: Checks,
+  { folder, sandbox, settings, isShared, secretFiles = globsOf(host, folder) }: Checks,
 ): Promise<Sandbox> {
-  const files = await findSecretFiles(folder, await looksSecret(folder, globsOf(host, folder)));
+  const files = await findSecretFiles(folder, await looksSecret(folder, secretFiles));
   const lent = (settings.copy ?? []).map((name) => join(folder, name));
   const exposed = sandbox.confined && !isShared ? files.filter((path) => lent.includes(path)) : files;
   const others = [...lent, ...REGISTRY_FILES.map((name) => join(host.env.HOME ?? '/', name))];

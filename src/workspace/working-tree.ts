@@ -1,56 +1,93 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
+// Receipts for the user's own folder, which is only read.
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../config/host.ts';
-import { cacheFolder, treesFolder } from '../config/state-folder.ts';
+import { cacheFolder, scratchFolder, treesFolder } from '../config/state-folder.ts';
+import { UsageError } from '../core/errors.ts';
 import { storable } from '../core/secrets.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { historyOf } from '../git/history.ts';
 import { treeAt } from '../git/revision.ts';
-import { openTrees } from '../git/trees.ts';
+import { openTrees, type Trees } from '../git/trees.ts';
+import { isWithin } from '../sandbox/paths.ts';
 import type { Receipt } from '../verify/receipt.ts';
-import { remove } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
-import { makeReceipt } from '../verify/verify.ts';
 import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 
-interface Request extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
+/** An agent may be opened in any folder, and Belay must not quietly copy one full of downloads. */
+export const MOST_GIGABYTES = 1;
+
+interface Terms extends Pick<Verifier, 'folder' | 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
+  mustPass?: string[] | undefined;
+  /** The config's `secretFiles`, where the config as it is now must have no say. */
+  secretFiles?: readonly string[] | undefined;
+  /**
+   * Set where the change is not the user's own, so that its installs are guarded. It is the run whose agent made it, or
+   * else says that it comes from a pull request.
+   */
+  askedBy?: LiveRun | 'pull-request' | undefined;
+}
+
+export interface Comparison extends Terms {
+  base: string;
+  candidate: string;
+  /** The commit whose history the checks see. Default: HEAD. */
+  historyAt?: string | undefined;
+}
+
+interface Request extends Terms {
   /** Default: HEAD. */
   revision: string | undefined;
   /** Judged in place of the folder as it is now. */
   commit?: string | undefined;
-  mustPass: string[] | undefined;
-  /** Set where an agent asks for the receipt, and not a person. What differs from the revision then counts as its work. */
-  askedBy?: LiveRun;
+}
+
+export const treesOfFolder = (host: Host, folder: string): Promise<Trees> => openTrees(treesFolder(host, folder));
+
+/** The tree of a folder in which an agent works, as a base or a candidate. */
+export async function snapshotForReceipt(host: Host, folder: string, globs: readonly string[] = []): Promise<string> {
+  if (isWithin(folder, realpathSync(homedir()))) throw new UsageError('Belay does not snapshot your home folder.');
+  return snapshotUsersFolder(host, await treesOfFolder(host, folder), folder, { globs, gigabytes: MOST_GIGABYTES });
 }
 
 /** A receipt for a folder as it is now, against a revision of it. It belongs to no run. */
-export async function verifyWorkingTree(
-  host: Host,
-  { revision, commit, mustPass, askedBy, ...given }: Request,
-): Promise<Receipt> {
-  const trees = await openTrees(treesFolder(host, given.folder));
-  const [now, history] = await Promise.all([
-    snapshotUsersFolder(host, trees, given.folder, { onLeftOut: (names) => given.onProgress(leftOutNote(names)) }),
-    historyOf(trees, given.folder, commit && revision),
-  ]);
-  const base = await treeAt(trees, given.folder, now, revision);
-  const candidate = commit ? await treeAt(trees, given.folder, now, commit) : now;
+export async function verifyWorkingTree(host: Host, { revision, commit, ...terms }: Request): Promise<Receipt> {
+  const { folder, secretFiles: globs, onProgress } = terms;
+  const trees = await treesOfFolder(host, folder);
+  const onLeftOut = (names: string[]): void => onProgress(leftOutNote(names));
+  const now = await snapshotUsersFolder(host, trees, folder, { globs, onLeftOut });
+  const base = await treeAt(trees, folder, now, revision);
+  const candidate = commit ? await treeAt(trees, folder, now, commit) : now;
+  return verifyTrees(host, { ...terms, base, candidate, historyAt: commit && revision });
+}
 
-  // In the cache, so that pruning clears up after a killed process.
-  const cache = cacheFolder(host);
-  mkdirSync(join(cache, 'scratch'), { recursive: true });
-  const scratch = mkdtempSync(join(cache, 'scratch', 'verify-'));
+/** A receipt for one of a folder's trees against another. */
+export async function verifyTrees(host: Host, comparison: Comparison): Promise<Receipt> {
+  const { base, candidate, historyAt, mustPass, secretFiles, askedBy, ...given } = comparison;
+  const trees = await treesOfFolder(host, given.folder);
+  const [{ makeReceipt }, { remove }, history, sandbox] = await Promise.all([
+    import('../verify/verify.ts'),
+    import('../verify/site.ts'),
+    historyOf(trees, given.folder, historyAt),
+    withoutSecretFiles(host, { ...given, secretFiles }),
+  ]);
+  mkdirSync(scratchFolder(host), { recursive: true });
+  const scratch = mkdtempSync(join(scratchFolder(host), 'verify-'));
   try {
     const verifier: Verifier = {
       ...given,
-      sandbox: await withoutSecretFiles(host, given),
+      sandbox,
       trees,
       history,
-      cache,
+      cache: cacheFolder(host),
       scratch,
       env: host.env,
-      vetDownloads: async (downloads) =>
-        askedBy && (await import('./download-hosts.ts')).vetDownloads(askedBy, verifier, base, downloads),
+      async vetDownloads(downloads) {
+        if (!askedBy) return undefined;
+        const { vetDownloads } = await import('./download-hosts.ts');
+        return vetDownloads(askedBy === 'pull-request' ? { host } : askedBy, verifier, base, downloads);
+      },
     };
     return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
   } finally {

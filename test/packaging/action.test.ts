@@ -9,17 +9,22 @@ import { needing, works } from '../support/programs.ts';
 import { world } from '../workflows/delivery/world.ts';
 
 needing('actionlint and shellcheck', works('actionlint', '--version') && works('shellcheck', '--version'))(
-  'passes actionlint with every workflow, the example held to the inputs of action.yml',
+  'passes actionlint with every workflow, the examples held to the inputs of action.yml',
   () => {
     const example = readFileSync('examples/github-actions/agent-issue.yml', 'utf8');
+    const receipt = readFileSync('examples/github-actions/receipt.yml', 'utf8');
     const cwd = repository({
+      '.github/workflows/receipt.yml': receipt.replace('uses: OWNER/belay@main', 'uses: ./'),
       'action.yml': readFileSync('action.yml'),
       '.github/workflows/example.yml': example,
       '.github/workflows/local.yml': example.replace('uses: OWNER/belay@main', 'uses: ./'),
     });
     cpSync('.github/workflows', join(cwd, '.github/workflows'), { recursive: true });
     expect(spawnSync('actionlint', { cwd, encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
-    expect(spawnSync('shellcheck', ['install.sh'], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
+    expect(spawnSync('shellcheck', ['install.sh', 'examples/git-hooks/pre-push'], { encoding: 'utf8' })).toMatchObject({
+      status: 0,
+      stdout: '',
+    });
   },
 );
 
@@ -39,7 +44,7 @@ it("takes an issue to a pull request from the action's inputs alone", async () =
   const [HOME, GITHUB_OUTPUT] = [folder(), join(folder(), 'output')];
   const runner = { HOME, GITHUB_OUTPUT, RUNNER_TEMP: folder(), GITHUB_REPOSITORY: 'ada/shop' };
   const env = { ...me.env, ...runner, ...Object.fromEntries(variables) };
-  await promisify(execFile)(process.execPath, [resolve('.github/action/issue.js')], { env });
+  await promisify(execFile)(process.execPath, [resolve('.github/action/main.js')], { env });
 
   const [{ html_url: url, body }] = await me.pulls();
   expect(readFileSync(GITHUB_OUTPUT, 'utf8')).toBe(`state=done\npull-request=${url}\nverdict=green\n`);

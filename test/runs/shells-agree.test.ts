@@ -21,7 +21,7 @@ vi.mock('../../src/workflows/workflows.ts', async (original) => {
 });
 
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
-const WORKFLOWS = ['chat', 'ticket', 'delivery', 'phased', 'review', 'spec', 'workshop', 'program:own'];
+const WORKFLOWS = ['chat', 'ticket', 'delivery', 'phased', 'review', 'spec', 'hook', 'workshop', 'program:own'];
 const GATE = { id: 'g', hash: 'h', kind: 'tool', title: 'May I?', detail: '', choices: ['approve', 'deny'] };
 
 /** What follows `created` in a journal, by state. */
@@ -112,6 +112,7 @@ it('gives the same answer through the command line and the server', async () => 
     'approve done chat': 'refused: Run ID is a chat run, which has no patch to apply.',
     'approve escalated ticket': expect.stringContaining('Its work did not pass'),
     'diff done spec': expect.stringContaining('works in your folder itself'),
+    'message done hook': 'refused: Run ID is a hook run, which takes no messages.',
     'message done chat': 'message claimed',
     'message running ticket': 'message',
     'message done program:own': 'refused: This run goes on only in the program that began it.',

@@ -12,6 +12,7 @@ import { ticket } from './ticket.tsx';
 const KINDS: Record<string, Kind> = {
   chat,
   delivery: ticket,
+  hook: { label: 'Stop hook', icon: 'receipt', home: 'Receipt' },
   phased,
   review,
   spec,

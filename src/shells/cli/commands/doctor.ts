@@ -1,9 +1,10 @@
 import { probeRoute } from '../../../agent/probe.ts';
 import { STAGES } from '../../../config/choices.ts';
 import { type Config, loadConfig } from '../../../config/config.ts';
-import { projectFolder } from '../../../config/folders.ts';
+import { nearestWith, projectFolder } from '../../../config/folders.ts';
 import { surroundings } from '../../../config/host.ts';
 import { confinementFrom } from '../../../config/sandbox-settings.ts';
+import { hookedAgents, reportOnHooks } from '../../../config/stop-hook/report.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { distinctRoutes, newSettings } from '../../../execution/settings.ts';
 import { git, line } from '../../../git/git.ts';
@@ -54,6 +55,9 @@ export async function doctor(flags: Flags, more: Record<string, () => Promise<st
       return lines.join('\n');
     },
   };
+
+  const project = nearestWith('.git', projectFolder()) ?? projectFolder();
+  for (const agent of hookedAgents(project, env)) probes[agent.name] = async () => reportOnHooks(agent, project, env);
 
   const checks = [];
   for (const [name, attempt] of Object.entries({ ...probes, ...more })) {
