@@ -12,6 +12,9 @@ export const shared = {
   experimental: { fsModuleCache: true },
 };
 
+/** These workers mostly wait for other processes. V8 would spend that time on collecting garbage and optimising. */
+const FOR_WAITING = ['--no-memory-reducer', '--no-opt'];
+
 const quick = quickFiles();
 
 export default defineConfig({
@@ -22,7 +25,7 @@ export default defineConfig({
     projects: [
       // Starting a worker takes longer than most of these files do, so they share a few.
       { test: { ...shared, name: 'quick', include: quick, globalSetup: [], isolate: false } },
-      { test: { ...shared, name: 'rest', include: ['test/**/*.test.ts'], exclude: quick } },
+      { test: { ...shared, name: 'rest', include: ['test/**/*.test.ts'], exclude: quick, execArgv: FOR_WAITING } },
     ],
   },
 });

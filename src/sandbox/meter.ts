@@ -16,6 +16,8 @@ interface Reading {
 export interface ProcessTable {
   everyMs: number;
   list(): Map<number, () => Reading | undefined>;
+  /** The processes that began before one that has only just begun, where that is cheap to tell. */
+  olderThan?(pid: number): number[];
   /** A process's memory, with each page that it shares divided among those who share it. */
   share?(pid: number): number | undefined;
 }
@@ -48,6 +50,13 @@ const PROC: ProcessTable = {
     const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
     return new Map(pids.map((pid) => [Number(pid), () => readProcess(pid)]));
   },
+  olderThan(pid) {
+    try {
+      return [...PROC.list().keys()].filter((each) => each < pid);
+    } catch {
+      return []; // The machine is short of descriptors.
+    }
+  },
   share(pid) {
     const rollup = procFile(`${pid}/smaps_rollup`);
     return fieldOf(rollup, 'Pss_Anon') + fieldOf(rollup, 'Pss_Shmem') || undefined;
@@ -65,9 +74,12 @@ export const PS: ProcessTable = {
   },
 };
 
-/** Gives a function that reads all that a session's leader has started. Any other process is read only once. */
-function familyOf(leader: number, table: ProcessTable): () => Map<number, Reading> {
-  let known = new Map([[leader, true]]);
+/**
+ * Gives a function that reads all that a session's leader has started. Any other process is read only once, and the
+ * `strangers` are not read at all.
+ */
+function familyOf(leader: number, table: ProcessTable, strangers: readonly number[] = []): () => Map<number, Reading> {
+  let known = new Map([[leader, true], ...strangers.map((pid) => [pid, false] as const)]);
   return () => {
     const readers = table.list();
     const family = new Map<number, Reading>();
@@ -127,7 +139,7 @@ export function meter(
   table = TABLE,
   usage: Usage = new Map(),
 ): () => void {
-  const readFamily = familyOf(leader, table);
+  const readFamily = familyOf(leader, table, table.olderThan?.(leader));
   const timer = setInterval(() => {
     try {
       const limit = exceeded(leader, readFamily(), limits, table, usage);
