@@ -17,15 +17,19 @@ const FOR_WAITING = ['--no-memory-reducer', '--no-opt'];
 
 const quick = quickFiles();
 
-export default defineConfig({
+// A project does not take `--mode` from the command line by itself.
+export default defineConfig(({ mode }) => ({
   test: {
     // Many tests wait for a timer or a server, so more workers than cores keep the cores busy.
     maxWorkers: availableParallelism() + 1,
     experimental: shared.experimental,
     projects: [
       // Starting a worker takes longer than most of these files do, so they share a few.
-      { test: { ...shared, name: 'quick', include: quick, globalSetup: [], isolate: false } },
-      { test: { ...shared, name: 'rest', include: ['test/**/*.test.ts'], exclude: quick, execArgv: FOR_WAITING } },
+      { mode, test: { ...shared, name: 'quick', include: quick, globalSetup: [], isolate: false } },
+      {
+        mode,
+        test: { ...shared, name: 'rest', include: ['test/**/*.test.ts'], exclude: quick, execArgv: FOR_WAITING },
+      },
     ],
   },
-});
+}));

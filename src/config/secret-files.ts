@@ -6,7 +6,7 @@ import { GitError, items, usersGit } from '../git/git.ts';
 import { credentialsIn, looksGenerated, smallText } from './credentials.ts';
 import { nearestWith } from './folders.ts';
 
-/** Matches a file's name, or its folder's name and its own. Every path of a checkout is tried, so no search is made. */
+/** Matches a file's name, or a dot folder's name with that of a file in it. It must be quick, since every path is tried. */
 function anyOf(...patterns: RegExp[]): (path: string) => boolean {
   const pattern = new RegExp(`(?:${patterns.map(({ source }) => source).join('|')})$`, 'iy');
   function matchesFrom(path: string, start: number): boolean {
@@ -15,7 +15,8 @@ function anyOf(...patterns: RegExp[]): (path: string) => boolean {
   }
   return (path) => {
     const last = path.lastIndexOf('/');
-    return matchesFrom(path, last + 1) || (last > 0 && matchesFrom(path, path.lastIndexOf('/', last - 1) + 1));
+    const folder = path.lastIndexOf('/', last - 1) + 1;
+    return matchesFrom(path, last + 1) || (path[folder] === '.' && matchesFrom(path, folder));
   };
 }
 

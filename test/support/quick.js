@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 const PROGRAMS = 'test/support/programs.ts';
 
 function importsOf(file) {
-  const paths = [...readFileSync(file, 'utf8').matchAll(/ from '(\.[^']+)';$/gm)].map(([, path]) =>
+  const paths = [...readFileSync(file, 'utf8').matchAll(/'(\.[^']+\.ts)'/g)].map(([, path]) =>
     join(dirname(file), path),
   );
   return paths.filter((path) => path.startsWith('test/') && existsSync(path));
