@@ -1,4 +1,4 @@
-import type { Usage } from '../src/core/messages.ts';
+import type { Usage } from '../src/views/types.ts';
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

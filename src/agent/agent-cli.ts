@@ -14,11 +14,11 @@ import { type Agent, cliOf, loginTokens, openAgent } from '../models/agents/agen
 import { agentBackend } from '../models/agents/backend.ts';
 import type { Access } from '../models/agents/cli.ts';
 import { isAgent } from '../models/backends.ts';
-import type { Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
 import type { SandboxName } from '../sandbox/open.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
 import { secretFilesOf, snapshotUsersFolder } from '../workspace/secret-files.ts';
-import type { Workspace } from './consult.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
   const { env, apiKey } = around;

@@ -7,10 +7,10 @@ import { isAgent } from '../models/backends.ts';
 import { connect } from '../models/connect.ts';
 import { endpointOf } from '../models/endpoint.ts';
 import { priced } from '../models/prices.ts';
-import type { Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
 import { forgiving } from '../models/small/forgiving.ts';
 import { parametersOf } from '../models/window.ts';
-import type { Workspace } from './consult.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 const PARAMETERS_FOR_TOOLS = 2e9;
 

@@ -7,7 +7,8 @@ import { type Listing, modelsOnceReady } from '../models/catalogue.ts';
 import { spelledOut } from '../models/choices.ts';
 import { findAll, nothingFound } from '../models/discovery.ts';
 import { endpointOf } from '../models/endpoint.ts';
-import { chooseServer, type ModelFlags, type Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
+import { chooseServer, type ModelFlags } from '../models/routes.ts';
 
 export interface Catalogue {
   /** A backend or a preset: what goes before the slash in `--model`. */

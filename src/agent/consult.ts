@@ -1,54 +1,22 @@
 import { join } from 'node:path';
-import type { Untracked } from '../config/secret-files.ts';
 import { privatePaths, runFolder, workspaceFolder } from '../config/state-folder.ts';
-import { type Backend, type Role, type Turn, takeTurn } from '../core/backend.ts';
+import { type Role, type Turn, takeTurn } from '../core/backend.ts';
 import type { Finish } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import { knownHosts } from '../execution/known-hosts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
-import type { Settings } from '../execution/settings.ts';
 import type { Route } from '../models/routes.ts';
 import { KEPT_BYTES } from '../tools/output.ts';
-import type { ToolContext } from '../tools/tool.ts';
 import { openToolbox } from '../tools/toolbox.ts';
 import { backgroundOf } from '../workspace/background.ts';
 import { secretFilesOf } from '../workspace/secret-files.ts';
 import { backendFor } from './backend.ts';
+import type { Cast, Consultation } from './consultation.ts';
 import { pinsIn } from './guidance/pins.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
 
-/** The files that an agent may change, and how its commands run among them. */
-export type Workspace = Pick<
-  ToolContext,
-  'root' | 'readOnlyPaths' | 'mounts' | 'env' | 'sandbox' | 'install' | 'track' | 'repositories' | 'settle'
-> &
-  Pick<Turn, 'checkpoint'> & {
-    /** For a task's worktree, where git must not be started: those of these paths that are not among its files. */
-    untrackedAmong?: Untracked | undefined;
-  };
-
-/** A role, with those of its tools that are not built in. */
-export interface Cast extends Pick<ToolContext, 'tools'> {
-  role: Role;
-}
-
-export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContext, 'chat'> {
-  /** The step that this turn belongs to. */
-  key: string;
-  /** A function is asked again before each request and call, and gives the same object while nothing has changed. */
-  role: Role | ((room: number) => Promise<Cast>);
-  /** Default: the role's name, so that each turn builds on the role's earlier ones. */
-  conversation?: string;
-  stage: keyof Settings['routes'];
-  /** Default: the one that is routed to the stage. */
-  backend?: Backend | undefined;
-  workspace: Workspace;
-  /** Gives the model each result whole, where a large one would be cut and kept as a blob. */
-  wholeResults?: boolean | undefined;
-  /** Gets the number of characters that any one long part of it may take. */
-  prompt(room: number): string | Promise<string>;
-}
+export type { Cast, Consultation };
 
 const MAX_RESULT_BYTES = 32_000;
 

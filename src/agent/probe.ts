@@ -1,7 +1,7 @@
 import type { Surroundings } from '../config/host.ts';
 import { isAgent } from '../models/backends.ts';
 import { type Probe, probe, tryModel } from '../models/probe.ts';
-import type { Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
 import type { withAgent } from './agent-cli.ts';
 
 /** Tries a model or an agent CLI with one turn that holds no project data, and a model with the trial if asked. Throws the cause and the fix. */

@@ -3,7 +3,7 @@ import type { Role } from '../core/backend.ts';
 import { fill } from '../core/template.ts';
 import type { Settings } from '../execution/settings.ts';
 import { isAgent } from '../models/backends.ts';
-import type { Workspace } from './consult.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import installsPrompt from './prompts/installs.md?raw';
 import offersPrompt from './prompts/offers.md?raw';
 import sandboxPrompt from './prompts/sandbox.md?raw';

@@ -1,5 +1,5 @@
 import type { Journal } from '../core/journal.ts';
-import type { Sighting } from '../core/toolbox.ts';
+import type { Sighting } from '../core/tool-result.ts';
 
 type Dated = Sighting & { seq: number };
 

@@ -2,8 +2,10 @@ import { reportInterruption } from './agent.ts';
 import type { Conversation } from './conversation.ts';
 import type { Ending, Finish, Interruption, StopCause } from './events.ts';
 import type { Attachment, ToolCall } from './messages.ts';
+import { passOnNotes } from './notes.ts';
 import { Halt, type Run } from './run.ts';
-import type { Toolbox, ToolResult } from './toolbox.ts';
+import type { ToolResult } from './tool-result.ts';
+import type { Toolbox } from './toolbox.ts';
 
 export interface Role {
   name: string;
@@ -67,6 +69,7 @@ export async function takeTurn(backend: Backend, turn: Turn): Promise<Finish> {
   }
   if (isFinish(conversation.turn.ending)) return conversation.turn.ending;
 
+  if (conversation.unanswered.length === 0) await passOnNotes(run.journal, conversation);
   const ending = await backend(turn);
   await run.journal.append({ type: 'ended', ...at, ending });
   if (isFinish(ending)) return ending;
@@ -101,7 +104,7 @@ export const setAside: Backend = async ({ run, conversation, toolbox }) => {
 export function dropped({ journal }: Run, { id }: ToolCall, by: string): ToolResult {
   const hasBegun = journal.all('child-started').some(({ call }) => call === id);
   const outcome = hasBegun ? 'Its subagents may have done part of the work' : 'Not run';
-  return { failed: true, text: `${outcome}: interrupted by ${by}.` };
+  return { failed: true, text: `${outcome}: interrupted by ${by}.`, ...(!hasBegun && { notRun: 'skipped' }) };
 }
 
 const isFinish = (ending: Ending | undefined): ending is Finish =>

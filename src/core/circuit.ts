@@ -5,21 +5,20 @@ import { ProviderError } from './errors.ts';
 import type { Ending, EntryOf } from './events.ts';
 import { type ToolCall, totalTokens } from './messages.ts';
 import type { Model } from './model.ts';
+import { passOnNotes } from './notes.ts';
 import cutCall from './prompts/cut-call.md?raw';
 import cutText from './prompts/cut-text.md?raw';
 import emptyReply from './prompts/empty-reply.md?raw';
 import repeating from './prompts/repeating.md?raw';
 import resultMissing from './prompts/result-missing.md?raw';
 import { fill } from './template.ts';
-import type { ToolResult } from './toolbox.ts';
+import type { ToolResult } from './tool-result.ts';
 
 const REPEATS_TO_NUDGE = 3;
 const REPEATS_TO_STOP = 5;
 const REMINDERS = 2;
 const CANCELLED: Ending = { kind: 'cancelled', reason: 'interrupted' };
 const DENIED = 'The user denied this call.';
-
-export const wasDenied = ({ failed, text }: ToolResult): boolean => failed && text.startsWith(DENIED);
 
 /** The model and the tools take turns until a named ending. Every decision is read from the journal. */
 export const circuit =
@@ -49,14 +48,18 @@ async function answerCalls(turn: Turn): Promise<void> {
 async function resultOf(call: ToolCall, turn: Turn): Promise<ToolResult> {
   const { run, conversation, toolbox } = turn;
   if (conversation.started === call.id) return toolbox.salvage(call);
-  if (conversation.turn.conclusion) return { failed: true, text: 'Not run: the turn had already ended.' };
+  if (conversation.turn.conclusion)
+    return { failed: true, text: 'Not run: the turn had already ended.', notRun: 'skipped' };
   if (steering(turn).length > 0) return dropped(run, call, 'a message from the user');
 
   const { question, remember, readOnly, execute } = await toolbox.prepare(call);
   if (question) {
-    const { choice, text } = await run.gate(question, { key: `${conversation.name}/${call.id}` });
+    const { choice, text } = await run.gate(
+      { ...question, takesText: ['deny'] },
+      { key: `${conversation.name}/${call.id}` },
+    );
     if (choice === 'always') await remember?.();
-    else if (choice !== 'approve') return { failed: true, text: `${DENIED} ${text ?? ''}`.trim() };
+    else if (choice !== 'approve') return { failed: true, text: `${DENIED} ${text ?? ''}`.trim(), notRun: 'denied' };
   }
   // Intent before effect. A read-only call needs no record, since running it again does no harm.
   if (readOnly) return execute(run.signal);
@@ -73,6 +76,7 @@ function steering({ run, role }: Turn): EntryOf<'message'>[] {
 /** Passes on what a person has said meanwhile, or else nudges a model that has strayed. */
 async function interject(turn: Turn): Promise<void> {
   const prompted = { type: 'prompted', conversation: turn.conversation.name } as const;
+  await passOnNotes(turn.run.journal, turn.conversation);
   for (const { text, attachments, seq } of steering(turn)) {
     await turn.run.journal.append({ ...prompted, text, attachments, request: seq });
   }

@@ -1,6 +1,8 @@
 // These shapes are stored format: see docs/durability.md before changing one.
 import type { AssistantMessage, Attachment, Usage } from './messages.ts';
-import type { Sighting, ToolResult, ToolSpec } from './toolbox.ts';
+import type { Conclusion, Sighting, ToolResult, ToolSpec } from './tool-result.ts';
+
+export type { Conclusion };
 
 export type State = 'queued' | 'running' | Stop['state'];
 
@@ -71,6 +73,8 @@ export interface Question {
   diff?: string | undefined;
   /** The choices that are refused without words. */
   needsText?: string[] | undefined;
+  /** The choices whose words the asker uses. Default: those that need some. With any other, words are a note. */
+  takesText?: string[] | undefined;
 }
 
 export interface Gate extends Question {
@@ -92,9 +96,6 @@ export interface Pins {
   /** Whole definitions, by the role that agent files name. */
   agents?: Record<string, { id: string; version: string; name: string; instructions: string }> | undefined;
 }
-
-/** How the model itself ends a turn. */
-export type Conclusion = { kind: 'answered'; text: string; result?: unknown } | { kind: 'gave-up'; reason: string };
 
 /** An ending from outside the model. The turn goes on when the run is resumed. */
 export interface Interruption {

@@ -1,5 +1,5 @@
 import type { AssistantMessage, Message, Usage } from './messages.ts';
-import type { ToolSpec } from './toolbox.ts';
+import type { ToolSpec } from './tool-result.ts';
 
 export interface ModelRequest {
   instructions: string;

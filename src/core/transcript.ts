@@ -2,7 +2,7 @@
 // It lies below views/ because workflows write reports from it.
 import type { Answer, Entry, EntryOf, Gate } from './events.ts';
 import type { Attachment, ToolCall } from './messages.ts';
-import type { ToolResult } from './toolbox.ts';
+import type { ToolResult } from './tool-result.ts';
 
 /**
  * A call is `queued` behind the earlier calls of its reply, and `waiting` at a gate. One that is `stopped` was under
@@ -17,6 +17,18 @@ interface Speaker {
   model: string;
 }
 
+interface Call {
+  type: 'call';
+  conversation: string;
+  call: ToolCall;
+  state: CallState;
+  /** Set once its intent is recorded. A call that only reads has no such record. */
+  hasStarted?: boolean;
+  /** The person's, if the call asked for one. */
+  answer?: Answer;
+  result?: ToolResult;
+}
+
 /** These are shown as the journal has them. */
 type Plain = 'step-started' | 'step-finished' | 'child-started' | 'ran' | 'compacted' | 'notice' | 'stopped';
 
@@ -26,8 +38,7 @@ type Content =
   /** What a model was sent, which may hold the host's brief too. A nudge is the host's alone. */
   | { type: 'prompt'; conversation: string; text: string; isNudge: boolean }
   | ({ type: 'reply'; text: string; thinking: string } & Speaker)
-  /** `answer` is the person's, if the call asked for one. */
-  | { type: 'call'; conversation: string; call: ToolCall; state: CallState; result?: ToolResult; answer?: Answer }
+  | Call
   | (Pick<EntryOf<'ended'>, 'type' | 'ending'> & Speaker)
   | { type: 'question'; gate: Gate }
   | { type: 'answer'; gate: Gate; answer: Answer }
@@ -48,8 +59,7 @@ export class Transcript {
   readonly #gates = new Map<string, Gate>();
   /** The calls that have no result yet, in the order in which they are made. */
   #open: ItemOf<'call'>[] = [];
-  /** The open calls whose intent was recorded, and the call that each gate holds up. */
-  readonly #begun = new WeakSet<Item>();
+  /** The call that each gate holds up. */
   readonly #heldUp = new Map<string, ItemOf<'call'>>();
   /** Where each step first started. */
   readonly #starts = new Map<string, number>();
@@ -57,7 +67,8 @@ export class Transcript {
   /** Where a turn took up what was said, which is the place from which it is taken back. Until then it is infinite. */
   readonly #heardAt = new WeakMap<Item, number>();
   /** The words that the next turn will begin with. */
-  #next: Item | undefined;
+  #next: ItemOf<'said'> | undefined;
+  #editable: ItemOf<'said'> | undefined;
   #touched: Item[] = [];
   #seq = 0;
 
@@ -68,6 +79,11 @@ export class Transcript {
   /** The call that is being made, or waited on. */
   get call(): ItemOf<'call'> | undefined {
     return this.#open[0];
+  }
+
+  /** The person's words that the latest step's turn began with, or will. An edit takes their place. */
+  get editable(): string {
+    return this.#editable?.text ?? '';
   }
 
   /** Gives the items that the entry has added or changed. */
@@ -103,7 +119,8 @@ export class Transcript {
         this.#reply(entry);
         break;
       case 'call-started':
-        for (const item of this.#openIn(entry).slice(0, 1)) this.#begun.add(item);
+        for (const item of this.#openIn(entry).slice(0, 1))
+          this.#move(Object.assign(item, { hasStarted: true }), 'running');
         break;
       case 'call-finished':
         this.#finish(entry);
@@ -122,6 +139,7 @@ export class Transcript {
         if (this.#next) this.#heardAt.set(this.#next, entry.seq);
         this.#takeBack(entry.step, 'edit');
         this.#next = this.#add({ type: 'said', text: entry.text });
+        this.#editable = this.#next;
         break;
       case 'rewound':
         // An edit took its turn back at once. This entry only tells the model's conversation.
@@ -136,6 +154,7 @@ export class Transcript {
         this.#add(entry);
         break;
       case 'step-started':
+        if (this.#next || !this.#starts.has(entry.step)) this.#editable = this.#next;
         if (!this.#starts.has(entry.step)) this.#starts.set(entry.step, entry.seq);
         this.#add(entry);
         break;
@@ -170,7 +189,7 @@ export class Transcript {
     if (!item) return;
     const { result } = entry;
     // Belay 0.1 stored no `notRun`, but a call that a person denied has their answer and no start.
-    const wasDenied = item.answer?.choice === 'deny' && !this.#begun.has(item);
+    const wasDenied = item.answer?.choice === 'deny' && !item.hasStarted;
     this.#open = this.#open.filter((each) => each !== item);
     item.result = result;
     this.#move(item, result.notRun ?? (result.failed ? (wasDenied ? 'denied' : 'failed') : 'done'));
@@ -230,8 +249,8 @@ export class Transcript {
     return this.#open.filter((item) => item.conversation === conversation);
   }
 
-  #saidAt(seq: number): Item | undefined {
-    return this.items.findLast((item) => item.type === 'said' && item.seq === seq);
+  #saidAt(seq: number): ItemOf<'said'> | undefined {
+    return this.items.findLast((item): item is ItemOf<'said'> => item.type === 'said' && item.seq === seq);
   }
 
   #speakerOf({ conversation }: { conversation: string }): Speaker {

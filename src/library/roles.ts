@@ -1,6 +1,7 @@
 // A program's roles and tools, as the circuit takes them.
 import * as z from 'zod';
-import { type Cast, type Consultation, consult, routeOf } from '../agent/consult.ts';
+import { consult, routeOf } from '../agent/consult.ts';
+import type { Cast, Consultation } from '../agent/consultation.ts';
 import { messageOf, ToolError, UsageError } from '../core/errors.ts';
 import type { Finish } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';

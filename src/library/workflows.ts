@@ -1,6 +1,6 @@
 // A conversation, and a program's own workflow, as workflows of Belay's.
 
-import type { Cast } from '../agent/consult.ts';
+import type { Cast } from '../agent/consultation.ts';
 import { setAside } from '../core/backend.ts';
 import type { LiveRun, Workflow } from '../execution/live-run.ts';
 import { isOvertaken, outcomeOf } from '../workflows/chat/chat.ts';
@@ -49,7 +49,7 @@ function runFor(live: LiveRun, guard: Guard, wiring: Wiring, folder: string): Ap
     signal: run.signal,
     step: (name, work) => step(name, async () => work()),
     async gate({ title, detail = '', choices = ['approve', 'deny'] }) {
-      const question = { kind: 'program', title, detail, choices: [...choices] };
+      const question = { kind: 'program', title, detail, choices: [...choices], takesText: [...choices] };
       const { choice, text } = await guard.admit('a gate', () => run.gate(question), 'The person');
       return { choice, text };
     },

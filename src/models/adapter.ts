@@ -1,10 +1,10 @@
 // What the adapters share on the way in: the contract, and the rules for a reply that has ended.
 import type { AssistantMessage, ToolCall } from '../core/messages.ts';
 import type { Model, ModelRequest } from '../core/model.ts';
-import type { ToolSpec } from '../core/toolbox.ts';
+import type { ToolSpec } from '../core/tool-result.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Fault } from './faults.ts';
-import type { Route } from './routes.ts';
+import type { Route } from './route.ts';
 import { splitThinking } from './thinking.ts';
 
 /** Makes one attempt at a reply. Whatever it throws is read as a `Fault`. */

@@ -4,9 +4,10 @@ import { resolve } from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { ModelChoice, Preset, Price, Stage } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
+import type { Env } from './backend-kind.ts';
 import { backendNamed, findBackend, kindFor } from './backends.ts';
 import type { KeySource, Server } from './endpoint.ts';
-import { cleanUrl, type Env, usualUrls } from './urls.ts';
+import { cleanUrl, usualUrls } from './urls.ts';
 
 /** How a model is asked. Unlike the rest of a choice, this holds across backends. */
 export type Manner = Pick<ModelChoice, 'think' | 'temperature' | 'timeout' | 'retries' | 'codeBlocks'>;

@@ -1,13 +1,14 @@
 import { ProviderError } from '../core/errors.ts';
 import type { Model } from '../core/model.ts';
 import type { Adapter, Attempt } from './adapter.ts';
-import { backendNamed, type Protocol } from './backends.ts';
+import type { Protocol } from './backend-kind.ts';
+import { backendNamed } from './backends.ts';
 import { type Credentials, endpointOf } from './endpoint.ts';
 import { fittingImages } from './images.ts';
 import { knownWindow } from './known-windows.ts';
 import { quirksOf } from './quirks.ts';
 import { retrying } from './retry.ts';
-import type { Route } from './routes.ts';
+import type { Route } from './route.ts';
 import { withPlainSchema } from './schemas.ts';
 import { thinkingSorter } from './thinking.ts';
 import { isLoopback } from './urls.ts';

@@ -1,12 +1,13 @@
 // Fills in what the user left open: the server, or the model.
 import { UsageError } from '../core/errors.ts';
 import { findProgram } from './agents/program.ts';
-import { BACKENDS, type BackendKind, backendNamed, isAgent } from './backends.ts';
+import type { BackendKind, Env } from './backend-kind.ts';
+import { BACKENDS, backendNamed, isAgent } from './backends.ts';
 import { isListed, listModels, modelsOnceReady } from './catalogue.ts';
 import { type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
 import { faultOf, isLoading } from './faults.ts';
-import type { Picker } from './routes.ts';
-import { type Env, usualUrls } from './urls.ts';
+import type { Picker } from './route.ts';
+import { usualUrls } from './urls.ts';
 
 const PROBE_LIMIT_MS = 1500;
 const NOT_FOR_CHAT = /embed|rerank|minilm|whisper|(^|\/)bge-/i;

@@ -1,7 +1,8 @@
 import type { CommandSettings } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
-import { type BackendKind, backendNamed, isAtVendor } from './backends.ts';
-import { apiRoot, type Env, missingUrl, usualUrls } from './urls.ts';
+import type { BackendKind, Env } from './backend-kind.ts';
+import { backendNamed, isAtVendor } from './backends.ts';
+import { apiRoot, missingUrl, usualUrls } from './urls.ts';
 
 /** Where a key comes from. Its value is never stored. */
 export type KeySource = { from: 'flag' } | { from: 'variable'; name: string } | { from: 'command' } | { from: 'none' };

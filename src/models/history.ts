@@ -2,9 +2,8 @@
 // A message is encoded from itself and what came before it, so a request always extends the one before it.
 import { createHash, type Hash } from 'node:crypto';
 import { hashOf } from '../core/hash.ts';
-import type { AssistantMessage, Image, Message, ToolCall } from '../core/messages.ts';
-import { isTooDeep } from '../core/nesting.ts';
-import type { Route } from './routes.ts';
+import type { AssistantMessage, Image, Message } from '../core/messages.ts';
+import type { Route } from './route.ts';
 
 /** Providers refuse blank content. */
 export const textOf = ({ role, text }: Message): string =>
@@ -14,17 +13,6 @@ export const dataUrl = ({ mediaType, data }: Image): string => `data:${mediaType
 
 /** Providers refuse a name that no tool could have, even in a call that has already failed. */
 export const nameOf = ({ name }: { name: string }): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || '_';
-
-/** A call's arguments as an object. Servers parse those in a history, and refuse all of it over one bad call. */
-export function argumentsOf(call: ToolCall): Record<string, unknown> {
-  try {
-    const value = JSON.parse(call.arguments);
-    if (value && typeof value === 'object' && !Array.isArray(value) && !isTooDeep(value)) return value;
-  } catch {
-    // Kept as text below, so that the model can see its mistake.
-  }
-  return { invalid_arguments: call.arguments };
-}
 
 /** An id in the form that a provider allows. Nine letters and digits suit them all. */
 export const idFor = (id: string, allowed: RegExp): string => (allowed.test(id) ? id : hashOf(id).slice(0, 9));

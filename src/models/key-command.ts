@@ -4,8 +4,8 @@ import { promisify } from 'node:util';
 import { messageOf, ProviderError } from '../core/errors.ts';
 import type { Attempt } from './adapter.ts';
 import { requireProgram } from './agents/program.ts';
+import type { Env } from './backend-kind.ts';
 import { type Endpoint, headersFor } from './endpoint.ts';
-import type { Env } from './urls.ts';
 
 /** gcloud hands out the token that it has until that is within a few minutes of its end. */
 const KEEP_MS = 120_000;

@@ -1,6 +1,5 @@
 // Services that speak a protocol which Belay has, so that a name and the usual key variable are all that they need.
-import type { BackendKind } from './backends.ts';
-import type { Env } from './urls.ts';
+import type { BackendKind, Env } from './backend-kind.ts';
 
 /** A hosted service for chat completions. Its variables are named after it. */
 const chat = (name: string, url: string, more?: Partial<BackendKind>): BackendKind => ({

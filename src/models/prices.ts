@@ -3,10 +3,11 @@ import type { Config } from '../config/config.ts';
 import type { Price } from '../config/model-settings.ts';
 import type { Usage } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
+import type { Env } from './backend-kind.ts';
 import { backendNamed, isAgent } from './backends.ts';
 import { overlay } from './choices.ts';
-import type { Route } from './routes.ts';
-import { type Env, isLoopback } from './urls.ts';
+import type { Route } from './route.ts';
+import { isLoopback } from './urls.ts';
 
 const SHORT_PROMPT = 100_000;
 const SOME_USAGE: Usage = { inputTokens: 1000, outputTokens: 100, cachedTokens: 0 };

@@ -1,9 +1,10 @@
 // The smallest real request: it proves the server, the key and the model at once, and holds nothing of any project.
 import { ProviderError } from '../core/errors.ts';
-import type { ToolSpec } from '../core/toolbox.ts';
+import type { ToolSpec } from '../core/tool-result.ts';
 import { connect } from './connect.ts';
 import type { Credentials } from './endpoint.ts';
-import { checkRoute, type Route } from './routes.ts';
+import type { Route } from './route.ts';
+import { checkRoute } from './routes.ts';
 import { forgiving } from './small/forgiving.ts';
 import { trial } from './trial.ts';
 

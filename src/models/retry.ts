@@ -3,7 +3,7 @@ import { ProviderError } from '../core/errors.ts';
 import type { Attempt } from './adapter.ts';
 import type { Endpoint } from './endpoint.ts';
 import { diagnose, type Fault, faultOf, isLoading, kindOf } from './faults.ts';
-import type { Route } from './routes.ts';
+import type { Route } from './route.ts';
 
 const RETRIES = 4;
 const LOADING_POLL_MS = 500;

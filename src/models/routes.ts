@@ -1,20 +1,16 @@
 import { resolve } from 'node:path';
 import { STAGES } from '../config/choices.ts';
 import type { Config } from '../config/config.ts';
-import type { Price, Stage, Think } from '../config/model-settings.ts';
+import type { Stage, Think } from '../config/model-settings.ts';
 import { UsageError } from '../core/errors.ts';
-import { type BackendKind, isAgent, isAtVendor, kindFor } from './backends.ts';
-import { type Choice, hostOf, type Manner, overlay, spelledOut } from './choices.ts';
+import type { BackendKind, Env } from './backend-kind.ts';
+import { isAgent, isAtVendor, kindFor } from './backends.ts';
+import { type Choice, hostOf, overlay, spelledOut } from './choices.ts';
 import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } from './endpoint.ts';
-import { type Env, missingUrl, usualUrls } from './urls.ts';
+import type { Picker, Route } from './route.ts';
+import { missingUrl, usualUrls } from './urls.ts';
 
-/** Which model answers, and where. Plain JSON, stored in the journal. */
-export interface Route extends Server, Manner {
-  /** For the scripted backend, the absolute path of the script. */
-  model: string;
-  contextLimit?: number | undefined;
-  price?: Price | undefined;
-}
+export type { Picker, Route };
 
 export interface ModelFlags {
   backend?: string | undefined;
@@ -50,9 +46,6 @@ export function layerChoices(layers: readonly (ModelFlags | undefined)[], config
   }
   return chosen;
 }
-
-/** Asks a person which of several backends to use, and gives its name. */
-export type Picker = (options: { name: string; about: string }[]) => Promise<string>;
 
 interface RouteOptions {
   flags: ModelFlags;

@@ -1,5 +1,5 @@
 // Anthropic and OpenAI refuse a whole request over one tool whose schema has alternatives at its top, as MCP allows.
-import type { ToolSpec } from '../core/toolbox.ts';
+import type { ToolSpec } from '../core/tool-result.ts';
 
 interface Schema {
   properties?: Record<string, unknown>;

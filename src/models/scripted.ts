@@ -5,7 +5,7 @@ import { readJsonc } from '../config/jsonc.ts';
 import { ProviderError } from '../core/errors.ts';
 import { type Message, NO_USAGE, type ToolCall, type Usage } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
-import type { Route } from './routes.ts';
+import type { Route } from './route.ts';
 
 export interface ScriptedReply {
   text?: string | undefined;

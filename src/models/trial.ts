@@ -3,10 +3,10 @@ import { randomInt } from 'node:crypto';
 import { newConversation, withUniqueIds } from '../core/conversation.ts';
 import { ProviderError, UserError } from '../core/errors.ts';
 import type { AssistantMessage, Message } from '../core/messages.ts';
+import { argumentsOf } from '../core/messages.ts';
 import type { Model } from '../core/model.ts';
 import { fill } from '../core/template.ts';
-import type { ToolSpec } from '../core/toolbox.ts';
-import { argumentsOf } from './history.ts';
+import type { ToolSpec } from '../core/tool-result.ts';
 import again from './prompts/trial-again.md?raw';
 import task from './prompts/trial-task.md?raw';
 

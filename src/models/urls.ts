@@ -1,7 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import type { BackendKind } from './backends.ts';
-
-export type Env = Readonly<Record<string, string | undefined>>;
+import type { BackendKind, Env } from './backend-kind.ts';
 
 /**
  * A server's URL from the ways that people write one: `host`, `host:port`, `:port`, `0.0.0.0`, or in full.

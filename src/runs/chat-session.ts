@@ -8,7 +8,7 @@ import { addUsage, NO_USAGE } from '../core/messages.ts';
 import { storable } from '../core/secrets.ts';
 import type { Observer } from '../execution/live-run.ts';
 import type { ChatSettings, Settings } from '../execution/settings.ts';
-import type { Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
 import { ASSISTANT } from '../workflows/chat/assistant.ts';
 import type { ChatInput } from '../workflows/chat/chat.ts';
 import { enqueue } from './create.ts';

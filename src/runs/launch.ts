@@ -13,7 +13,7 @@ import {
   type Settings,
   settingsIn,
 } from '../execution/settings.ts';
-import type { Picker } from '../models/routes.ts';
+import type { Picker } from '../models/route.ts';
 import { checkRoute } from '../models/routes.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
 import { listProjects } from './projects.ts';

@@ -2,16 +2,21 @@
 
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { loadConfig } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
 import { runFolder, stateFolder } from '../config/state-folder.ts';
 import { appendTo, refuseCancelled } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
+import type { Entry, EntryOf } from '../core/events.ts';
 import { findRun, listRuns } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
 import type { Row } from '../core/status.ts';
-import { type Settings, settingsIn } from '../execution/settings.ts';
+import { folderOf } from '../core/status.ts';
+import { distinctRoutes, type Settings, settingsIn } from '../execution/settings.ts';
 import { checkoutRoot } from '../git/revision.ts';
 import { forgetWorktree } from '../git/worktree.ts';
+import type { Route } from '../models/route.ts';
+import { chooseServer } from '../models/routes.ts';
 import { remove } from '../verify/site.ts';
 import { MAX_NAME, taskName } from '../workflows/task/name.ts';
 import { dropWorkspace } from '../workspace/project.ts';
@@ -56,9 +61,10 @@ export async function createNamed<Input extends Omit<Named, 'branch'>>(
   return enqueue(host, { workflow, text: name, input: { ...given, branch: newBranch(name) }, settings });
 }
 
-/** A new task with the same input and base commit. The old one stays as it is. */
-export async function startAfresh(host: Host, id: string, launch: Launch, pick?: ModelPick): Promise<string> {
-  const { status } = await findRun(host.store, id);
+/** A new task with the same base commit, and the request and the model as they are now. The old one stays as it is. */
+export async function startAfresh(host: Host, id: string, launch: Launch, changes: object = {}): Promise<string> {
+  await followLaunch(host, id, launch);
+  const { entries, status } = await findRun(host.store, id);
   const named = requireNamed(status);
   const taken = await namesIn(host, named.folder);
   const attempt = (n: number): string => {
@@ -72,8 +78,17 @@ export async function startAfresh(host: Host, id: string, launch: Launch, pick?:
   };
   let n = 2;
   while (taken.has(attempt(n).toLowerCase())) n++;
-  const settings = await taskSettings(host, named.folder, launch, pick);
-  return createNamed(host, status.created.workflow, { ...named, name: attempt(n) }, settings);
+  const settings = { ...(await taskSettings(host, named.folder, launch)), routes: settingsIn(entries).routes };
+  const input = { ...named, ...editedRequestIn(entries), ...changes, name: attempt(n) };
+  return createNamed(host, status.created.workflow, input, settings);
+}
+
+/** A task's first turn begins with its request, so an edit of that turn has replaced the request. */
+function editedRequestIn(entries: readonly Entry[]): { task: string } | undefined {
+  const first = entries.find((entry) => entry.type === 'edited' || entry.type === 'prompted');
+  const step = first?.type === 'edited' ? first.step : first?.turn;
+  const edit = entries.findLast((entry): entry is EntryOf<'edited'> => entry.type === 'edited' && entry.step === step);
+  return edit && { task: edit.text };
 }
 
 /** Deletes a task's journal, reports, branch and worktree for good, if `typed` is its name. */
@@ -106,4 +121,32 @@ export async function chooseModel(host: Host, id: string, launch: Launch, pick?:
     return storable({ type: 'configured', settings } as const, host.redact);
   });
   return settings;
+}
+
+/**
+ * Moves a run's models to the address that the shell was started with, where they are on that same kind of backend. It
+ * holds for a named task, which the shell's flags set up, and for any run that its provider has paused.
+ */
+export async function followLaunch(host: Host, id: string, launch: Launch): Promise<void> {
+  if (!launch.flags.url) return;
+  const { entries, status } = await findRun(host.store, id);
+  const own = settingsIn(entries);
+  if (status.owner || status.isCancelled || !(namedIn(status) || status.cause === 'provider-failure')) return;
+  const { backend, url, key } = await chooseServer({
+    ...launch,
+    config: loadConfig(host.places, folderOf(status), () => {}),
+    env: host.env,
+  });
+  const isElsewhere = (route: Route): boolean => route.backend === backend && route.url !== url;
+  if (!distinctRoutes(own).some(isElsewhere)) return;
+  const routes = Object.entries(own.routes).map(([stage, route]) => [
+    stage,
+    isElsewhere(route) ? { ...route, url, key } : route,
+  ]);
+  const settings = { ...own, routes: Object.fromEntries(routes) };
+  await appendTo(host.store, status.id, () => storable({ type: 'configured', settings } as const, host.redact));
+  await appendTo(host.store, status.id, () => ({
+    type: 'notice',
+    text: `The model is now asked at ${url}, as --url says.`,
+  }));
 }

@@ -3,12 +3,12 @@ import {
   coverageInWords,
   gapsIn,
   linksInWords,
-  placeOf,
   REVIEWER_LABELS,
-  verdictInWords,
+  summaryOfOpinion,
 } from '../workflows/review/report.ts';
 import type { ReviewResult } from '../workflows/review/review.ts';
 import type { TaskResult } from '../workflows/task/task.ts';
+import { placeOf, verdictInWords } from '../workflows/task/verdicts.ts';
 import { type Line, type Screen, toned } from './screen.ts';
 
 const MOST_PATHS = 8;
@@ -31,11 +31,11 @@ export function printReview(screen: Screen, result: TaskResult | ReviewResult): 
 
 function printWhole(screen: Screen, { opinions, findings, links }: ReviewResult): void {
   for (const opinion of opinions) {
-    const { reviewer, summary, coverage } = opinion;
+    const { reviewer, coverage } = opinion;
     screen.print(
       '\n',
       toned('strong', `${REVIEWER_LABELS[reviewer]} reviewer: ${verdictInWords(opinion)}.`),
-      ` ${summary}`,
+      ` ${summaryOfOpinion(opinion)}`,
     );
     screen.print(coverageInWords(coverage));
     for (const [heading, paths] of gapsIn(coverage)) {

@@ -1,4 +1,4 @@
-import type { Picker } from '../models/routes.ts';
+import type { Picker } from '../models/route.ts';
 
 /** Lets the person choose among the backends that were found. Absent where there is nobody to ask. */
 export const pickAtTerminal = (): Picker | undefined =>

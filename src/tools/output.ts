@@ -1,4 +1,4 @@
-import type { ToolResult } from '../core/toolbox.ts';
+import type { ToolResult } from '../core/tool-result.ts';
 import type { Output, ToolContext } from './tool.ts';
 
 export const MIB = 1024 * 1024;

@@ -10,7 +10,10 @@ export const question = tool({
   async execute({ question: title, answers = [] }, context, { call }) {
     const options = answers.map((answer) => context.redact(answer.trim()));
     const choices = [...new Set(options.filter((option) => option && option.toLowerCase() !== OTHER)), OTHER];
-    const { choice, text } = await chatOf(context).ask({ kind: 'question', title, detail: '', choices }, call);
+    const { choice, text } = await chatOf(context).ask(
+      { kind: 'question', title, detail: '', choices, takesText: choices },
+      call,
+    );
     return { text: `The user answered: ${choice === OTHER ? (text ?? '') : `${choice} ${text ?? ''}`}`.trim() };
   },
 });

@@ -6,7 +6,8 @@ export const screenshot = tool({
   description: 'Ask the user for a screenshot.',
   parameters: z.object({ description: z.string() }),
   async execute({ description: detail }, context, { call }) {
-    const asked = { kind: 'screenshot', title: 'Attach a screenshot', detail, choices: ['attach', 'deny'] };
+    const choices = ['attach', 'deny'];
+    const asked = { kind: 'screenshot', title: 'Attach a screenshot', detail, choices, takesText: choices };
     const { choice, text = '' } = await chatOf(context).ask(asked, call);
     if (choice === 'deny') return { failed: true, text: `The user gave no screenshot. ${text}`.trim() };
     return { text: 'It is attached.', attachments: [await attach(typedPath(text, context.root), context.blobs)] };

@@ -1,7 +1,7 @@
 // Which version of each file a model has seen, so that it never replaces an edit that it does not know of.
 import { readFileSync, statSync } from 'node:fs';
 import { hashOf } from '../core/hash.ts';
-import type { Sighting } from '../core/toolbox.ts';
+import type { Sighting } from '../core/tool-result.ts';
 import { MIB } from './output.ts';
 import { type Place, readable } from './reach.ts';
 import type { Output, ToolContext } from './tool.ts';

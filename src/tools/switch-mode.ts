@@ -9,7 +9,7 @@ export const switchMode = tool({
     const chat = chatOf(context);
     if (mode === chat.mode()) return { text: `The mode is ${mode} already. Go on.` };
     const asked = { kind: 'mode', title: `Switch to ${mode} mode`, detail: '', choices: ['approve', 'deny'] };
-    const { choice, text = '' } = await chat.ask(asked, call);
+    const { choice, text = '' } = await chat.ask({ ...asked, takesText: ['deny'] }, call);
     if (choice === 'deny') return { failed: true, text: `The user keeps this mode. ${text}`.trim() };
     await chat.switchMode(mode);
     return { text: `The mode is now ${mode}. Go on.` };

@@ -5,7 +5,7 @@ import type { Answer, Question } from '../core/events.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
-import type { ToolResult } from '../core/toolbox.ts';
+import type { ToolResult } from '../core/tool-result.ts';
 import type { BackgroundCommands } from './background.ts';
 import type { Repositories } from './repositories.ts';
 

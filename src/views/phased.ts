@@ -6,13 +6,6 @@ import type { PhasedInput } from '../workflows/phased/input.ts';
 import { noProgress, PHASE_LABELS, type Phase, type Progress } from '../workflows/phased/progress.ts';
 import { TURNS } from '../workflows/phased/turn-names.ts';
 
-/** What a person said, for a transcript. A `prompted` entry also holds the host's brief, so it is not that. */
-export interface Said {
-  /** The entry that it stands at: `created`, `answered` or `message`. */
-  seq: number;
-  text: string;
-}
-
 export interface TaskView extends Progress {
   input: PhasedInput;
   /** For a stepper. A phase is `skipped` where a later one is done or under way. */
@@ -21,12 +14,11 @@ export interface TaskView extends Progress {
   receipt?: Receipt | undefined;
   /** The task's whole change so far, as two trees. */
   change?: { from: string; to: string } | undefined;
-  said: Said[];
   /**
    * The step that is under way, or was cut short. Stopping it is "Stop model" or "Stop checks". Once stopped, a model's
-   * turn can be edited, and `text` is what the person had said to it.
+   * turn can be edited.
    */
-  unfinished?: { step: string; by: 'model' | 'checks'; text: string } | undefined;
+  unfinished?: { step: string; by: 'model' | 'checks' } | undefined;
 }
 
 const PATHS: Record<PhasedInput['kind'], Phase[]> = {
@@ -38,10 +30,8 @@ const PATHS: Record<PhasedInput['kind'], Phase[]> = {
 
 export function taskView(entries: readonly Entry[]): TaskView {
   const input = (entries[0] as EntryOf<'created'>).input as PhasedInput;
-  const view: Omit<TaskView, keyof Progress | 'phases'> = { input, said: [{ seq: 1, text: input.task }] };
+  const view: Omit<TaskView, keyof Progress | 'phases'> = { input };
   let progress = noProgress();
-  /** What no finished turn has taken up yet. */
-  let unheard = view.said[0];
   /** A description from a handoff file holds the sender's receipt. */
   let isDescribedHere = false;
 
@@ -50,16 +40,6 @@ export function taskView(entries: readonly Entry[]): TaskView {
       case 'progressed':
         progress = entry.progress as Progress;
         break;
-      case 'answered':
-      case 'message':
-        unheard = entry.text ? { seq: entry.seq, text: entry.text } : undefined;
-        if (unheard) view.said.push(unheard);
-        break;
-      case 'edited':
-        if (unheard) unheard.text = entry.text;
-        else view.said.push({ seq: entry.seq, text: entry.text });
-        unheard = view.said.at(-1);
-        break;
       case 'imported':
         isDescribedHere = false;
         break;
@@ -67,19 +47,18 @@ export function taskView(entries: readonly Entry[]): TaskView {
         view.change &&= { ...view.change, to: entry.tree };
         break;
       case 'step-started':
-        view.unfinished = { step: entry.step, by: isTurn(entry.step) ? 'model' : 'checks', text: '' };
+        view.unfinished = { step: entry.step, by: isTurn(entry.step) ? 'model' : 'checks' };
         break;
       case 'step-finished':
         view.unfinished = undefined;
-        if (isTurn(entry.step)) unheard = undefined;
         if (entry.step.startsWith('handoff#')) isDescribedHere = true;
         if (entry.step === 'snapshot#1') view.change = { from: entry.result as string, to: entry.result as string };
         if (entry.step.startsWith('verify#')) view.receipt = (entry.result as { receipt: Receipt }).receipt;
         break;
     }
   }
-  if (view.unfinished?.by === 'model') view.unfinished.text = unheard?.text ?? '';
-  const pullRequest = isDescribedHere ? progress.pullRequest : undefined;
+  // A later commit takes the handoff off the list, and the description is then of an earlier change.
+  const pullRequest = isDescribedHere && progress.done.includes('handoff') ? progress.pullRequest : undefined;
   return { ...progress, ...view, pullRequest, phases: phasesOf(input, progress) };
 }
 

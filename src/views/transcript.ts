@@ -74,6 +74,7 @@ function contentsOf(item: Item, isConcluded: boolean): Content[] {
       const finish = item.ending as Finish;
       const verdict = verdictOf(finish);
       if (verdict) return [{ kind: 'verdict', verdict, role }];
+      if (finish.kind === 'stuck') return note(`The ${role} is stuck: ${finish.reason}.`);
       const text = finish.kind === 'answered' ? finish.text : `I give up. ${finish.reason}`;
       return isConcluded ? [{ kind: 'reply', text, role, model }] : [];
     }
@@ -98,4 +99,11 @@ function contentsOf(item: Item, isConcluded: boolean): Content[] {
     default:
       return [];
   }
+}
+
+/** The key of the reply to the person's question, if their last answer asked one. */
+export function keyOfAnswer(items: readonly Item[], blocks: readonly Block[]): string | undefined {
+  const last = items.findLast((item) => item.type === 'answer');
+  const reply = blocks.findLast(({ kind }) => kind === 'reply' || kind === 'said');
+  return last?.answer.text && reply?.kind === 'reply' && MESSAGES.includes(last.answer.choice) ? reply.key : undefined;
 }

@@ -1,5 +1,4 @@
-import { type ToolCall, totalTokens, type Usage } from '../core/messages.ts';
-import { argumentsOf } from '../models/history.ts';
+import { argumentsOf, type ToolCall, totalTokens, type Usage } from '../core/messages.ts';
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Workspace } from '../agent/consult.ts';
 import { namesIn } from '../config/folders.ts';
 import { privatePaths, projectId, stateFolder } from '../config/state-folder.ts';
 import { UsageError } from '../core/errors.ts';
@@ -8,6 +7,7 @@ import { once } from '../core/once.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { trySandbox } from './sandboxes.ts';
+import type { Workspace } from './workspace.ts';
 
 /** The user's own folder as a chat's workspace. Nothing in it that the user's git would obey can be written. */
 export function usersCheckout(

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Workspace } from '../agent/consult.ts';
 import type { Host } from '../config/host.ts';
 import { makeStandIn, plainPathFor, tidyAfter } from '../config/plain-folders.ts';
 import {
@@ -27,6 +26,7 @@ import { followManifests, forgetInstall, hasInstall, install, wasInterrupted } f
 import { pinnedHistory, type Start } from './pinned-history.ts';
 import { requireSandbox } from './sandboxes.ts';
 import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
+import type { Workspace } from './workspace.ts';
 import { broughtByHand, noteSecretFiles, secretNamesOf } from './worktree-secrets.ts';
 
 /** A task's hold on its project. Each part opens when a step first needs it, so that a replay costs nothing. */

@@ -9,9 +9,10 @@ const PLAN = `## Scripted plan\n\n1. Mend \`sum\`\n2. **Check** it\n\n\`\`\`js\n
 
 inChromium('takes a run from the terminal through its gate to the folder', async () => {
   const finding = { severity: 'low', title: 'No test for strings', detail: 'Scripted.', path: 'sum.js', line: 1 };
+  const [noted, again] = [{ text: 'Scripted: noted.' }, writing('sum.js', sum('b + a'))];
   const me = await task({
     plan: [{ text: PLAN }],
-    implement: [FIX, writing('sum.test.js', sumTest(5).replace('adds', 'sums')), FINISH],
+    implement: [FIX, writing('sum.test.js', sumTest(5).replace('adds', 'sums')), FINISH, noted, again, FINISH],
     review: [verdict(true, [finding])],
   });
   const server = await serving(me);
@@ -34,6 +35,8 @@ inChromium('takes a run from the terminal through its gate to the folder', async
   await audit(page, 'gate');
 
   await press(page, 'Approve');
+  await sees(page, noted.text);
+  expect(me.server.requests.at(-1).raw).toContain('A better name');
   await follow(page, 'See the changes');
   await sees(page, '2 files changed');
   expect(await page.locator('.diff-code .changed').allTextContents()).toEqual(['-', '+', 'adds', 'sums']);
@@ -51,6 +54,9 @@ inChromium('takes a run from the terminal through its gate to the folder', async
   await sees(page, 'The patch is applied');
   expect(readFileSync(join(me.root, 'sum.js'), 'utf8')).toBe(sum('a + b'));
   await audit(page, 'applied');
+  await page.getByLabel('Message').fill('Swap them');
+  await press(page, 'Send');
+  await sees(page, 'It builds on the one that you applied.');
 });
 
 inChromium('shows a proof with its gaps, and marks the lines that no test holds', async () => {

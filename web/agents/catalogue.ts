@@ -1,6 +1,5 @@
 import type { SWRResponse } from 'swr';
-import type { Casting } from '../../src/agent/guidance/assignments.ts';
-import type { Catalogue } from '../../src/workflows/workshop/catalogue.ts';
+import type { Casting, Catalogue } from '../../src/views/types.ts';
 import { type ApiError, api, resultOf, useQuery } from '../api.ts';
 
 const assignments = api.agents.assignments[':project'];

@@ -1,8 +1,7 @@
 // Where agents come from, and which ones a project uses.
 import { type ReactNode, useState } from 'react';
-import type { Agent } from '../../src/config/agent-files.ts';
-import { AGENT_ROLES } from '../../src/config/agent-roles.ts';
-import type { ListedProject } from '../../src/runs/projects.ts';
+import { AGENT_ROLES } from '../../src/views/agents.ts';
+import type { Agent, ListedProject } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Fold } from '../ui/fold.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Avatar } from '../../src/config/agent-roles.ts';
+import type { Avatar } from '../../src/views/types.ts';
 
 /** On a grid of 64: a filled outline, strokes over it, and the height of the eyes. */
 const FIGURES: Record<Avatar, { body: string; lines: string; eyes: number }> = {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Agent } from '../../src/config/agent-files.ts';
-import { AGENT_ROLES } from '../../src/config/agent-roles.ts';
+import { AGENT_ROLES } from '../../src/views/agents.ts';
+import type { Agent } from '../../src/views/types.ts';
 import { Portrait } from './portrait.tsx';
 import './agents.css';
 

@@ -1,9 +1,7 @@
 // The guided chat that adds or edits an agent.
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import type { Agent } from '../../src/config/agent-files.ts';
-import type { ModelPick } from '../../src/runs/launch.ts';
-import type { WorkshopResult } from '../../src/workflows/workshop/workshop.ts';
+import type { Agent, ModelPick, WorkshopResult } from '../../src/views/types.ts';
 import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { useAnswer } from '../run/answer.ts';
 import { Composer } from '../run/composer.tsx';

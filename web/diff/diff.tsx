@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Gap } from '../../src/verify/receipt.ts';
+import type { Gap } from '../../src/views/types.ts';
 import { usePreference } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { visible } from '../ui/code.tsx';

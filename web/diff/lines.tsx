@@ -1,6 +1,6 @@
 import { diffWordsWithSpace } from 'diff';
 import { Fragment, memo, type ReactNode } from 'react';
-import type { Gap } from '../../src/verify/receipt.ts';
+import type { Gap } from '../../src/views/types.ts';
 import { type Piece, Pieces, piecesOf, visible } from '../ui/code.tsx';
 import { useSome } from '../ui/fold.tsx';
 import { withCommands } from '../ui/surfaces.tsx';

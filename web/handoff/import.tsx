@@ -1,6 +1,6 @@
 import { type ReactNode, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import { describeMemory, type Preview, remarksOn } from '../../src/transfer/handoff/preview.ts';
+import { describeMemory, type Preview, remarksOn } from '../../src/views/handoff-preview.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { Button } from '../ui/button.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { MemoryView } from '../../src/shells/server/routes/memory.ts';
+import type { MemoryView } from '../../src/shells/server/api.ts';
 import { useProject } from '../project/project.tsx';
 import { useRuns } from '../run/run-list.tsx';
 import { Code } from '../ui/code.tsx';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { MemoryView } from '../../src/shells/server/routes/memory.ts';
+import type { MemoryView } from '../../src/shells/server/api.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { useDraft } from '../stored.ts';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { ListedVersion } from '../../src/agent/guidance/record.ts';
+import type { ListedVersion } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { Button } from '../ui/button.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { MemoryView } from '../../src/shells/server/routes/memory.ts';
+import type { MemoryView } from '../../src/shells/server/api.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Badge } from '../ui/surfaces.tsx';

@@ -1,5 +1,5 @@
 import type { SWRResponse } from 'swr';
-import type { MemoryView } from '../../src/shells/server/routes/memory.ts';
+import type { MemoryView } from '../../src/shells/server/api.ts';
 import { type ApiError, api, useQuery } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 

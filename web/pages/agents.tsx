@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useParams } from 'wouter';
-import type { Agent } from '../../src/config/agent-files.ts';
-import { AGENT_ROLES, answersSearch, ROLE_NAMES } from '../../src/config/agent-roles.ts';
+import { AGENT_ROLES, answersSearch, ROLE_NAMES } from '../../src/views/agents.ts';
+import type { Agent } from '../../src/views/types.ts';
 import { assign, useCasting, useCatalogue } from '../agents/catalogue.ts';
 import { Assignments, RepositoryChoice } from '../agents/choices.tsx';
 import { Identity, Profile } from '../agents/profile.tsx';

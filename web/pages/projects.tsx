@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { ListedProject } from '../../src/runs/projects.ts';
+import type { ListedProject } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProjects } from '../project/project.tsx';
 import { useRuns, WAITING } from '../run/run-list.tsx';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { ModelPick } from '../../src/runs/launch.ts';
+import type { ModelPick } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { ExportCard } from '../handoff/export.tsx';
 import { ImportCard } from '../handoff/import.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useRef, useState } from 'react';
 import { useLocation } from 'wouter';
-import type { Spec } from '../../src/config/spec.ts';
+import type { Spec } from '../../src/views/types.ts';
 import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { useTabProject } from '../project/project.tsx';
 import { Composer } from '../run/composer.tsx';

@@ -1,7 +1,7 @@
 // Each tab has a project of its own: the one of the last page that it showed.
 import { createContext, type ReactNode, use, useEffect } from 'react';
 import type { SWRResponse } from 'swr';
-import type { ListedProject } from '../../src/runs/projects.ts';
+import type { ListedProject } from '../../src/views/types.ts';
 import { type ApiError, api, useQuery } from '../api.ts';
 import { useDraft } from '../stored.ts';
 import { LinkButton } from '../ui/button.tsx';

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { type Exchange, type NumberedFinding, REVIEWER_LABELS } from '../../src/workflows/review/report.ts';
+import { canBePosted, REVIEWER_LABELS } from '../../src/views/review.ts';
+import type { Exchange, NumberedFinding } from '../../src/views/types.ts';
 import { useAction } from '../api.ts';
 import { useAnswer } from '../run/answer.ts';
 import { Composer } from '../run/composer.tsx';
@@ -11,18 +12,21 @@ import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Notice, Problem, withCommands } from '../ui/surfaces.tsx';
 import { numbered } from '../wording.ts';
-import { inputOf, useReport } from './use-review.ts';
+import { askLater, inputOf, useReport } from './use-review.ts';
 
 export function FindingCard({ run, finding }: { run: FollowedRun; finding: NumberedFinding }): ReactNode {
   const { id, gate, state } = run.view;
-  const { comment, reviewer, title, path, line } = finding;
+  const { comment, reviewer, title, isOutsideDiff } = finding;
   const [isAsking, setAsking] = useState(false);
   const posting = useAction();
   const questions = useReport(run).questions.filter((each) => each.finding === finding.id);
   const { isOpen: canAnswer, answer } = useAnswer(id, gate);
   const choose = (verb: string, text?: string): Promise<void> => answer(`${verb}-${finding.id}`, text);
-  const latest = run.entries.findLast((entry) => entry.type === 'answered');
-  const underWay = state === 'running' && latest?.choice.endsWith(`-${finding.id}`) ? latest : undefined;
+  const latest = run.entries.findLast(({ type }) => type === 'answered' || type === 'reopened');
+  const isAbout = latest?.type === 'answered' && latest.choice.endsWith(`-${finding.id}`);
+  const underWay = state === 'running' && isAbout ? latest : undefined;
+  const question = (text: string): Promise<unknown> =>
+    canAnswer ? choose('ask', text) : askLater(id, `About finding ${finding.id}, "${title}": ${text}`);
   const isOpen = state === 'running' || Boolean(gate);
 
   return (
@@ -40,6 +44,7 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
         <div className="row">
           <span className="review-source small muted">
             Finding {finding.id} · {REVIEWER_LABELS[reviewer]} reviewer
+            {isOutsideDiff && " · Outside the pull request's diff, so it cannot be posted"}
           </span>
           {comment?.url && (
             <a href={comment.url} target="_blank" rel="noreferrer" className="small">
@@ -51,7 +56,7 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
               Ask about this
             </Button>
           )}
-          {isOpen && inputOf(run).pull && path && Boolean(line) && !comment?.url && (
+          {isOpen && inputOf(run).pull && canBePosted(finding) && (
             <Button disabled={!canAnswer || posting.busy} onClick={() => posting.run(() => choose('post'))}>
               Post comment on GitHub
             </Button>
@@ -61,8 +66,7 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
           <Composer
             draft={`finding ${id} ${finding.id}`}
             placeholder={`Ask the ${reviewer} reviewer`}
-            disabled={!canAnswer}
-            onSend={(text) => choose('ask', text).then(() => setAsking(false))}
+            onSend={(text) => question(text).then(() => setAsking(false))}
           />
         )}
       </FindingView>

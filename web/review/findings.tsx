@@ -1,17 +1,18 @@
 import { type ReactNode, useMemo } from 'react';
-import type { NumberedFinding } from '../../src/workflows/review/report.ts';
+import type { NumberedFinding } from '../../src/views/types.ts';
 import { Diff, Files } from '../diff/diff.tsx';
 import type { Notes } from '../diff/lines.tsx';
 import { parseDiff } from '../diff/parse.ts';
-import { Working } from '../run/transcript.tsx';
+import { Said } from '../run/transcript.tsx';
 import type { FollowedRun } from '../run/use-run.ts';
+import { Working } from '../run/working.tsx';
 import { Loading, Problem } from '../ui/surfaces.tsx';
-import { counted } from '../wording.ts';
+import { counted, numbered } from '../wording.ts';
 import { Exchanges, FindingCard } from './finding-card.tsx';
 import { Next } from './next.tsx';
 import { Links, Opinions } from './opinions.tsx';
 import { excerpt, place } from './placing.ts';
-import { useReport, useReviewedDiff } from './use-review.ts';
+import { unanswered, useReport, useReviewedDiff } from './use-review.ts';
 
 const cards = (run: FollowedRun, findings: NumberedFinding[] | undefined): ReactNode =>
   findings && (
@@ -49,7 +50,10 @@ export function Findings({ run }: { run: FollowedRun }): ReactNode {
       {elsewhere.length > 0 && cards(run, elsewhere)}
       {report.links && <Links report={report.links} />}
       <Exchanges questions={report.questions.filter(({ finding }) => finding === undefined)} />
-      {run.view.state === 'running' && <Working run={run} />}
+      {numbered(unanswered(run)).map(([place, text]) => (
+        <Said key={place} text={text} />
+      ))}
+      {run.view.state === 'running' && <Working run={run} withRetries />}
       <Next run={run} />
     </>
   );

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { ReviewForm } from '../../src/workflows/review/input.ts';
-import { REVIEWER_LABELS, REVIEWERS, type Reviewer } from '../../src/workflows/review/report.ts';
+import { REVIEWER_LABELS, REVIEWERS } from '../../src/views/review.ts';
+import type { Reviewer, ReviewForm } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { useDraft } from '../stored.ts';

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Link, LinkReport } from '../../src/services/lychee.ts';
 import {
   coverageInWords,
   gapsIn,
   linksInWords,
   REVIEWER_LABELS,
-  type Report,
+  summaryOfOpinion,
   verdictInWords,
-} from '../../src/workflows/review/report.ts';
+} from '../../src/views/review.ts';
+import type { Link, LinkReport, Report } from '../../src/views/types.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold, useSome } from '../ui/fold.tsx';
 import { Markdown } from '../ui/markdown.tsx';
@@ -31,7 +31,7 @@ export const Opinions = ({ report: { opinions, focus } }: { report: Report }): R
   );
 
 function Opinion({ opinion }: { opinion: Report['opinions'][number] }): ReactNode {
-  const { reviewer, approved, summary, coverage } = opinion;
+  const { reviewer, approved, coverage } = opinion;
   const gaps = gapsIn(coverage);
   const covered = <span className="small muted">{coverageInWords(coverage)}</span>;
   return (
@@ -44,7 +44,7 @@ function Opinion({ opinion }: { opinion: Report['opinions'][number] }): ReactNod
         <span className="grow" />
         {gaps.length === 0 && covered}
       </div>
-      <Markdown text={summary} />
+      <Markdown text={summaryOfOpinion(opinion)} />
       {gaps.length > 0 && (
         <Fold summary={covered}>
           {gaps.map(([heading, paths]) => (

@@ -1,5 +1,5 @@
 // Where in a diff a finding belongs.
-import type { Finding } from '../../src/tools/verdict.ts';
+import type { Finding } from '../../src/views/types.ts';
 import type { DiffFile, DiffLine } from '../diff/parse.ts';
 
 const LINES_AROUND = 4;

@@ -1,4 +1,4 @@
-import type { Gate } from '../../src/core/events.ts';
+import type { Gate } from '../../src/views/types.ts';
 import { api, resultOf } from '../api.ts';
 import { useDraft } from '../stored.ts';
 

@@ -1,6 +1,6 @@
 // The commands that a run's agent has left running in this server.
 import type { ReactNode } from 'react';
-import type { BackgroundCommand } from '../../src/shells/server/updates.ts';
+import type { BackgroundCommand } from '../../src/shells/server/api.ts';
 import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Code, visible } from '../ui/code.tsx';

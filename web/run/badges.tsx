@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { State } from '../../src/core/events.ts';
-import { standingOf, toneOfReceipt } from '../../src/verify/proof/words.ts';
+import { standingOf, toneOfReceipt } from '../../src/views/receipt.ts';
 import type { RunSummary } from '../../src/views/summary.ts';
+import type { State } from '../../src/views/types.ts';
 import type { IconName } from '../ui/icon.tsx';
 import { Badge, type Tone } from '../ui/surfaces.tsx';
 import { sentence } from '../wording.ts';

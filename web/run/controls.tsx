@@ -1,8 +1,8 @@
 // What a person can do to a run of any workflow.
 
 import { type ReactNode, useState } from 'react';
-import type { StopCause } from '../../src/core/events.ts';
-import type { RunView } from '../../src/shells/server/updates.ts';
+import type { RunView } from '../../src/shells/server/api.ts';
+import type { StopCause } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Confirm } from '../ui/dialog.tsx';

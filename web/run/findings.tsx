@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Finding, ReviewVerdict } from '../../src/tools/verdict.ts';
-import { placeOf, verdictInWords } from '../../src/workflows/task/verdicts.ts';
+import { placeOf, verdictInWords } from '../../src/views/review.ts';
+import type { Finding, ReviewVerdict } from '../../src/views/types.ts';
 import { Fold } from '../ui/fold.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Badge, Card, type Tone } from '../ui/surfaces.tsx';

@@ -1,7 +1,6 @@
 import { type ReactNode, useMemo, useRef, useState } from 'react';
-import type { Gate } from '../../src/core/events.ts';
-import type { OpenGate } from '../../src/shells/server/view.ts';
-import type { Action } from '../../src/workflows/phased/gates.ts';
+import type { OpenGate } from '../../src/shells/server/api.ts';
+import type { Action, Gate } from '../../src/views/types.ts';
 import { useAction } from '../api.ts';
 import { Files } from '../diff/diff.tsx';
 import { parseDiff } from '../diff/parse.ts';
@@ -41,7 +40,7 @@ function labelOf(gate: Gate, { choice, label }: Action): string {
 
 function placeholderOf({ kind }: Gate, message: Action | undefined): string {
   if (kind === 'walkthrough') return 'Your answer';
-  return message ? 'A question, or what to change' : 'Anything to add? (optional)';
+  return message ? 'A question, or what to change' : 'A note for the model (optional)';
 }
 
 interface GateProps {

@@ -45,8 +45,8 @@ export const TaskActions: Part = ({ run: { view } }) => {
       {asking === 'afresh' && (
         <Confirm title="Start a fresh attempt?" action="Start afresh" onConfirm={afresh} onClose={close}>
           <p>
-            A new task gets the same request and a new worktree from {named.base.ref} as it was, at{' '}
-            <code>{named.base.commit.slice(0, 10)}</code>. This one stays as it is.
+            A new task gets this one's request and model as they are now, and a new worktree from {named.base.ref} as it
+            was, at <code>{named.base.commit.slice(0, 10)}</code>. This one stays as it is.
           </p>
         </Confirm>
       )}

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { placeOf } from '../../src/verify/proof/words.ts';
-import type { Receipt } from '../../src/verify/receipt.ts';
+import { placeOf } from '../../src/views/receipt.ts';
+import type { Receipt } from '../../src/views/types.ts';
 import { Fold, useSome } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, withCommands } from '../ui/surfaces.tsx';

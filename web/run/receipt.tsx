@@ -1,8 +1,6 @@
 import type { ReactNode } from 'react';
-import { labelOf } from '../../src/verify/check-label.ts';
-import { summaryOf } from '../../src/verify/explain.ts';
-import { standingOf, toneOfReceipt } from '../../src/verify/proof/words.ts';
-import type { CheckOutcome, CheckResult, Flaw, Receipt, TestOutcome, TestResult } from '../../src/verify/receipt.ts';
+import { labelOf, standingOf, summaryOf, toneOfReceipt } from '../../src/views/receipt.ts';
+import type { CheckOutcome, CheckResult, Flaw, Receipt, TestOutcome, TestResult } from '../../src/views/types.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold, useSome } from '../ui/fold.tsx';
 import { Icon } from '../ui/icon.tsx';

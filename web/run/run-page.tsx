@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'wouter';
-import type { Receipt } from '../../src/verify/receipt.ts';
 import { receiptIn } from '../../src/views/transcript.ts';
+import type { Receipt } from '../../src/views/types.ts';
 import { useProjectAt } from '../project/project.tsx';
 import { CopyButton, LinkButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { State } from '../../src/core/events.ts';
+import type { State } from '../../src/views/types.ts';
 import { Icon } from '../ui/icon.tsx';
 import { STATES } from './badges.tsx';
 import './stepper.css';

@@ -1,4 +1,4 @@
-import type { EntryOf } from '../../src/core/events.ts';
+import type { EntryOf } from '../../src/views/types.ts';
 import { LinkButton } from '../ui/button.tsx';
 import type { Kind } from './kind.ts';
 

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { stepName } from '../../src/views/transcript.ts';
-import type { TaskResult } from '../../src/workflows/task/task.ts';
+import type { TaskResult } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';
-import { Changes } from './changes.tsx';
+import { Changes, hasApplied } from './changes.tsx';
 import { Controls } from './controls.tsx';
 import type { Kind } from './kind.ts';
 import type { Phase } from './stepper.tsx';
@@ -13,7 +13,7 @@ import type { FollowedRun } from './use-run.ts';
 const PHASES: [label: string, steps: string[]][] = [
   ['Prepare', ['comment', 'fetch', 'snapshot', 'diagnose', 'propose-checks', 'try-checks', 'provision']],
   ['Plan', ['plan']],
-  ['Implement', ['implement', 'repair', 'prove', 'revise']],
+  ['Implement', ['implement', 'repair', 'prove', 'revise', 'note']],
   ['Verify', ['verify']],
   ['Review', ['review']],
   ['Deliver', ['deliver', 'apply', 'commit', 'push', 'propose', 'invite']],
@@ -28,7 +28,7 @@ function phases({ view }: FollowedRun): Phase[] {
   }));
 }
 
-function Delivery({ run: { view } }: { run: FollowedRun }): ReactNode {
+function Delivery({ run: { view, entries } }: { run: FollowedRun }): ReactNode {
   const { id, folder } = view;
   const { patch, applied, conflicts, pullRequest }: TaskResult = view.result ?? {};
   const { run, busy, error } = useAction();
@@ -49,7 +49,8 @@ function Delivery({ run: { view } }: { run: FollowedRun }): ReactNode {
   return (
     <Card title="The patch is ready" icon="bell" tone="warn">
       <p>
-        Nothing in <code>{folder}</code> has changed yet.
+        This patch is not in <code>{folder}</code> yet.
+        {hasApplied(entries) && ' It builds on the one that you applied.'}
       </p>
       {conflicts && (
         <Notice tone="bad">

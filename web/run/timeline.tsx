@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunView } from '../../src/shells/server/updates.ts';
+import type { RunView } from '../../src/shells/server/api.ts';
 import { stepName } from '../../src/views/transcript.ts';
 import { useSome } from '../ui/fold.tsx';
 import { Card, Empty } from '../ui/surfaces.tsx';

@@ -1,11 +1,10 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
-import { type Block, blocksOf, stepName } from '../../src/views/transcript.ts';
+import { type Block, blocksOf, keyOfAnswer } from '../../src/views/transcript.ts';
 import { SavedNote } from '../memory/saved-note.tsx';
 import { Button } from '../ui/button.tsx';
 import { Code } from '../ui/code.tsx';
 import { Fold } from '../ui/fold.tsx';
-import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { withCommands } from '../ui/surfaces.tsx';
 import { sentence } from '../wording.ts';
@@ -13,16 +12,16 @@ import { Activity } from './activity.tsx';
 import { ReviewCard } from './findings.tsx';
 import { GateDetail } from './gate.tsx';
 import { ReceiptCard } from './receipt.tsx';
-import { type FollowedRun, isAtModel } from './use-run.ts';
+import type { FollowedRun } from './use-run.ts';
+import { CHATS, Working } from './working.tsx';
 import './transcript.css';
 
 const BLOCKS_AT_FIRST = 80;
-/** Steps that need no name on the screen. */
-const CHATS = ['turn', 'chat'];
 
 export function Transcript({ run }: { run: FollowedRun }): ReactNode {
   const { items, view, draft } = run;
   const blocks = useMemo(() => blocksOf(items), [items]);
+  const answer = keyOfAnswer(items, blocks);
   const [start, setStart] = useState(Math.max(0, blocks.length - BLOCKS_AT_FIRST));
   return (
     <div className="transcript">
@@ -32,7 +31,7 @@ export function Transcript({ run }: { run: FollowedRun }): ReactNode {
         </Button>
       )}
       {blocks.slice(start).map((block) => (
-        <Shown key={block.key} block={block} run={run} />
+        <Shown key={block.key} block={block} run={run} isAnswer={block.key === answer} />
       ))}
       {draft && <Markdown text={draft} />}
       {view.state === 'running' && run.output && <Code text={run.output} />}
@@ -46,7 +45,7 @@ export function Transcript({ run }: { run: FollowedRun }): ReactNode {
   );
 }
 
-function Shown({ block, run }: { block: Block; run: FollowedRun }): ReactNode {
+function Shown({ block, run, isAnswer }: { block: Block; run: FollowedRun; isAnswer: boolean }): ReactNode {
   switch (block.kind) {
     case 'said':
       return <Said text={block.text} />;
@@ -54,7 +53,7 @@ function Shown({ block, run }: { block: Block; run: FollowedRun }): ReactNode {
       return !CHATS.includes(block.name) && <h2 className="step-heading">{sentence(block.name)}</h2>;
     case 'reply':
       return (
-        <article className="reply">
+        <article className="reply" data-is-answer={isAnswer || undefined}>
           <p className="small muted">
             <strong>{sentence(block.role)}</strong> · {block.model}
           </p>
@@ -107,16 +106,3 @@ export const Said = ({ text }: { text: string }): ReactNode => (
     {text}
   </p>
 );
-
-export function Working({ run }: { run: FollowedRun }): ReactNode {
-  const { view, draft, activity } = run;
-  const step = stepName(view.steps.findLast(({ ms }) => ms === undefined)?.step ?? '');
-  const doing = draft ? 'Writing…' : isAtModel(run) ? 'Thinking…' : activity || 'Working…';
-  return (
-    <p className="working" role="status">
-      <Icon name="spinner" />
-      {step && !CHATS.includes(step) && <strong>{sentence(step)}</strong>}
-      <span className="clipped muted">{view.owner === 'here' ? doing : 'Under way in another process'}</span>
-    </p>
-  );
-}

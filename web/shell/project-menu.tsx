@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { ListedProject } from '../../src/runs/projects.ts';
 import type { RunSummary } from '../../src/views/summary.ts';
+import type { ListedProject } from '../../src/views/types.ts';
 import { markOf } from '../run/badges.tsx';
 import { DeleteTask } from '../run/named.tsx';
 import { useRuns } from '../run/run-list.tsx';

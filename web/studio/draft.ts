@@ -1,6 +1,7 @@
 // The spec that is being edited. It may be invalid, and this browser keeps it.
 import { useMemo } from 'react';
-import { type Spec, specSchema } from '../../src/config/spec.ts';
+import { specSchema } from '../../src/views/spec.ts';
+import type { Spec } from '../../src/views/types.ts';
 import { usePreference } from '../stored.ts';
 
 export interface Draft {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { NETWORKS, PROVIDERS, RISKS, SANDBOXES, STORAGES } from '../../src/config/spec.ts';
+import { NETWORKS, PROVIDERS, RISKS, SANDBOXES, STORAGES } from '../../src/views/spec.ts';
 import { Checkbox } from '../ui/form.tsx';
 import { Card } from '../ui/surfaces.tsx';
 import type { Draft } from './draft.ts';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Spec } from '../../src/config/spec.ts';
+import type { Spec } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';

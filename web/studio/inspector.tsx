@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import type { WireEvent } from '../../src/shells/server/studio/trace.ts';
+import type { WireEvent } from '../../src/shells/server/api.ts';
 import { token } from '../api.ts';
 import type { FollowedRun } from '../run/use-run.ts';
 import { Code } from '../ui/code.tsx';
@@ -15,7 +15,7 @@ function useEvents({ view: { id, state }, connected }: FollowedRun): WireEvent[]
   const cursor = useRef(0);
   useEffect(() => {
     if (!connected) return undefined;
-    const source = new EventSource(`/api/runs/${id}/events?after=${cursor.current}&token=${token}`);
+    const source = new EventSource(`/api/runs/${id}/events?resume=false&after=${cursor.current}&token=${token}`);
     source.onmessage = ({ data }) => {
       const event: WireEvent = JSON.parse(data);
       cursor.current = event.sequence;

@@ -1,6 +1,7 @@
 // A spec's tools and skills.
 import type { ReactNode } from 'react';
-import { RISKS, SKILL_SOURCES, type SpecSkill, type SpecTool } from '../../src/config/spec.ts';
+import { RISKS, SKILL_SOURCES } from '../../src/views/spec.ts';
+import type { SpecSkill, SpecTool } from '../../src/views/types.ts';
 import { Button } from '../ui/button.tsx';
 import { Card } from '../ui/surfaces.tsx';
 import { numbered, sentence } from '../wording.ts';

@@ -1,7 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Spec } from '../../src/config/spec.ts';
-import type { EntryOf } from '../../src/core/events.ts';
-import type { SpecInput } from '../../src/workflows/spec/spec.ts';
+import type { EntryOf, Spec, SpecInput } from '../../src/views/types.ts';
 import { api, token, useQuery } from '../api.ts';
 import { Controls } from '../run/controls.tsx';
 import type { Kind } from '../run/kind.ts';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Spec } from '../../src/config/spec.ts';
+import type { Spec } from '../../src/views/types.ts';
 import { Confirm } from '../ui/dialog.tsx';
 import { Icon, type IconName } from '../ui/icon.tsx';
 

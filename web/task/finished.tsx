@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunView } from '../../src/shells/server/view.ts';
+import type { RunView } from '../../src/shells/server/api.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Code } from '../ui/code.tsx';

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SWRResponse } from 'swr';
-import type { ModelPick } from '../../src/runs/launch.ts';
-import type { Offer } from '../../src/shells/server/offers.ts';
-import type { RunView } from '../../src/shells/server/view.ts';
+import type { Offer, RunView } from '../../src/shells/server/api.ts';
+import type { ModelPick } from '../../src/views/types.ts';
 import { type ApiError, api, resultOf, useAction, useQuery } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Problem } from '../ui/surfaces.tsx';

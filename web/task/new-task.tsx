@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { TaskForm } from '../../src/workflows/phased/input.ts';
+import type { TaskForm } from '../../src/views/types.ts';
 import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { NewReview } from '../review/new-review.tsx';

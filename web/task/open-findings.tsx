@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { OpenGate } from '../../src/shells/server/view.ts';
-import type { TrackedFinding } from '../../src/workflows/phased/progress.ts';
+import type { OpenGate } from '../../src/shells/server/api.ts';
+import type { TrackedFinding } from '../../src/views/types.ts';
 import { useAction } from '../api.ts';
 import { useAnswer } from '../run/answer.ts';
 import { FindingView } from '../run/findings.tsx';

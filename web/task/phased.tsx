@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunView } from '../../src/shells/server/view.ts';
+import type { RunView } from '../../src/shells/server/api.ts';
 import { useAnswer } from '../run/answer.ts';
 import { Changes } from '../run/changes.tsx';
 import { Composer } from '../run/composer.tsx';
@@ -39,7 +39,7 @@ function Next({ run }: { run: FollowedRun }): ReactNode {
       </Composer>
     );
   }
-  if (!gate) return <Stopped view={view} />;
+  if (!gate) return <Stopped run={run} />;
   const detail =
     gate.kind === 'findings' ? <OpenFindings id={id} gate={gate} findings={view.task?.findings ?? []} /> : undefined;
   return (

@@ -1,8 +1,9 @@
-import { type ReactNode, useState } from 'react';
-import type { RunView } from '../../src/shells/server/view.ts';
+import { type ReactNode, useMemo, useState } from 'react';
 import type { TaskView } from '../../src/views/phased.ts';
+import { Transcript } from '../../src/views/transcript.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Halted } from '../run/controls.tsx';
+import type { FollowedRun } from '../run/use-run.ts';
 import { useDraft } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { Form, TextArea } from '../ui/form.tsx';
@@ -13,17 +14,17 @@ const task = api.tasks[':id'];
 const CHECKS = /^(provision|baseline|adopt-checks|verify)#/;
 
 interface StoppedProps {
-  view: RunView;
-  /** Both default to those of a phased task. */
+  run: FollowedRun;
+  /** Default: that of a phased task. */
   unfinished?: TaskView['unfinished'];
-  onEdit?(text: string): Promise<unknown>;
 }
 
 /** The ways on from a step that was stopped, failed or lost its process. */
-export function Stopped({ view, unfinished = view.task?.unfinished, onEdit }: StoppedProps): ReactNode {
+export function Stopped({ run: { view, entries }, unfinished = view.task?.unfinished }: StoppedProps): ReactNode {
+  const said = useMemo(() => new Transcript(entries).editable, [entries]);
   const { id, cause, state } = view;
   const [isEditing, setEditing] = useState(false);
-  const [text, setText] = useDraft(`edit ${id} ${unfinished?.step}`, unfinished?.text);
+  const [text, setText] = useDraft(`edit ${id} ${unfinished?.step}`, said);
   const { run, busy, error } = useAction();
   const param = { id };
   const wasCutOff = cause === 'owner-died' || state === 'queued' || !unfinished;
@@ -32,7 +33,7 @@ export function Stopped({ view, unfinished = view.task?.unfinished, onEdit }: St
   if (cause === 'imported') return <Halted view={view} />;
   if (isEditing) {
     const edit = (): Promise<void> =>
-      (onEdit?.(text) ?? resultOf(task.edit.$post({ param, json: { text } }))).then(() => setText(undefined));
+      resultOf(task.edit.$post({ param, json: { text } })).then(() => setText(undefined));
     return (
       <Halted view={view}>
         <Form className="stack gate-answer" onSubmit={() => run(edit)}>

@@ -7,7 +7,7 @@ import type { Status } from '../../core/status.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import type { Chat, Output } from '../../tools/tool.ts';
-import type { Cast, Consultation } from '../consult.ts';
+import type { Cast, Consultation } from '../consultation.ts';
 import { type Assignment, Child } from './child.ts';
 import subagent from './subagent.md?raw';
 

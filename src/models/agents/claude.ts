@@ -2,7 +2,7 @@
 import { addUsage, NO_USAGE, type Usage } from '../../core/messages.ts';
 import { backendNamed } from '../backends.ts';
 import type { Listing } from '../catalogue.ts';
-import type { Route } from '../routes.ts';
+import type { Route } from '../route.ts';
 import { apiRoot } from '../urls.ts';
 import { type Access, type Act, type AgentCli, type Invocation, type Job, modelArguments, objectIn } from './cli.ts';
 

@@ -3,7 +3,7 @@ import type { Usage } from '../../core/messages.ts';
 import { AGENT } from '../backends.ts';
 import type { Listing } from '../catalogue.ts';
 import type { Endpoint } from '../endpoint.ts';
-import type { Route } from '../routes.ts';
+import type { Route } from '../route.ts';
 
 /** What a CLI may do to the workspace. `edit` is changing files without running commands. */
 export type Access = 'read' | 'edit' | 'full';

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { isWithin, realPathOf } from '../../sandbox/paths.ts';
-import type { Env } from '../urls.ts';
+import type { Env } from '../backend-kind.ts';
 
 function isProgram(path: string): boolean {
   try {

@@ -3,7 +3,7 @@ import { clip } from '../../core/clip.ts';
 import type { Message } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { fill } from '../../core/template.ts';
-import type { ToolSpec } from '../../core/toolbox.ts';
+import type { ToolSpec } from '../../core/tool-result.ts';
 import type { Access } from './cli.ts';
 import edit from './prompts/edit.md?raw';
 import giveUp from './prompts/give-up.md?raw';

@@ -1,6 +1,6 @@
 // A CLI has none of our tools, so it ends a turn in words, which are read back here as the call that they stand for.
 import type { AssistantMessage } from '../../core/messages.ts';
-import type { ToolSpec } from '../../core/toolbox.ts';
+import type { ToolSpec } from '../../core/tool-result.ts';
 import { objectIn } from './cli.ts';
 
 /** How many opening braces are tried as the start of a closing object, last first. */

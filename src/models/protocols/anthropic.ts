@@ -11,11 +11,12 @@ import type {
 } from '@anthropic-ai/sdk/resources/messages';
 import type { Think } from '../../config/model-settings.ts';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessage } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
-import { argumentsOf, bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';
+import { bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';
 import { quirksOf } from '../quirks.ts';
 import { type Allows, isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';

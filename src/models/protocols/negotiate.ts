@@ -2,7 +2,7 @@
 import type { ModelRequest } from '../../core/model.ts';
 import { Fault, isMalformedCall, kindOf } from '../faults.ts';
 import { blamesAnImage, hasImages, withoutImages } from '../images.ts';
-import type { Route } from '../routes.ts';
+import type { Route } from '../route.ts';
 
 const BAD_SIGNATURE = /invalid .?signature.? in .?thinking|bound to a different conversation/i;
 

@@ -9,6 +9,7 @@ import type {
 } from 'openai/resources/responses/responses';
 import {
   type AssistantMessage,
+  argumentsOf,
   type Message,
   NO_USAGE,
   type ToolCall,
@@ -18,7 +19,7 @@ import {
 } from '../../core/messages.ts';
 import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
-import { argumentsOf, bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';
+import { bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';
 import { openEvents } from '../http.ts';
 import { quirksOf } from '../quirks.ts';
 import { negotiating, temperatureFor } from './negotiate.ts';

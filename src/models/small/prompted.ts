@@ -1,7 +1,7 @@
 import type { Message } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { fill } from '../../core/template.ts';
-import { argumentsOf } from '../history.ts';
 import template from './tools.md?raw';
 
 /** The same request for a model without tool support: the tools, the calls and their results are all text. */

@@ -14,7 +14,7 @@ import { answerTo } from '../../stdio/answers.ts';
 import { PURPOSES } from '../../workflows/chat/modes.ts';
 import { messageFrom, type Said } from './given.ts';
 import { permissionFor } from './permission.ts';
-import { aside, standing, Updates } from './updates.ts';
+import { aside, Updates } from './updates.ts';
 
 interface Opening {
   host: Host;
@@ -55,7 +55,7 @@ export class EditorChat {
     this.#session = session;
     this.#warnings = warnings;
     this.#shownMode = session.chat.mode;
-    this.#updates = new Updates(session.folder);
+    this.#updates = new Updates(session.folder, session.entries);
     this.#extensions = openExtensions(host, session.folder, config, (text) => this.#warn(text));
     this.#extensions.catch(() => {}); // The first prompt reports it.
     session.onEntry = (entry) => this.#receive(entry);
@@ -74,7 +74,7 @@ export class EditorChat {
   }
 
   async replay(): Promise<void> {
-    for (const entry of standing(this.#session.entries)) this.#send(this.#updates.of(entry));
+    this.#send(this.#updates.ofAll());
     await this.#sent;
   }
 
@@ -170,8 +170,9 @@ export class EditorChat {
   }
 
   #receive(entry: Entry): void {
+    const updates = this.#updates.of(entry);
     if (entry.type === 'prompted' && this.#awaitsEcho) this.#awaitsEcho = this.#session.hasPendingMessage;
-    else this.#send(this.#updates.of(entry));
+    else this.#send(updates);
     const { mode } = this.#session.chat;
     if (entry.type !== 'configured' || mode === this.#shownMode) return;
     this.#shownMode = mode;

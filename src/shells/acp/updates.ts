@@ -1,11 +1,12 @@
 // How a journal looks to an editor.
+
 import { resolve } from 'node:path';
-import type { SessionUpdate, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
+import type { SessionUpdate, ToolCallContent, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
 import { oneLine } from '../../core/clip.ts';
 import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
-import type { ToolCall } from '../../core/messages.ts';
-import { argumentsOf } from '../../models/history.ts';
+import { argumentsOf } from '../../core/messages.ts';
+import { type Item, type ItemOf, Transcript } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
 
 const KINDS: Record<string, ToolKind> = {
@@ -32,16 +33,23 @@ export const aside = (text: string): SessionUpdate[] => chunk('agent_message_chu
 export const verbatim = (text: string, language?: string): ToolCallContent[] =>
   text ? [{ type: 'content', content: { type: 'text', text: fenced(text, language) } }] : [];
 
-/** Turns entries into updates, in the order of the journal. */
+/** Turns a transcript into updates, as it grows. */
 export class Updates {
   readonly #folder: string;
+  readonly #transcript: Transcript;
   /** What the editor has had of the reply that is on its way. */
   readonly #streamed = new Set<Chunk>();
-  /** The diffs of edits that have not finished, by call. */
-  readonly #diffs = new Map<string, ToolCallContent[]>();
+  /** What the editor has been told of each call. */
+  readonly #statuses = new WeakMap<Item, ToolCallStatus>();
 
-  constructor(folder: string) {
+  constructor(folder: string, earlier: readonly Entry[]) {
     this.#folder = folder;
+    this.#transcript = new Transcript(earlier);
+  }
+
+  /** The whole conversation, without the turns that were taken back. */
+  ofAll(): SessionUpdate[] {
+    return this.#transcript.items.flatMap((item) => this.#ofItem(item));
   }
 
   ofStream(kind: Chunk, text: string): SessionUpdate[] {
@@ -50,33 +58,27 @@ export class Updates {
   }
 
   of(entry: Entry): SessionUpdate[] {
-    switch (entry.type) {
-      case 'prompted':
-        // The others are Belay's nudges.
-        return entry.turn || entry.request ? chunk('user_message_chunk', entry.text) : [];
-      case 'replied': {
-        const { thinking, text, calls } = entry.message;
-        const rest = (kind: Chunk, whole?: string): SessionUpdate[] =>
+    return this.#transcript.receive(entry).flatMap((item) => this.#ofItem(item));
+  }
+
+  #ofItem(item: Item): SessionUpdate[] {
+    switch (item.type) {
+      case 'prompt':
+        return item.isNudge ? [] : chunk('user_message_chunk', item.text);
+      case 'reply': {
+        const rest = (kind: Chunk, whole: string): SessionUpdate[] =>
           this.#streamed.delete(kind) ? [] : chunk(kind, whole);
-        const announced = calls.map((call) => this.#announce(call));
-        return [...rest('agent_thought_chunk', thinking), ...rest('agent_message_chunk', text), ...announced];
+        return [...rest('agent_thought_chunk', item.thinking), ...rest('agent_message_chunk', item.text)];
       }
-      case 'call-started':
-        return [{ sessionUpdate: 'tool_call_update', toolCallId: entry.call, status: 'in_progress' }];
-      case 'call-finished': {
-        const { failed, text } = entry.result;
-        const content = (!failed && this.#diffs.get(entry.call)) || verbatim(text);
-        this.#diffs.delete(entry.call);
-        const status = failed ? 'failed' : 'completed';
-        return [{ sessionUpdate: 'tool_call_update', toolCallId: entry.call, status, content }];
-      }
-      case 'asked':
-        return entry.gate.kind === 'question' ? aside(questionText(entry.gate)) : [];
+      case 'call':
+        return this.#ofCall(item);
+      case 'question':
+        return item.gate.kind === 'question' ? aside(questionText(item.gate)) : [];
       case 'compacted':
         return aside('Earlier messages were shortened to make room.');
       case 'notice':
         this.#streamed.clear(); // What was streamed starts over.
-        return aside(entry.text);
+        return aside(item.text);
       case 'stopped':
         this.#streamed.clear();
         return [];
@@ -85,33 +87,34 @@ export class Updates {
     }
   }
 
-  #announce(call: ToolCall): SessionUpdate {
+  /** A call is announced once, and then updated whenever its status has changed. */
+  #ofCall(item: ItemOf<'call'>): SessionUpdate[] {
+    const { call, state, result, hasStarted } = item;
     const rawInput = argumentsOf(call);
     const { path: given, old_str: oldText, new_str: newText } = rawInput;
     const path = typeof given === 'string' ? resolve(this.#folder, given) : undefined;
-    if (path && typeof oldText === 'string' && typeof newText === 'string')
-      this.#diffs.set(call.id, [{ type: 'diff', path, oldText, newText }]);
-    return {
-      sessionUpdate: 'tool_call',
-      toolCallId: call.id,
-      title: oneLine(`${call.name} ${subjectOf(call)}`, 200),
-      kind: Object.hasOwn(KINDS, call.name) ? KINDS[call.name] : 'other',
-      status: 'pending',
-      locations: path ? [{ path }] : [],
-      rawInput,
-    };
+    const told = this.#statuses.get(item);
+    const status = result ? (state === 'done' ? 'completed' : 'failed') : hasStarted ? 'in_progress' : 'pending';
+    this.#statuses.set(item, status);
+
+    const updates: SessionUpdate[] = [];
+    if (!told) {
+      updates.push({
+        sessionUpdate: 'tool_call',
+        toolCallId: call.id,
+        title: oneLine(`${call.name} ${subjectOf(call)}`, 200),
+        kind: Object.hasOwn(KINDS, call.name) ? KINDS[call.name] : 'other',
+        status: 'pending',
+        locations: path ? [{ path }] : [],
+        rawInput,
+      });
+    }
+    if (status === (told ?? 'pending')) return updates;
+    const isEdit = state === 'done' && path && typeof oldText === 'string' && typeof newText === 'string';
+    const content = result && (isEdit ? [{ type: 'diff' as const, path, oldText, newText }] : verbatim(result.text));
+    return [...updates, { sessionUpdate: 'tool_call_update', toolCallId: call.id, status, content }];
   }
 }
 
 const questionText = ({ title, choices }: Gate): string =>
   [title, ...choices.slice(0, -1).map((choice, at) => `${at + 1}. ${choice}`)].join('\n');
-
-/** A journal without the turns that were taken back. */
-export function standing(entries: readonly Entry[]): Entry[] {
-  const kept: Entry[] = [];
-  for (const entry of entries) {
-    if (entry.type !== 'rewound') kept.push(entry);
-    else kept.splice(kept.findLastIndex((each) => each.type === 'prompted' && each.turn === entry.turn));
-  }
-  return kept;
-}

@@ -1,11 +1,13 @@
 import { oneLine } from '../../core/clip.ts';
+import type { Finish } from '../../core/events.ts';
 import { type Entry, spendingIn } from '../../core/events.ts';
-import { addUsage, NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../core/messages.ts';
 import { note, type Span, stderr, toned } from '../../stdio/screen.ts';
-import type { ReviewVerdict } from '../../tools/verdict.ts';
 import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';
 import type { Receipt } from '../../verify/receipt.ts';
+import { Transcript } from '../../views/transcript.ts';
 import { duration, spending, subjectOf } from '../../views/wording.ts';
+import { verdictOf } from '../../workflows/task/verdicts.ts';
 
 const SPINNER = '|/-\\';
 const FRAME_MS = 120;
@@ -26,11 +28,12 @@ export class Progress {
     : setInterval(() => this.#reassure(), QUIET_MS / 3);
   #quietSince = Date.now();
   #stage: Stage | undefined;
-  #calls: ToolCall[] = [];
+  readonly #transcript = new Transcript();
   #asking = false;
   #toldOfScript = false;
 
   onEntry(entry: Entry): void {
+    this.#transcript.receive(entry);
     const spent = spendingIn(entry);
     if (spent && this.#stage) this.#stage.usage = addUsage(this.#stage.usage, spent.usage);
     this.#quietSince = Date.now();
@@ -43,17 +46,13 @@ export class Progress {
         break;
       case 'replied':
         if (/^scripted\/|\/scripted$/.test(entry.model)) this.#tellOfScript();
-        this.#calls = [...entry.message.calls];
         this.#showCall();
         break;
       case 'agent-started':
         this.onProgress(`${entry.agent} is working`);
         break;
       case 'prompted':
-        this.#showCall();
-        break;
       case 'call-finished':
-        this.#calls.shift();
         this.#showCall();
         break;
       case 'asked':
@@ -112,7 +111,7 @@ export class Progress {
   }
 
   #showCall(): void {
-    const [call] = this.#calls;
+    const call = this.#transcript.call?.call;
     if (call) this.onProgress(oneLine(`${call.name} ${subjectOf(call)}`, 100));
     else if (this.#stage) this.#stage.activity = WAITING;
   }
@@ -148,6 +147,6 @@ function outcomeOf({ name }: Stage, result: unknown): Span[] {
     const standing = toned(toneOfReceipt(receipt), standingOf(receipt));
     return receipt.verdict === 'green' ? ['  ', standing] : ['  ', standing, `: ${oneLine(receipt.reason, 200)}`];
   }
-  const verdict = name === 'review' ? (result as { result?: ReviewVerdict }).result : undefined;
+  const verdict = name === 'review' ? verdictOf(result as Finish) : undefined;
   return verdict ? ['  ', verdict.approved ? 'approved' : toned('warn', 'rejected')] : [];
 }

@@ -4,7 +4,7 @@ import { spendingIn } from '../../core/events.ts';
 import type { Row } from '../../core/status.ts';
 import { distinctRoutes, type Settings, settingsIn } from '../../execution/settings.ts';
 import { configuredPrice, costAt, countsItsCost, isPriceUnknown } from '../../models/prices.ts';
-import type { Route } from '../../models/routes.ts';
+import type { Route } from '../../models/route.ts';
 import type { Daemon } from './context.ts';
 
 const DAY_MS = 86_400_000;

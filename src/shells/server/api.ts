@@ -26,3 +26,8 @@ export const api = new Hono<Env>()
   .route('/tasks', tasks);
 
 export type Api = typeof api;
+export type { Offer } from './offers.ts';
+export type { MemoryView } from './routes/memory.ts';
+export type { WireEvent } from './studio/trace.ts';
+export type { BackgroundCommand, Update } from './updates.ts';
+export type { OpenGate, RunView } from './view.ts';

@@ -6,6 +6,8 @@ import type { Observer } from '../../execution/live-run.ts';
 import type { Settings } from '../../execution/settings.ts';
 import { endBackground } from '../../runs/background.ts';
 import { drive } from '../../runs/drive.ts';
+import type { Launch } from '../../runs/launch.ts';
+import { followLaunch } from '../../runs/named.ts';
 import { isDue } from '../../runs/schedule.ts';
 import { IN_A_PROGRAM } from '../../workflows/workflows.ts';
 
@@ -32,13 +34,13 @@ export class Runner {
   /** Emits a run's id when it has something new to show. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   readonly #host: Host;
-  readonly #warn: (text: string) => void;
+  readonly #launch: Launch;
   readonly #jobs = new Map<string, Job>();
   #closed = false;
 
-  constructor(host: Host, warn: (text: string) => void) {
+  constructor(host: Host, launch: Launch) {
     this.#host = host;
-    this.#warn = warn;
+    this.#launch = launch;
   }
 
   /**
@@ -47,6 +49,7 @@ export class Runner {
    */
   async go(id: string, settings?: Settings): Promise<void> {
     const { store } = this.#host;
+    if (!settings) await followLaunch(this.#host, id, this.#launch);
     const { entries, status } = await findRun(store, id);
     if (status.owner || status.created.workflow.startsWith(IN_A_PROGRAM)) return;
     if (!settings && isDue(status, store) && (await store.sharing?.hasWorkers())) return;
@@ -66,7 +69,7 @@ export class Runner {
         .finally(() => this.#jobs.delete(status.id))
         .then(() => void this.changes.emit(status.id))
         .catch((error: unknown) => {
-          this.#warn(`Run ${status.id}: ${messageOf(error)}`);
+          this.#launch.note(`Run ${status.id}: ${messageOf(error)}`);
           reject(error);
         });
     });
@@ -111,7 +114,7 @@ export class Runner {
       onOutput: (output) => show({ output }),
       staysOpen: true,
       onProgress: (text) => show({ activity: this.#host.redact(text) }),
-      onWarning: this.#warn,
+      onWarning: this.#launch.note,
     };
   }
 }

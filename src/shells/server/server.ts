@@ -36,7 +36,8 @@ const POLICY = {
 
 export async function serve(host: Host, flags: Flags, port: number, warn: (text: string) => void): Promise<Server> {
   if (flags.tailscalePort && !flags.tailscale) throw new UsageError('--tailscale-port needs --tailscale.');
-  const served: Served = { host, flags, launch: { flags, note: warn }, runner: new Runner(host, warn) };
+  const launch = { flags, note: warn };
+  const served: Served = { host, flags, launch, runner: new Runner(host, launch) };
   const token = tokenIn(host.places.state);
   const entrances: Entrance[] = [];
   const app = application(served, entrances, await appFiles(), warn);

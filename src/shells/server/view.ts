@@ -3,6 +3,7 @@ import type { Gate } from '../../core/events.ts';
 import type { Found } from '../../core/find.ts';
 import type { StepRecord } from '../../core/steps.ts';
 import { distinctRoutes, settingsIn } from '../../execution/settings.ts';
+import type { Route } from '../../models/route.ts';
 import { namedIn } from '../../runs/named.ts';
 import { type TaskView, taskView } from '../../views/phased.ts';
 import { type RunSummary, summaryOf } from '../../views/summary.ts';
@@ -21,7 +22,7 @@ export interface RunView extends RunSummary {
   /** Where it is under way, if it is. Only from `here` does its text stream. */
   owner: 'here' | 'elsewhere' | undefined;
   /** What gives its next reply. Several, where stages are routed apart. */
-  models: { backend: string; model: string }[];
+  models: Pick<Route, 'backend' | 'model' | 'url'>[];
   named: (Pick<Named, 'name' | 'base' | 'branch'> & { worktree: string }) | undefined;
   /** For the `phased` workflow. */
   task: TaskView | undefined;
@@ -37,7 +38,9 @@ export function viewOf({ host, runner }: Served, { entries, status }: Found): Ru
     result,
     steps,
     owner: status.owner && (runner.doing(id) ? 'here' : 'elsewhere'),
-    models: settings?.routes ? distinctRoutes(settings).map(({ backend, model }) => ({ backend, model })) : [],
+    models: settings?.routes
+      ? distinctRoutes(settings).map(({ backend, model, url }) => ({ backend, model, url }))
+      : [],
     named: named && { name: named.name, base: named.base, branch: named.branch, worktree: workspaceFolder(host, id) },
     task: created.workflow === 'phased' ? taskView(entries) : undefined,
   };

@@ -5,11 +5,11 @@ import { oneLine } from '../../core/clip.ts';
 import { tokensOf } from '../../core/conversation.ts';
 import type { Answer, EntryOf, Gate } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/messages.ts';
 import type { Status } from '../../core/status.ts';
-import type { ToolResult } from '../../core/toolbox.ts';
+import type { ToolResult } from '../../core/tool-result.ts';
 import { hunksBetween } from '../../git/hunks.ts';
-import { argumentsOf } from '../../models/history.ts';
-import type { Route } from '../../models/routes.ts';
+import type { Route } from '../../models/route.ts';
 import { diffLines } from '../../stdio/changes.ts';
 import { type Line, type Tone, toned } from '../../stdio/screen.ts';
 import { counted, subjectOf, thousands } from '../../views/wording.ts';
@@ -62,7 +62,7 @@ const leftOut = (count: number, where = ''): Line[] =>
   count > 0 ? [['  ', toned('faint', `… ${counted(count, 'more line')}${where}`)]] : [];
 
 export function resultLines(call: ToolCall, { text, failed }: ToolResult, wasAsked: boolean): Line[] {
-  if (wasAsked && (ASKING.has(call.name) ? !failed : text.startsWith('The user denied'))) return [];
+  if (wasAsked && !failed && ASKING.has(call.name)) return [];
   const lines = text.trimEnd().split('\n');
   if (!failed && LOOKING.has(call.name) && lines.length > 1)
     return [['  ', toned('faint', counted(lines.length, 'line'))]];

@@ -16,6 +16,7 @@ import { openTrees, readFiles, type Trees } from '../../git/trees.ts';
 import { gitDirOf, tipOf } from '../../git/worktree.ts';
 import { namedIn } from '../../runs/named.ts';
 import { reportsOf } from '../../runs/phased.ts';
+import { isVouching } from '../../workflows/phased/reports.ts';
 import { currentTree } from '../../workspace/project.ts';
 import { type Named, worktreeOf } from '../../workspace/worktree.ts';
 import { noteSecretFiles } from '../../workspace/worktree-secrets.ts';
@@ -71,7 +72,9 @@ async function carryTask(host: Host, folder: string, found: Found, outgoing: Out
     outgoing.renamed.set(name, outgoing.blob((await host.store.getBlob(name)) ?? new Uint8Array()));
   }
   const { pack, ...ids } = await carryCode(host, named, found);
-  const reports = reportsOf(host, status.id).map(({ name, text }) => [name, outgoing.blob(Buffer.from(text))]);
+  const reports = reportsOf(host, status.id)
+    .filter(({ name }) => !isVouching(name))
+    .map(({ name, text }) => [name, outgoing.blob(Buffer.from(text))]);
   return {
     ...ids,
     pack: outgoing.blob(pack, { exact: true }),

@@ -16,13 +16,13 @@ import { addWorktree, forgetWorktree, gitDirOf } from '../../git/worktree.ts';
 import { type Launch, taskSettings } from '../../runs/launch.ts';
 import { namesIn, newBranch } from '../../runs/named.ts';
 import { remove } from '../../verify/site.ts';
-import { VOUCHING_REPORTS } from '../../workflows/phased/reports.ts';
+import type { Preview } from '../../views/handoff-preview.ts';
+import { isVouching } from '../../workflows/phased/reports.ts';
 import { MAX_NAME } from '../../workflows/task/name.ts';
 import { buildWorkspace, dropWorkspace } from '../../workspace/project.ts';
 import { type Named, worktreeOf } from '../../workspace/worktree.ts';
 import { blobIn, type CarriedTask, type Handoff, refused } from './format.ts';
 import { checkCode, checking, checkJournal, checkVersions, creationOf, memoryBlobs, taskBlobs } from './incoming.ts';
-import type { Preview } from './preview.ts';
 
 /** Checks all of the file, and changes nothing. */
 export const previewHandoff = (host: Host, folder: string, handoff: Handoff): Promise<Preview> =>
@@ -116,7 +116,7 @@ async function restoreFiles(host: Host, handoff: Handoff, { task, id, named }: A
   for (const content of taskBlobs(handoff, task)) await host.store.putBlob(content);
   mkdirSync(reportsFolder(host, id));
   for (const [name, blob] of Object.entries(task.reports)) {
-    if (VOUCHING_REPORTS.includes(name.toLowerCase())) continue;
+    if (isVouching(name)) continue;
     writeFileSync(join(reportsFolder(host, id), name), blobIn(handoff, blob));
   }
 }

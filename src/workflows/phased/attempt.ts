@@ -103,6 +103,7 @@ export async function answer(attempt: Attempt, said: string | undefined): Promis
 function takeUp(attempt: Attempt, work: Pick<Attempt, 'tree' | 'leaks'> & { finish: Finish }): void {
   const { finish, tree } = work;
   if (finish.kind === 'answered' && tree !== attempt.tree) attempt.summaries.push(finish.text.trim());
+  if (tree !== attempt.tree) attempt.task.uncommitted ??= attempt.task.progress.phase;
   moveTo(attempt, work);
   if (finish.kind !== 'answered') attempt.obstacle = textOf(finish);
   else if (finish.result) Object.assign(attempt, { result: finish.result, receipt: undefined });
@@ -167,6 +168,7 @@ export async function commit(attempt: Attempt, phase: Phase, subject: string): P
   if (!made.id) return false;
   task.progress.commits.push({ id: made.id, tree, subject, phase });
   task.landed = tree;
+  task.uncommitted = undefined;
   if (attempt.receipt) keepReceipt(task, attempt.receipt);
   reopen(task, ['code-review', 'security-review', 'walkthrough', 'handoff']);
   return true;

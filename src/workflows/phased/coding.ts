@@ -1,17 +1,22 @@
 // The phases that change the code.
+
 import { clip } from '../../core/clip.ts';
+import type { EntryOf } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import { diffBetween } from '../../git/diff.ts';
 import implementing from '../prompts/phased/implement.md?raw';
 import refactoring from '../prompts/phased/refactor.md?raw';
 import { showRelevantFiles } from '../task/relevant-files/relevant-files.ts';
-import { act, newAttempt } from './attempt.ts';
+import { isVersion1 } from '../task/task.ts';
+import { type Attempt, act, answer, examine, look, newAttempt, recheck } from './attempt.ts';
 import { hasBaseline, prepare } from './checks.ts';
 import { paragraphs } from './documents.ts';
 import { selectedFindings } from './findings.ts';
+import { PHASE_LABELS, type Phase } from './progress.ts';
 import { implementer, refactorer } from './roles.ts';
 import { settle } from './settle.ts';
-import { complete, type PhasedTask, type PhaseEnd } from './task.ts';
+import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
+import { undo } from './undo.ts';
 
 export async function implement(task: PhasedTask, said?: string): Promise<PhaseEnd> {
   const { text: checks, leads } = await prepare(task);
@@ -46,11 +51,40 @@ export async function refactor(task: PhasedTask, said?: string): Promise<PhaseEn
   return 'done';
 }
 
-/**
- * Puts what the person has changed in the worktree through the same checks and gates. False if they leave it
- * uncommitted.
- */
+/** Puts what is uncommitted through the same checks and gates. False if the person leaves it uncommitted. */
 export async function adoptEdits(task: PhasedTask): Promise<boolean> {
   const attempt = await newAttempt(task, implementer);
-  return settle(attempt, attempt.tree, task.progress.phase ?? 'handoff', `Edit by hand: ${task.input.name}`);
+  if (attempt.tree === task.landed || isVersion1(task)) task.uncommitted = undefined;
+  if (task.uncommitted && !(await decideOnLeftovers(attempt, task.uncommitted))) return false;
+  const subject = `${task.uncommitted ? "Keep an agent's unfinished work" : 'Edit by hand'}: ${task.input.name}`;
+  return settle(attempt, attempt.tree, task.progress.phase ?? 'handoff', subject);
 }
+
+/** What an agent left unfinished is never committed unasked. False if the person goes to another step. */
+async function decideOnLeftovers(attempt: Attempt, phase: Phase): Promise<boolean> {
+  const { task } = attempt;
+  for (;;) {
+    const { choice, text } = await ask(task, 'leftovers', {
+      title: `The agent left unfinished work in the phase ${PHASE_LABELS[phase]}. Keep it?`,
+      detail: "Work that you keep is checked and committed. Taking it back removes only the agent's changes.",
+      diff: attempt.leaks ? undefined : (await examine(attempt)).diff,
+    });
+    if (choice === 'other') return false;
+    if (choice === 'keep') return true;
+    if (choice === 'take-back') break;
+    // An imported task offers these in place of the choices above.
+    if (choice === 'recheck') await recheck(attempt);
+    else await answer(attempt, text);
+  }
+  const { run } = task.live;
+  await run.step('restore', (step) => {
+    const committed = run.journal.all('step-finished').findLast(isCommit)?.seq ?? 0;
+    return undo(task, ({ start }) => start > committed, step);
+  });
+  task.uncommitted = undefined;
+  await look(attempt);
+  return true;
+}
+
+const isCommit = ({ step, result }: EntryOf<'step-finished'>): boolean =>
+  step.startsWith('commit#') && 'id' in (result as object);

@@ -1,9 +1,10 @@
 import { fill } from '../../core/template.ts';
-import type { ReviewVerdict } from '../../tools/verdict.ts';
+import type { Finding, ReviewVerdict } from '../../tools/verdict.ts';
 import selected from '../prompts/phased/selected.md?raw';
+import { isVersion1 } from '../task/task.ts';
 import { findingInWords } from '../task/verdicts.ts';
 import { bullets } from './documents.ts';
-import type { Progress, Review, TrackedFinding } from './progress.ts';
+import type { Review, TrackedFinding } from './progress.ts';
 import type { PhasedTask } from './task.ts';
 
 export const findingsIn = ({ progress }: PhasedTask, state: TrackedFinding['state']): TrackedFinding[] =>
@@ -15,24 +16,27 @@ export function selectedFindings(task: PhasedTask): string {
   return findings && fill(selected, { findings });
 }
 
-/** Takes in a pass, in place of what its reviewer's last one left unsettled. What was dismissed stays so. */
-export function track(progress: Progress, review: Review, { approved, summary, findings }: ReviewVerdict): void {
-  const isSettled = ({ state }: TrackedFinding): boolean => state === 'fixed' || state === 'dismissed';
+const isSame = (a: Finding, b: Finding): boolean =>
+  a.title === b.title && a.path === b.path && a.severity === b.severity;
+
+/** Takes in a pass. A finding stays until it is fixed or dismissed, whether or not the pass repeats it. */
+export function track(task: PhasedTask, review: Review, { approved, summary, findings }: ReviewVerdict): void {
+  const { progress } = task;
   let id = progress.findings.at(-1)?.id ?? 0;
-  const kept = progress.findings.filter((finding) => finding.review !== review || isSettled(finding));
-  const dismissed = kept.filter((finding) => finding.review === review && finding.state === 'dismissed');
-  // A rejection must be dealt with, even if it lists nothing.
-  const raised =
-    approved || findings.length > 0 ? findings : [{ severity: 'high' as const, title: summary, detail: '' }];
-  const fresh = raised.filter(
-    (found: ReviewVerdict['findings'][number]) =>
-      !dismissed.some(
-        ({ title, path, severity }) => title === found.title && path === found.path && severity === found.severity,
-      ),
+  const unsettled = progress.findings.filter(
+    (each) => each.review === review && ['open', 'selected'].includes(each.state),
   );
-  progress.findings = [
-    ...kept,
-    ...fresh.map((found): TrackedFinding => ({ ...found, id: ++id, review, state: 'open' })),
-  ];
+  // Belay 0.1 dropped them.
+  if (isVersion1(task)) progress.findings = progress.findings.filter((each) => !unsettled.includes(each));
+  // A fix that was chosen has not been made, so the person decides again.
+  for (const finding of unsettled) finding.state = 'open';
+
+  // A rejection must be dealt with, even if it lists nothing.
+  const raised: Finding[] =
+    approved || findings.length > 0 ? findings : [{ severity: 'high', title: summary, detail: '' }];
+  const known = progress.findings.filter((each) => each.review === review && each.state !== 'fixed');
+  for (const found of raised.filter((each) => !known.some((other) => isSame(each, other)))) {
+    progress.findings.push({ ...found, id: ++id, review, state: 'open' });
+  }
   progress.reviews[review] = summary;
 }

@@ -63,6 +63,7 @@ export const GATES = {
     revise: { label: 'Request changes', text: 'required' },
     recheck,
   },
+  leftovers: { keep: { label: 'Keep and check it' }, 'take-back': { label: 'Take it back', tone: 'danger' }, other },
   'take-back': { deny: { label: 'Leave them' }, approve: { label: 'Take them back', tone: 'danger' } },
   blocked: { ask, repair: { label: 'Try another repair', text: 'optional' }, recheck, other },
   /** `fix-3` and `dismiss-3` are about finding 3 alone. */

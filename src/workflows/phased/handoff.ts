@@ -17,8 +17,12 @@ import { resultOf, textOf, turn } from './turn.ts';
 /** The guide asks the person about the finished code, and says what each answer misses. */
 export async function walkthrough(task: PhasedTask): Promise<PhaseEnd> {
   const brief = (room: number): Promise<string> => evidenceFor(task, task.receipt as Receipt, room);
-  const { questions } = resultOf<Questions>((await turn(task, 'walkthrough', guide, { brief })).finish);
-  if (!questions) return 'left';
+  const { finish: opening } = await turn(task, 'walkthrough', guide, { brief });
+  const { questions } = resultOf<Questions>(opening);
+  if (!questions) {
+    task.setback = `The walkthrough is not done, because the guide asked no questions. ${textOf(opening)}`;
+    return 'left';
+  }
   for (const [at, question] of questions.entries()) {
     const title = `Walkthrough, question ${at + 1} of ${questions.length}`;
     const { choice, text } = await ask(task, 'walkthrough', { title, detail: question });

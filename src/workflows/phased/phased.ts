@@ -1,4 +1,6 @@
 import type { Workflow } from '../../execution/live-run.ts';
+import { CLOSING_NOTE } from '../task/closing-note.ts';
+import { isVersion1 } from '../task/task.ts';
 import { implement, refactor } from './coding.ts';
 import { chat, explore, interview } from './conversations.ts';
 import { handoff, walkthrough } from './handoff.ts';
@@ -6,8 +8,10 @@ import type { PhasedInput } from './input.ts';
 import { stepsOffered, usualStep } from './order.ts';
 import { writeReports } from './reports.ts';
 import { review } from './reviews.ts';
+import { assistant } from './roles.ts';
 import { ask, isForeign, type Move, openTask, type PhasedTask, type PhaseEnd, record, type Step } from './task.ts';
 import { writeTests } from './tests.ts';
+import { turn } from './turn.ts';
 
 const STEPS: Record<Step, (task: PhasedTask, said?: string) => Promise<PhaseEnd>> = {
   chat,
@@ -31,7 +35,7 @@ export const phased: Workflow<PhasedInput> = {
     try {
       for (let move = firstMove(input); ; ) move = await moveAfter(task, await take(task, move));
     } finally {
-      writeReports(task);
+      await writeReports(task);
     }
   },
 };
@@ -55,12 +59,15 @@ async function moveAfter(task: PhasedTask, outcome: PhaseEnd): Promise<Move> {
   if (outcome === 'done' && usual && task.input.pace === 'full') return { step: usual };
   const message = outcome === 'finished' ? await rest(task) : undefined;
   const choices = [...new Set([usual ?? [], stepsOffered(task)].flat())];
-  const { choice, text } = await ask(task, 'next-step', { title: 'Choose the next step.', choices });
+  const detail = isVersion1(task) ? '' : (task.setback ?? '');
+  task.setback = undefined;
+  const { choice, text } = await ask(task, 'next-step', { title: 'Choose the next step.', detail, choices });
   return { step: choice as Step, said: text || message };
 }
 
 /** A finished task is reopened by a message, which goes to the step that is chosen next. */
 async function rest(task: PhasedTask): Promise<string | undefined> {
+  if (task.hasNote && !isVersion1(task)) await turn(task, 'note', assistant, { brief: () => CLOSING_NOTE });
   const { live, progress, answer } = task;
   const receipt = isForeign(task, 'receipt') ? undefined : task.receipt;
   await record(task);

@@ -3,12 +3,12 @@ import { reviewer, securityReviewer } from '../task/roles.ts';
 import { evidenceFor } from '../task/steps.ts';
 import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { adoptEdits } from './coding.ts';
-import { bullets } from './documents.ts';
+import { bullets, paragraphs } from './documents.ts';
 import { findingsIn, track } from './findings.ts';
 import { PHASE_LABELS, type Review } from './progress.ts';
 import { inWords } from './roles.ts';
 import { ask, complete, type PhasedTask, type PhaseEnd } from './task.ts';
-import { turn } from './turn.ts';
+import { textOf, turn } from './turn.ts';
 
 const REVIEWERS = { 'code-review': reviewer, 'security-review': securityReviewer };
 
@@ -19,9 +19,16 @@ export async function review(task: PhasedTask, phase: Review): Promise<PhaseEnd>
   const passes = [...task.shown.keys()].filter((name) => name.startsWith(`${role.name}#`)).length;
   const conversation = `${role.name}#${passes + 1}`;
   const brief = (room: number): Promise<string> => evidenceFor(task, task.receipt as Receipt, room);
-  const verdict = verdictOf((await turn(task, 'review', role, { brief, conversation })).finish);
-  if (!verdict) return 'left';
-  track(task.progress, phase, verdict);
+  const { finish } = await turn(task, 'review', role, { brief, conversation });
+  const verdict = verdictOf(finish);
+  if (!verdict) {
+    task.setback = paragraphs(
+      `${PHASE_LABELS[phase]} is not done, because the reviewer gave no verdict. ${textOf(finish)}`,
+      'Choose it again for a fresh reviewer. Another model may do better.',
+    );
+    return 'left';
+  }
+  track(task, phase, verdict);
 
   for (let open = findingsIn(task, 'open'); open.length > 0; open = findingsIn(task, 'open')) {
     const { choice, text } = await ask(task, 'findings', {

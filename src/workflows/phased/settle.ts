@@ -59,6 +59,7 @@ export async function settle(attempt: Attempt, start: string, phase: Phase, subj
     },
     async deliver() {
       if (attempt.tree !== task.landed) return (await commit(attempt, phase, subject)) ? 'committed' : undefined;
+      task.uncommitted = undefined;
       if (attempt.mustConfirm && attempt.receipt) keepReceipt(task, attempt.receipt);
       return 'committed';
     },

@@ -1,4 +1,5 @@
 import type { Answer, Question } from '../../core/events.ts';
+import { isNote } from '../../core/notes.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import { openWorktree, type WorktreeProject } from '../../workspace/worktree.ts';
@@ -26,6 +27,12 @@ export interface PhasedTask extends Task {
   wasGreen?: boolean;
   /** What a role said last. */
   answer?: string;
+  /** Set from an answer with a note until a role has had a turn. */
+  hasNote?: boolean;
+  /** Why the last phase ended with no result, for the choice of the next step. */
+  setback?: string | undefined;
+  /** The phase in which an agent first changed what no commit holds yet. */
+  uncommitted?: Phase | undefined;
   /** What each conversation has been shown of the shared artefacts. */
   shown: Map<string, string>;
   /** The progress as it was last journalled, and how many times it has been. */
@@ -92,10 +99,15 @@ const RECHECK_FIRST = {
 export async function ask(task: PhasedTask, kind: GateKind, { receipt, ...asking }: Asking): Promise<Answer> {
   if (task.live.run.isInImport && asking.diff !== undefined) Object.assign(asking, RECHECK_FIRST);
   const { choices = Object.keys(GATES[kind]) } = asking;
-  const needsText = actionsOf({ kind, choices }).flatMap(({ choice, text }) => (text === 'required' ? choice : []));
+  const actions = actionsOf({ kind, choices });
+  const needsText = actions.flatMap(({ choice, text }) => (text === 'required' ? choice : []));
+  // The reason for a dismissal is recorded, and passed on as a note.
+  const takesText = actions.flatMap(({ choice, text, finding }) => (text && !finding ? choice : []));
   const result: TaskResult = { answer: task.answer, receipt };
   await record(task);
-  const answer = await task.live.run.gate({ kind, detail: '', ...asking, choices, needsText }, { result });
+  const question = { kind, detail: '', ...asking, choices, needsText, takesText };
+  const answer = await task.live.run.gate(question, { result });
+  task.hasNote ||= isNote(question, answer) && !needsText.includes(answer.choice);
   task.answer = undefined;
   return answer;
 }

@@ -8,6 +8,7 @@ import failing from '../prompts/phased/failing-tests.md?raw';
 import passing from '../prompts/phased/passing-tests.md?raw';
 import { recordApproval } from '../task/approvals.ts';
 import { repairLoop } from '../task/repair-loop.ts';
+import { isVersion1 } from '../task/task.ts';
 import { verify } from '../task/verification.ts';
 import {
   type Attempt,
@@ -52,7 +53,8 @@ export async function writeTests(task: PhasedTask, expected: Expected, said?: st
     async deliver() {
       const names = namesIn(attempt);
       const isCommitted = await isApproved(attempt, attempt.receipt as Receipt, names, expected);
-      return isCommitted ? freeze(task, names, expected) : undefined;
+      // Tests that no check runs cannot be required to pass.
+      return isCommitted ? freeze(task, attempt.receipt?.verdict === 'unchecked' ? [] : names, expected) : undefined;
     },
   });
 }
@@ -68,6 +70,14 @@ async function concernsOf(attempt: Attempt, start: string, expected: Expected): 
   if (obstacle) return [{ cause: 'stopped', reason: 'The test author stopped short.', detail: obstacle }];
 
   dropForeignReceipt(attempt);
+  if (task.progress.unchecked && !isVersion1(task)) {
+    // Unless the author has added checks too, there is nothing that could run these tests.
+    const receipt = attempt.receipt ?? (await verify(task, tree, { mayLackChecks: true })).receipt;
+    if (receipt.verdict === 'unchecked') {
+      attempt.receipt = receipt;
+      return [];
+    }
+  }
   attempt.receipt ??= (
     await verify(task, tree, expected === 'failing' ? { mustFail: names } : { mustPass: names })
   ).receipt;
@@ -111,12 +121,16 @@ async function decideScope(attempt: Attempt): Promise<'left' | undefined> {
 async function isApproved(attempt: Attempt, receipt: Receipt, names: string[], expected: Expected): Promise<boolean> {
   const { task } = attempt;
   const { diff, paths } = await examine(attempt);
+  const isRun = receipt.verdict !== 'unchecked';
+  const outcome = expected === 'failing' ? 'These fail, as they should:' : 'These pass:';
   const { choice, text } = await ask(task, 'tests', {
     title: `Approve these ${expected} tests?`,
     detail: paragraphs(
-      section(expected === 'failing' ? 'These fail, as they should:' : 'These pass:', bullets(names)),
+      section(isRun ? outcome : '**These were not run**, since the project has no checks:', bullets(names)),
       section('You asked for tests of:', bullets(task.input.behaviours)),
-      receipt.strength === 'exit-codes' && 'The checks report no single tests, so only their exit codes show that.',
+      isRun &&
+        receipt.strength === 'exit-codes' &&
+        'The checks report no single tests, so only their exit codes show that.',
       receipt.verdict === 'tests-changed' && `**It alters existing tests.** ${receipt.reason}`,
       section('**It also changes files that are not tests:**', bullets(others(attempt, paths))),
     ),

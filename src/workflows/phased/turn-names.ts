@@ -12,6 +12,7 @@ export const TURNS = [
   'revise',
   'review',
   'explain',
+  'note',
   'walkthrough',
 ] as const;
 

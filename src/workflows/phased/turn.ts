@@ -1,12 +1,14 @@
 // A role's turn in a phased task. Roles share artefacts, and nothing of what was said to or by another.
 
-import { type Consultation, consult, routeOf } from '../../agent/consult.ts';
+import { consult, routeOf } from '../../agent/consult.ts';
+import type { Consultation } from '../../agent/consultation.ts';
 import { consultInChat } from '../../agent/guidance/remember.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import { isAgent } from '../../models/backends.ts';
 import says from '../prompts/phased/says.md?raw';
+import { unlessUnreachable } from '../task/closing-note.ts';
 import { presentTurn, turnBegunIn } from '../task/edits.ts';
 import { reading } from '../task/guards.ts';
 import { consultReviewers } from '../task/reviewing.ts';
@@ -78,12 +80,14 @@ export async function turn(
         : consult(live, consultation);
     // An agent CLI makes its own calls, so its changes can be recorded only for the turn as a whole.
     if (track) return { ...(await writing(task, isAgent(routeOf(live, stage)) ? () => track(speak) : speak)), edited };
-    return { finish: await reading(task, { stage: 'plan', conversation, tree }, speak), tree, edited };
+    const read = (): Promise<Finish> => reading(task, { stage: 'plan', conversation, tree }, speak);
+    return { finish: await (name === 'note' ? unlessUnreachable(live, read) : read()), tree, edited };
   });
 
   if (isFirst && edited) task.input.task = edited;
   shown.set(conversation, sharedArtefacts(task, task.input.task));
   task.answer = textOf(work.finish);
+  task.hasNote = false;
   return { ...work, said: edited ?? prompt.said };
 }
 

@@ -1,12 +1,15 @@
 // Posts one finding as an inline comment. It never approves a pull request or asks for changes to it.
+
 import { clip } from '../../core/clip.ts';
-import { UserError } from '../../core/errors.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
 import { fenced } from '../../core/fence.ts';
 import { hashOf } from '../../core/hash.ts';
 import { openGitHub, ownerAndRepo } from '../../services/github/client.ts';
+import type { Finding } from '../../tools/verdict.ts';
+import { placeOf } from '../task/verdicts.ts';
 import type { Pull } from './input.ts';
 import { patchesOf, sideShowing } from './patches.ts';
-import { type NumberedFinding, placeOf } from './report.ts';
+import type { NumberedFinding } from './report.ts';
 import { type ReviewTask, record } from './task.ts';
 
 /** GitHub takes 65,536 characters. */
@@ -24,12 +27,30 @@ export function post(task: ReviewTask, pull: Pull, finding: NumberedFinding): Pr
   });
 }
 
-async function comment({ live, input }: ReviewTask, pull: Pull, finding: NumberedFinding): Promise<string> {
+/** Gives the side of the pull request's own diff that shows a finding's line, if either does. */
+export async function sidesIn(
+  { live, input }: ReviewTask,
+  pull: Pull,
+): Promise<(finding: Finding) => ReturnType<typeof sideShowing>> {
+  const patches = await patchesOf(
+    { ...input, against: { ref: 'its base', commit: pull.mergeBase } },
+    live.host.redact,
+  ).catch((error) => {
+    // A diff that is empty, or too large to read, shows no line.
+    if (!(error instanceof UsageError)) throw error;
+    return [];
+  });
+  return ({ path, line = 0 }) => {
+    const patch = patches.find((each) => each.path === path);
+    return patch && sideShowing(patch, line);
+  };
+}
+
+async function comment(task: ReviewTask, pull: Pull, finding: NumberedFinding): Promise<string> {
+  const { live, input } = task;
   const { path = '', line = 0, title, detail } = finding;
   const head = input.base.commit;
-  const patches = await patchesOf({ ...input, against: { ref: 'its base', commit: pull.mergeBase } }, live.host.redact);
-  const patch = patches.find((each) => each.path === path);
-  const side = patch && sideShowing(patch, line);
+  const side = (await sidesIn(task, pull))(finding);
   if (!side)
     throw new UserError(`${placeOf(finding)} is not in the pull request's diff, so GitHub takes no comment there.`);
 

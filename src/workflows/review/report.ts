@@ -1,13 +1,11 @@
 // What a review has found so far, as its steps add up. Pure: a browser may import this file.
-import { approves } from '../task/verdicts.ts';
-
-export { placeOf, verdictInWords } from '../task/verdicts.ts';
 
 import type { Entry } from '../../core/events.ts';
 import type { StepRecord } from '../../core/steps.ts';
 import type { FileStat } from '../../git/diff.ts';
 import type { LinkReport } from '../../services/lychee.ts';
 import type { Finding } from '../../tools/verdict.ts';
+import { approves } from '../task/verdicts.ts';
 
 export const REVIEWERS = ['code', 'security', 'documentation'] as const;
 export type Reviewer = (typeof REVIEWERS)[number];
@@ -21,14 +19,21 @@ export const REVIEWER_LABELS: Record<Reviewer, string> = {
 /** Every changed file, by how much of its patch one reviewer was given. The host takes this from the journal. */
 export type Coverage = Record<'inspected' | 'partly' | 'uninspected' | 'binary', string[]>;
 
+export interface PlacedFinding extends Finding {
+  /** Set where the pull request's diff does not show its line. GitHub takes no comment there. */
+  isOutsideDiff?: boolean | undefined;
+}
+
 export interface Opinion {
   reviewer: Reviewer;
   conversation: string;
   /** Absent where it came to no verdict. The summary then says why. */
   approved?: boolean | undefined;
   summary: string;
-  findings: Finding[];
+  findings: PlacedFinding[];
   coverage: Coverage;
+  /** Set where a later pass came to no verdict, so that this one still stands: why that was. */
+  laterFailure?: string;
 }
 
 /** What came of posting a finding. */
@@ -44,20 +49,21 @@ export interface Exchange {
 /** The steps' names and results are stored format. */
 export interface Steps {
   diff: FileStat[];
-  review: { focus: string; opinions: Opinion[] };
+  /** `failures` are the reviewers who came to no verdict this time, and whose earlier review therefore stands. */
+  review: { focus: string; opinions: Opinion[]; failures?: Partial<Record<Reviewer, string>> };
   answer: Exchange;
   post: Posting;
   links: { links: LinkReport };
 }
 
-export interface NumberedFinding extends Finding {
+export interface NumberedFinding extends PlacedFinding {
   /** Counts on through later passes, so that a number never names two findings. */
   id: number;
   reviewer: Reviewer;
   comment?: Omit<Posting, 'finding'>;
 }
 
-/** Opinions, findings and questions are those of the latest pass. */
+/** Opinions, findings and questions are those of each reviewer's latest pass that came to a verdict. */
 export interface Report {
   files: FileStat[];
   focus: string;
@@ -72,19 +78,35 @@ export const NO_REPORT: Report = { files: [], focus: '', opinions: [], findings:
 
 const SEVERITIES: Finding['severity'][] = ['critical', 'high', 'medium', 'low', 'info'];
 
+const gravestFirst = (a: Finding, b: Finding): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+
 const ADD: { [Name in keyof Steps]: (report: Report, result: Steps[Name]) => Partial<Report> } = {
   diff: (_, files) => ({ files }),
-  review({ numbered }, { focus, opinions }) {
-    const findings = opinions
+  review(earlier, { focus, opinions, failures = {} }) {
+    const fresh = opinions
       .flatMap(({ reviewer, findings }) => findings.map((finding) => ({ ...finding, reviewer })))
-      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
-      .map((finding, at) => ({ id: numbered + at + 1, ...finding }));
-    // Belay 0.1 stored an approval beside a critical finding.
-    const summaries = opinions.map(({ findings, approved, ...opinion }) => ({
-      ...opinion,
-      approved: approved && approves({ approved, findings }),
-    }));
-    return { focus, opinions: summaries, findings, questions: [], numbered: numbered + findings.length };
+      .sort(gravestFirst)
+      .map((finding, at) => ({ id: earlier.numbered + at + 1, ...finding }));
+    const kept = earlier.findings.filter(({ reviewer }) => reviewer in failures);
+    const summaries = [
+      ...earlier.opinions.flatMap((each) =>
+        each.reviewer in failures ? { ...each, laterFailure: failures[each.reviewer] } : [],
+      ),
+      // Belay 0.1 stored an approval beside a critical finding.
+      ...opinions.map(({ findings, approved, ...each }) => ({
+        ...each,
+        approved: approved && approves({ approved, findings }),
+      })),
+    ];
+    const isAllKept = opinions.length === 0;
+    return {
+      focus: isAllKept ? earlier.focus : focus,
+      opinions: summaries,
+      findings: [...kept, ...fresh].sort(gravestFirst),
+      questions: earlier.questions.filter(({ finding }) => isAllKept || kept.some(({ id }) => id === finding)),
+      numbered: earlier.numbered + fresh.length,
+    };
   },
   answer: ({ questions }, exchange) => ({ questions: [...questions, exchange] }),
   post: ({ findings }, { finding, ...comment }) => ({
@@ -111,6 +133,12 @@ export function reportOf(entries: readonly Entry[]): Report {
 /** The step in which reviewers are at work, or were cut short. */
 export const unfinishedTurn = (steps: readonly StepRecord[]): string | undefined =>
   steps.find(({ step, ms }) => ms === undefined && /^(review|answer)#/.test(step))?.step;
+
+export const canBePosted = ({ path, line, isOutsideDiff, comment }: NumberedFinding): boolean =>
+  Boolean(path && line) && !isOutsideDiff && !comment?.url;
+
+export const summaryOfOpinion = ({ summary, laterFailure }: Pick<Opinion, 'summary' | 'laterFailure'>): string =>
+  laterFailure ? `${summary}\n\nA later pass gave no verdict, so this review still stands. ${laterFailure}` : summary;
 
 const GAPS = { uninspected: 'Not inspected', partly: 'Inspected in part', binary: 'Binary' } as const;
 

@@ -1,8 +1,10 @@
 // The files that a review leaves for people and for scripts. All of them can be made again from the journal.
+
 import { existsSync, writeFileSync } from 'node:fs';
 import { fenced } from '../../core/fence.ts';
 import { reportFile } from '../../execution/reports.ts';
 import type { LinkReport } from '../../services/lychee.ts';
+import { placeOf, verdictInWords } from '../task/verdicts.ts';
 import type { ReviewInput } from './input.ts';
 import { layOut } from './patches.ts';
 import {
@@ -11,10 +13,9 @@ import {
   gapsIn,
   linksInWords,
   type NumberedFinding,
-  placeOf,
   REVIEWER_LABELS,
   type Report,
-  verdictInWords,
+  summaryOfOpinion,
 } from './report.ts';
 import type { ReviewTask } from './task.ts';
 
@@ -50,7 +51,7 @@ function asMarkdown({ base, against, pull }: ReviewInput, report: Report): strin
     focus && `Focus: ${focus}`,
     ...opinions.flatMap((opinion) => [
       `## ${REVIEWER_LABELS[opinion.reviewer]}: ${verdictInWords(opinion)}`,
-      opinion.summary,
+      summaryOfOpinion(opinion),
       coverageInWords(opinion.coverage),
       ...gapsIn(opinion.coverage).map(([heading, paths]) => `${heading}:\n\n${fenced(paths.join('\n'))}`),
     ]),

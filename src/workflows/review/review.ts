@@ -1,11 +1,13 @@
 import type { Question, Stop } from '../../core/events.ts';
 import type { Workflow } from '../../execution/live-run.ts';
 import type { TaskResult } from '../task/task.ts';
+import { isVersion1 } from '../task/task.ts';
+import { placeOf } from '../task/verdicts.ts';
 import type { ReviewInput } from './input.ts';
 import { links } from './links.ts';
 import { changedFiles } from './patches.ts';
 import { post } from './post.ts';
-import { coverageInWords, placeOf, REVIEWER_LABELS, type Report } from './report.ts';
+import { canBePosted, coverageInWords, REVIEWER_LABELS, type Report, summaryOfOpinion } from './report.ts';
 import { REVIEW_FILE, writeReports } from './reports.ts';
 import { ask, pass } from './reviewers.ts';
 import { openReview, type ReviewTask, record } from './task.ts';
@@ -19,7 +21,7 @@ export interface ReviewResult
 
 /** Findings for a pinned change. Once finished, a message is a question, and an empty one reopens it. */
 export const review: Workflow<ReviewInput> = {
-  version: 1,
+  version: 2,
   async perform(live, input) {
     const task = await openReview(live, input);
     await record(task, 'diff', () => changedFiles(input));
@@ -30,43 +32,65 @@ export const review: Workflow<ReviewInput> = {
     for (;;) {
       await writeReports(task);
       const request = await live.run.rest(outcomeOf(task.report));
-      if (request.type === 'message') await (request.text ? ask(task, request.text) : discuss(task));
+      if (request.type === 'message') await (request.text ? ask(task, request.text) : discuss(task, request.seq));
     }
   },
 };
 
 /** Does what a person chooses, until that is to finish. */
-async function discuss(task: ReviewTask): Promise<void> {
+async function discuss(task: ReviewTask, since = 0): Promise<void> {
   const { live, input } = task;
-  for (;;) {
+  for (let heard = since; ; ) {
     await writeReports(task);
-    const { choice, text = '' } = await live.run.gate(choicesFor(task), { result: resultOf(task.report) });
+    if (isMessageNext(task, heard)) {
+      const message = await live.run.rest(outcomeOf(task.report));
+      heard = message.seq;
+      if (message.type === 'message' && message.text) await ask(task, message.text);
+      continue;
+    }
+    const answer = await live.run.gate(choicesFor(task), { result: resultOf(task.report) });
+    const { choice, text = '' } = answer;
+    heard = live.run.journal.all('answered').findLast(({ gate }) => gate === answer.gate)?.seq ?? heard;
     const [verb, number] = choice.split('-');
     const finding = task.report.findings.find(({ id }) => id === Number(number));
+    // Words that come with any other choice are a question too.
+    if (verb === 'ask' || (text.trim() && verb !== 'revise' && !isVersion1(task))) await ask(task, text, finding);
     if (verb === 'finish') return;
-    if (verb === 'ask') await ask(task, text, finding);
     if (verb === 'revise') await pass(task, text);
     if (verb === 'links') await links(task);
     if (verb === 'post' && input.pull && finding) await post(task, input.pull, finding);
   }
 }
 
+/** A question that came while the review was busy does not wait for its end. Messages and answers take their turns. */
+function isMessageNext(task: ReviewTask, heard: number): boolean {
+  const { journal } = task.live.run;
+  const own = new Set(journal.all('asked').flatMap(({ gate }) => (gate.kind === 'review' ? gate.id : [])));
+  const answer = journal.all('answered').find(({ seq, gate }) => seq > heard && own.has(gate));
+  return !isVersion1(task) && journal.all('message').some(({ seq }) => seq > heard && seq < (answer?.seq ?? Infinity));
+}
+
 /** `ask-3` and `post-3` are about finding 3. */
-function choicesFor({ input, report: { findings } }: ReviewTask): Question {
+function choicesFor(task: ReviewTask): Question {
+  const { findings } = task.report;
   const needsText = ['ask', 'revise', ...findings.map(({ id }) => `ask-${id}`)];
-  const unposted = findings.filter(({ path, line, comment }) => input.pull && path && line && !comment?.url);
+  const unposted = findings.filter((finding) => task.input.pull && canBePosted(finding));
+  const choices = ['finish', 'links', ...needsText, ...unposted.map(({ id }) => `post-${id}`)];
   return {
     kind: 'review',
     title: 'The review is ready.',
+    // An answer holds only for what was shown, so this list is stored format.
     detail: findings.map((each) => `- ${each.id}. ${each.severity}: ${each.title} ${placeOf(each)}`.trim()).join('\n'),
-    choices: ['finish', 'links', ...needsText, ...unposted.map(({ id }) => `post-${id}`)],
+    choices,
     needsText,
+    takesText: isVersion1(task) ? needsText : choices,
   };
 }
 
 function resultOf({ opinions, findings, questions, links }: Report): ReviewResult {
   const summaries = opinions.map(
-    ({ reviewer, summary, coverage }) => `${REVIEWER_LABELS[reviewer]}: ${summary} ${coverageInWords(coverage)}`,
+    (opinion) =>
+      `${REVIEWER_LABELS[opinion.reviewer]}: ${summaryOfOpinion(opinion)} ${coverageInWords(opinion.coverage)}`,
   );
   const review = { approved: opinions.every(({ approved }) => approved), summary: summaries.join('\n\n') };
   const answers = questions.at(-1)?.answers.map(({ text }) => text);

@@ -17,7 +17,8 @@ import { verdictOf } from '../task/verdicts.ts';
 import { briefFor, patchFolder } from './brief.ts';
 import { coverageOf } from './coverage.ts';
 import { layOut } from './patches.ts';
-import type { NumberedFinding, Opinion, Reviewer } from './report.ts';
+import { sidesIn } from './post.ts';
+import type { NumberedFinding, Opinion, PlacedFinding, Reviewer } from './report.ts';
 import { type ReviewTask, record } from './task.ts';
 
 export const REVIEW_ROLES: Record<Reviewer, Role> = {
@@ -36,14 +37,22 @@ export function pass(task: ReviewTask, given: string): Promise<void> {
     const seats = task.input.reviewers.map((name) => ({ reviewer: name, conversation: `${name}-${key}` }));
     const finishes = await together(task, key, seats, {}, (room) => briefFor(task.input, focus, patches, room));
 
+    const isShown = task.input.pull && (await sidesIn(task, task.input.pull));
     const opinions = seats.map((seat, at): Opinion => {
       const finish = finishes[at] as Finish;
       const verdict = verdictOf(finish);
       const coverage = coverageOf(patches, task.live.run.journal.conversation(seat.conversation).messages);
-      const findings = (verdict?.findings ?? []).map((finding) => placed(task, finding));
+      const findings = (verdict?.findings ?? []).map((given): PlacedFinding => {
+        const finding = placed(task, given);
+        return isShown && !isShown(finding) ? { ...finding, isOutsideDiff: true } : finding;
+      });
       return { ...seat, approved: verdict?.approved, summary: textOf(finish), findings, coverage };
     });
-    return { focus, opinions };
+    const hadVerdict = (name: Reviewer): boolean =>
+      task.report.opinions.some(({ reviewer, approved }) => reviewer === name && approved !== undefined);
+    const failed = opinions.filter(({ reviewer, approved }) => approved === undefined && hadVerdict(reviewer));
+    const failures = Object.fromEntries(failed.map(({ reviewer, summary }) => [reviewer, summary]));
+    return { focus, opinions: opinions.filter((each) => !failed.includes(each)), failures };
   });
 }
 

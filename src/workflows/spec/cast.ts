@@ -1,6 +1,6 @@
 // Turns a spec into a role and its tools.
 
-import type { Cast } from '../../agent/consult.ts';
+import type { Cast } from '../../agent/consultation.ts';
 import { enabled, needsApproval, type Spec, type SpecTool } from '../../config/spec.ts';
 import { ToolError } from '../../core/errors.ts';
 import { invokeSkill, skillText, type Teaching } from '../../tools/invoke-skill.ts';

@@ -2,7 +2,7 @@
 
 import { enabled, type Spec, type SpecTool } from '../../config/spec.ts';
 import type { Backend, Turn } from '../../core/backend.ts';
-import { circuit, wasDenied } from '../../core/circuit.ts';
+import { circuit } from '../../core/circuit.ts';
 import { type AssistantMessage, type Message, NO_USAGE } from '../../core/messages.ts';
 import { toolName } from '../../tools/outside.ts';
 import { HARNESS } from './cast.ts';
@@ -27,7 +27,7 @@ export const runbook =
       reply: async ({ messages }) => ({ message: nextOf(spec, turn, messages), usage: NO_USAGE }),
     })(turn);
 
-function nextOf(spec: Spec, { role }: Turn, history: readonly Message[]): AssistantMessage {
+function nextOf(spec: Spec, { role, run }: Turn, history: readonly Message[]): AssistantMessage {
   const [asked, ...since] = history.slice(history.findLastIndex((message) => message.role === 'user'));
   const results = since.filter((message) => message.role === 'tool');
   const isBranch = role.name !== HARNESS;
@@ -39,7 +39,8 @@ function nextOf(spec: Spec, { role }: Turn, history: readonly Message[]): Assist
   const say = (text: string): AssistantMessage => ({ role: 'assistant', text, calls: [] });
   const last = results.at(-1);
   if (last?.failed) {
-    const outcome = wasDenied(last) ? 'The call was denied' : `A call failed (${last.text})`;
+    const wasDenied = run.journal.all('call-finished').at(-1)?.result.notRun === 'denied';
+    const outcome = wasDenied ? 'The call was denied' : `A call failed (${last.text})`;
     return say(isBranch ? last.text : `${outcome}, so no blueprint was saved. ${NO_MODEL}`);
   }
   const call = plan[results.length];

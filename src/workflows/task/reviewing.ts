@@ -1,5 +1,6 @@
 // The one way in which any workflow consults its reviewers.
-import { type Cast, type Consultation, consult } from '../../agent/consult.ts';
+import { consult } from '../../agent/consult.ts';
+import type { Cast, Consultation } from '../../agent/consultation.ts';
 import type { Finish } from '../../core/events.ts';
 import { reading } from './guards.ts';
 import { briefed, type Task } from './task.ts';

@@ -2,7 +2,8 @@
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Consultation, consult } from '../../agent/consult.ts';
+import { consult } from '../../agent/consult.ts';
+import type { Consultation } from '../../agent/consultation.ts';
 import { runFolder } from '../../config/state-folder.ts';
 import { clip } from '../../core/clip.ts';
 import type { Finish } from '../../core/events.ts';
@@ -19,6 +20,7 @@ import evidencePrompt from '../prompts/evidence.md?raw';
 import implementPrompt from '../prompts/implement.md?raw';
 import planPrompt from '../prompts/plan.md?raw';
 import reviewPrompt from '../prompts/review.md?raw';
+import { unlessUnreachable } from './closing-note.ts';
 import { leaksCredential, reading } from './guards.ts';
 import { lackOfTests } from './lack-of-tests.ts';
 import { withLinesRead } from './relevant-files/planned.ts';
@@ -93,10 +95,10 @@ export function implement(task: Task, planned: Finish, { text: checks, leads }: 
   });
 }
 
-/** A turn of the implementer. `revise` is one that a person asked for. */
+/** A turn of the implementer. `revise` is one that a person asked for, and `note` is for the note with an answer. */
 export function work(
   task: Task,
-  name: 'implement' | 'repair' | 'prove' | 'revise',
+  name: 'implement' | 'repair' | 'prove' | 'revise' | 'note',
   prompt: Consultation['prompt'],
 ): Promise<Screened> {
   const { live, project, base } = task;
@@ -104,7 +106,8 @@ export function work(
     const workspace = await project.workspace(base);
     const stage = name === 'repair' || name === 'prove' ? 'repair' : 'implement';
     const role = await briefed(task, implementer);
-    return writing(task, () => consult(live, { key, role, stage, workspace, prompt }));
+    const turn = (): Promise<Finish> => consult(live, { key, role, stage, workspace, prompt });
+    return writing(task, name === 'note' ? () => unlessUnreachable(live, turn) : turn);
   });
 }
 

@@ -72,3 +72,6 @@ export interface TaskResult {
 /** The one place where a task's role gets its instructions. */
 export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
   instructed(role, live.host, { folder: input.folder, trees: project.trees, base });
+
+/** Whether Belay 0.1 began the run. A replay must then take the steps and put the gates that it did. */
+export const isVersion1 = ({ live }: Task): boolean => live.run.journal.all('created')[0]?.version === 1;

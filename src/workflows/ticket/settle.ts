@@ -12,9 +12,11 @@ import {
   unapproved,
   withApprovals,
 } from '../task/approvals.ts';
+import { CLOSING_NOTE } from '../task/closing-note.ts';
 import { mayBeDeclined, promptFor, repairLoop } from '../task/repair-loop.ts';
 import { messagesTo, review, savePatch, work } from '../task/steps.ts';
 import type { Screened, Task, TaskOutcome, TaskResult } from '../task/task.ts';
+import { isVersion1 } from '../task/task.ts';
 import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { type Verification, verify } from '../task/verification.ts';
 
@@ -64,7 +66,7 @@ async function concernsOf(candidate: Candidate): Promise<Concern[]> {
   candidate.verification ??= await verify(task, tree, {
     wording: { plan: task.plan, requests: messagesTo(task) },
     // Belay 0.1 began a task without checks unasked.
-    mayLackChecks: task.live.run.journal.all('created')[0]?.version === 1,
+    mayLackChecks: isVersion1(task),
   });
   const { receipt, concerns: found } = candidate.verification;
   const concerns = unapproved(task, tree, gaveUp ? [...found, { cause: 'request', reason: gaveUp }] : found);
@@ -110,10 +112,21 @@ async function ask(candidate: Candidate, concerns: Concern[]): Promise<TaskOutco
   const question = questionOn(concerns, verification?.detail);
   const { choice, text = '' } = await task.live.run.gate(question, { result: evidenceOf(candidate) });
   if (choice === 'recheck') return void recheck(candidate);
-  if (choice !== 'approve') return escalate(candidate, `${headlineOf(concerns)}, and that was denied. ${text}`.trim());
-  recordApproval(task, work.tree, concerns, text);
-  task.frozenAt = work.tree;
-  return deliver(candidate);
+  if (choice === 'approve') {
+    recordApproval(task, work.tree, concerns, text);
+    task.frozenAt = work.tree;
+  }
+  if (text.trim() && !isVersion1(task) && (await changesForNote(candidate))) return undefined;
+  if (choice === 'approve') return deliver(candidate);
+  return escalate(candidate, `${headlineOf(concerns)}, and that was denied. ${text}`.trim());
+}
+
+/** Gives the implementer the person's note, and tells whether it changed anything. Changed work is judged afresh. */
+async function changesForNote(candidate: Candidate): Promise<boolean> {
+  const after = await work(candidate.task, 'note', () => CLOSING_NOTE);
+  if (after.tree === candidate.work.tree) return false;
+  Object.assign(candidate, { work: after, verification: undefined, review: undefined, isRechecked: false });
+  return true;
 }
 
 /** A gate's kind is its gravest concern. One of the kind `tests-changed` has its diff in its detail. */

@@ -3,10 +3,10 @@ import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/messages.ts';
 import type { Store } from '../../core/store.ts';
 import type { Span } from '../../git/spans.ts';
 import { type Change, changesBetween, type Trees } from '../../git/trees.ts';
-import { argumentsOf } from '../../models/history.ts';
 import { pathsWrittenBy } from '../../tools/commands/written.ts';
 
 /** A time in which the agent was at work, as the journal tells it. */

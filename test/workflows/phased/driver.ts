@@ -1,4 +1,5 @@
 // Drives a task as a shell would, in this process. Each answer is a new execution, and so a replay of all before it.
+
 import { onTestFinished } from 'vitest';
 import { openHost } from '../../../src/config/host.ts';
 import { workspaceFolder } from '../../../src/config/state-folder.ts';
@@ -7,6 +8,7 @@ import { findRun } from '../../../src/core/find.ts';
 import { execute } from '../../../src/execution/execute.ts';
 import { createTask, reportsOf } from '../../../src/runs/phased.ts';
 import { addProject } from '../../../src/runs/projects.ts';
+import { reopenTask } from '../../../src/runs/requests.ts';
 import { taskView } from '../../../src/views/phased.ts';
 import { phased } from '../../../src/workflows/phased/phased.ts';
 import { model, user } from '../../support/belay.ts';
@@ -61,6 +63,7 @@ export function driver(host, id) {
       await answerGate(host.store, id, { gate: it.gate.id, choice, text });
       return it.go();
     },
+    reopen: () => reopenTask(host, id).then(it.go),
     count: (step) =>
       it.entries.filter((entry) => entry.type === 'step-finished' && entry.step.startsWith(`${step}#`)).length,
     reports: () => Object.fromEntries(reportsOf(host, id).map(({ name, text }) => [name, text])),

@@ -162,3 +162,77 @@ it('has checks proposed where none are found, runs none unapproved, and can fix 
   await task.answer('next-step', 'implement');
   expect([task.view.findings[0].state, task.gate.choices.includes('code-review')]).toEqual(['fixed', true]);
 }, 120_000);
+
+it('keeps a finding until it is settled, commits no abandoned work unasked, and reports what was done', async () => {
+  const critical = { severity: 'critical', title: 'It trusts its input' };
+  const passes = [{ text: 'No verdict.' }, verdict(true, [critical])];
+  const turns = [
+    ...[writing('sum.js', sum('b + a')), FINISH],
+    ...[writing('sum.js', sum('0 + b + a')), calling('give_up', { reason: 'Too hard.' })],
+    ...[writing('sum.js', sum('1 * b + a')), calling('give_up', { reason: 'Still too hard.' })],
+  ];
+  const noisy = { type: 'module', scripts: { test: 'seq 5000 && node --test' } };
+  const { start, server } = await workspace(checkout({ ...GREEN, 'package.json': noisy }), ({ tools, messages }) => {
+    if (tools.includes('give_up')) return turns.shift();
+    if (!tools.includes('verdict')) return FINISH;
+    return messages.some(({ role }) => role === 'assistant')
+      ? { text: 'No verdict.' }
+      : (passes.shift() ?? verdict(true));
+  });
+  const task = await start({ kind: 'explore' });
+  await task.answer('exploration', 'other', 'Mind the floats.');
+  await task.answer('next-step', 'implement');
+  expect(server.requests[1].raw).toContain('Mind the floats.');
+
+  await task.answer('next-step', 'code-review');
+  expect(task.gate.detail).toMatch(
+    /^Code review is not done, because the reviewer gave no verdict.*never called verdict/,
+  );
+  await task.answer('next-step', 'code-review');
+  await task.answer('findings', 'fix');
+  await task.answer('blocked', 'other');
+  await task.answer('next-step', 'code-review');
+  expect(task.gate.diff).toContain('0 + b + a');
+  await task.answer('leftovers', 'take-back');
+  expect([filesOf(task)['sum.js'], task.view.commits.length]).toEqual([sum('b + a'), 1]);
+  expect(task.view.findings).toMatchObject([{ ...critical, id: 1, state: 'open' }]);
+
+  await task.answer('findings', 'dismiss-1', 'It is ours.');
+  await task.answer('next-step', 'security-review');
+  await task.answer('next-step', 'handoff', 'Thank you.');
+  expect([task.state, server.requests.at(-1).raw]).toEqual(['done', expect.stringContaining('Thank you.')]);
+  expect(task.view.pullRequest).toContain('Implement: My task');
+
+  await task.reopen();
+  await task.answer('next-step', 'implement');
+  await task.answer('blocked', 'other');
+  await task.answer('next-step', 'handoff');
+  await task.answer('leftovers', 'keep');
+  expect(task.view.commits.at(-1).subject).toBe("Keep an agent's unfinished work: My task");
+  expect([task.view.pullRequest, task.reports()['pr-description.md']]).toEqual([undefined, undefined]);
+
+  const copy = checkout({ ...GREEN, 'package.json': noisy });
+  git(
+    copy,
+    'am',
+    ...['0001-implement.patch', '0002-handoff.patch'].map((name) => join(task.worktree, '../reports', name)),
+  );
+  expect(contents(copy, { except: /^\.git$/ })['sum.js']).toBe(sum('1 * b + a'));
+}, 120_000);
+
+it('has tests approved unrun where a person goes on without checks', async () => {
+  const task = await ready(
+    { 'list.txt': 'a\n' },
+    {
+      'when You find out how': [calling('propose_checks', { summary: 'Scripted.', commands: [] })],
+      'when You write tests': [writing('list.test.txt', 'b\n'), submit('has b')],
+      implement: [writing('list.txt', 'a\nb\n'), FINISH],
+    },
+  );
+  await task.answer('next-step', 'tests');
+  await task.answer('checks', 'skip');
+  expect([task.gate.detail, task.count('repair')]).toEqual([expect.stringMatching(/^\*\*These were not run/), 0]);
+  await task.answer('tests', 'approve');
+  await task.answer('next-step', 'implement');
+  expect(task.view.commits.map(({ phase }) => phase)).toEqual(['tests', 'implement']);
+}, 120_000);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { listRuns } from '../../../src/core/find.ts';
 import { attentionOf } from '../../../src/core/status.ts';
+import { Transcript } from '../../../src/core/transcript.ts';
 import { taskSettings } from '../../../src/runs/launch.ts';
 import { chooseModel, deleteTask, startAfresh } from '../../../src/runs/named.ts';
 import {
@@ -121,7 +122,8 @@ it('stops a reply, retries it unchanged or with other words, and records the mod
   await expect(removeProject(host, project.id)).rejects.toThrow('still running');
   await expect(deleteTask(host, task.id, 'My task')).rejects.toThrow('still running');
   await stopAt(2, space, going, task.id);
-  expect([task.state, task.view.unfinished]).toEqual(['paused', { step: 'chat#2', by: 'model', text: 'Be slow' }]);
+  expect([task.state, task.view.unfinished]).toEqual(['paused', { step: 'chat#2', by: 'model' }]);
+  expect(new Transcript(task.entries).editable).toBe('Be slow');
   await stopAt(3, space, task.go(), task.id);
   expect(server.requests[2].raw).toBe(server.requests[1].raw);
 
@@ -133,7 +135,10 @@ it('stops a reply, retries it unchanged or with other words, and records the mod
     'Re: Hello',
     'Be quick',
   ]);
-  expect(task.view.said.map(({ text }) => text)).toEqual(['Hello', 'Be quick']);
+  expect(new Transcript(task.entries).items.flatMap((item) => (item.type === 'said' ? item.text : []))).toEqual([
+    'Hello',
+    'Be quick',
+  ]);
   expect(task.reports()['chat.md'].split('\n\n')).toEqual([
     ...['## You', 'Hello', '## openai-compat/scripted', 'Re: Hello'],
     ...['## You', 'Be quick', '## openai-compat/other', 'Re: Be quick\n'],

@@ -13,8 +13,11 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
     'sale.png': Buffer.from([0]),
   });
   const requests = [];
-  const { flags } = await model((request) => {
+  const { promise: held, resolve: release } = Promise.withResolvers();
+  const { flags } = await model(async (request) => {
     requests.push(request);
+    if (request.messages.at(-1).text.includes('Is this slow?')) await held;
+    if (request.messages[0].text.includes('Taxes')) return { text: 'Scripted, and no verdict.' };
     return request.messages.at(-1).text.includes('Never mind')
       ? { text: 'Scripted, and slow', fault: 'stall' }
       : reviewing(request);
@@ -51,11 +54,19 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
   await press(card, 'Post comment on GitHub');
   const link = await card.getByRole('link', { name: 'Posted on GitHub' }).getAttribute('href');
   expect(await pull.hub.api('GET /pulls/1/comments')).toMatchObject([{ html_url: link, line: 2 }]);
-  await press(page.getByRole('article', { name: 'A rate is unused' }), 'Post comment on GitHub');
-  await sees(page, "cart.js:20 is not in the pull request's diff");
+  const outside = page.getByRole('article', { name: 'A rate is unused' });
+  await sees(outside, "Outside the pull request's diff");
+  expect(await outside.getByRole('button', { name: 'Post comment on GitHub' }).count()).toBe(0);
   await card.scrollIntoViewIfNeeded();
   await audit(page, 'review-cards');
+  await page.getByLabel('Message').fill('Is this slow?');
   await press(page, 'Check documentation links');
+  await page.getByPlaceholder('They answer next').fill('And is it safe?');
+  await press(page, 'Send');
+  release();
+  await expect
+    .poll(() => page.locator('.review-exchange .said').allTextContents(), { timeout: 120_000 })
+    .toEqual(['When is it empty?', 'Is this slow?', 'And is it safe?'].map((text) => `You: ${text}`));
   await page
     .getByRole('listitem')
     .filter({ hasText: /Broken\s*sale\.md#terms/ })
@@ -80,9 +91,20 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
   await press(card, 'Post comment on GitHub');
   await sees(card, 'Posted on GitHub');
   expect(await pull.hub.api('GET /pulls/1/comments')).toHaveLength(1);
+  await page.getByLabel('Message').fill('Taxes');
+  await press(page, 'Review with this focus');
+  await sees(page, 'A later pass gave no verdict, so this review still stands.');
+  await sees(card, 'Posted on GitHub');
   await press(page, 'Finish review');
   await press(page, 'Reopen');
   await press(page, 'Finish review');
   await follow(page, 'Read the reports');
   for (const name of ['review.md', 'review.json', 'documentation-links.json']) await sees(page, name);
+
+  pull.push({ 'cart.js': '// Emptied.\n' });
+  await page.getByRole('link', { name: 'Findings', exact: true }).click();
+  await press(page, 'Review it again');
+  await page.locator('.review-target', { hasText: pull.head.slice(0, 7) }).waitFor();
+  await sees(page, 'The review is ready.');
+  expect(requests.at(-1).messages[0].text).toContain('+// Emptied.');
 });

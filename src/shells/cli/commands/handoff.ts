@@ -8,7 +8,7 @@ import { note, stdout, toned } from '../../../stdio/screen.ts';
 import { exportHandoff } from '../../../transfer/handoff/export.ts';
 import { MAX_BYTES, readHandoff, refused } from '../../../transfer/handoff/format.ts';
 import { importHandoff, previewHandoff } from '../../../transfer/handoff/import.ts';
-import { describeMemory, remarksOn } from '../../../transfer/handoff/preview.ts';
+import { describeMemory, remarksOn } from '../../../views/handoff-preview.ts';
 import { counted } from '../../../views/wording.ts';
 import { openCheckout } from '../checkout.ts';
 

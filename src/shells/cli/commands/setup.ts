@@ -7,9 +7,9 @@ import { type ModelChoice, modelSettings } from '../../../config/model-settings.
 import { saveConfig, saveSecret } from '../../../config/save-config.ts';
 import { readText } from '../../../config/text-file.ts';
 import { UsageError } from '../../../core/errors.ts';
+import type { Env } from '../../../models/backend-kind.ts';
 import { findBackend } from '../../../models/backends.ts';
 import { spelledOut } from '../../../models/choices.ts';
-import type { Env } from '../../../models/urls.ts';
 import { Dialogue } from '../../../stdio/dialogue.ts';
 import { EXIT } from '../../../stdio/exit.ts';
 import type { Flags } from '../../../stdio/flags.ts';

@@ -4,9 +4,10 @@ import { loadConfig } from '../../../config/config.ts';
 import { projectFolder } from '../../../config/folders.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
 import { findProgram, requireProgram } from '../../../models/agents/program.ts';
-import { BACKENDS, type BackendKind } from '../../../models/backends.ts';
+import type { BackendKind, Env } from '../../../models/backend-kind.ts';
+import { BACKENDS } from '../../../models/backends.ts';
 import type { KeySource } from '../../../models/endpoint.ts';
-import { cleanUrl, type Env } from '../../../models/urls.ts';
+import { cleanUrl } from '../../../models/urls.ts';
 import { note, stderr } from '../../../stdio/screen.ts';
 import { type Context, keyVariableFor, type SetupResult, type Step } from './step.ts';
 

@@ -1,9 +1,11 @@
 // The set-up of a backend that is reached over HTTP: its URL, its key and its model.
-import { BACKENDS, type BackendKind, isAtVendor } from '../../../models/backends.ts';
+
+import type { BackendKind, Env } from '../../../models/backend-kind.ts';
+import { BACKENDS, isAtVendor } from '../../../models/backends.ts';
 import { checkHealth, modelsOnceReady } from '../../../models/catalogue.ts';
 import { findAll, isForChat } from '../../../models/discovery.ts';
 import { type Endpoint, endpointOf, type KeySource, usualKey } from '../../../models/endpoint.ts';
-import { cleanUrl, type Env, usualUrls } from '../../../models/urls.ts';
+import { cleanUrl, usualUrls } from '../../../models/urls.ts';
 import { note } from '../../../stdio/screen.ts';
 import { type Context, keyVariableFor, type SetupResult, type Step } from './step.ts';
 

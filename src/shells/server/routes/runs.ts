@@ -9,7 +9,7 @@ import { messageOf, UsageError } from '../../../core/errors.ts';
 import { answer } from '../../../runs/requests.ts';
 import type { Env, Served } from '../context.ts';
 import { body } from '../input.ts';
-import { findSpecRun, recordOf, type SpecRun, startSpecRun } from '../studio/spec-run.ts';
+import { findSpecRun, recordOf, reviveSpecRun, type SpecRun, startSpecRun } from '../studio/spec-run.ts';
 import { updatesOf } from '../updates.ts';
 
 const HEARTBEAT_MS = 15_000;
@@ -29,10 +29,10 @@ export const runs = new Hono<Env>()
     return c.json({ data: recordOf(await findSpecRun(c.var, id)) }, 201);
   })
 
-  .get('/:id', async (c) => c.json({ data: recordOf(await findSpecRun(c.var, c.req.param('id'))) }))
+  .get('/:id', async (c) => c.json({ data: recordOf(await reviveSpecRun(c.var, c.req.param('id'))) }))
 
   .get('/:id/events', async (c) => {
-    const run = await findSpecRun(c.var, c.req.param('id'));
+    const run = await (c.req.query('resume') === 'false' ? findSpecRun : reviveSpecRun)(c.var, c.req.param('id'));
     const cursor = c.req.header('last-event-id') ?? c.req.query('after') ?? '0';
     const { length } = run.trace.events;
     if (!/^\d+$/.test(cursor) || Number(cursor) > length) {

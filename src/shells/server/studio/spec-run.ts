@@ -37,17 +37,23 @@ export async function startSpecRun(served: Served, spec: Spec, text: string, fol
   return id;
 }
 
-/** The format has no route to resume a run, so one that a server began goes on as soon as it is asked after. */
-export async function findSpecRun({ host: { store }, runner }: Served, id: string): Promise<SpecRun> {
+export async function findSpecRun({ host: { store } }: Served, id: string): Promise<SpecRun> {
   if (!/^[\w-]{1,128}$/.test(id)) throw new UsageError('A run id has up to 128 letters, digits, "_" and "-".');
-  let found = (await store.find(id)).includes(id) ? await findRun(store, id) : undefined;
+  const found = (await store.find(id)).includes(id) ? await findRun(store, id) : undefined;
   if (found?.status.created.workflow !== 'spec') throw new HTTPException(404, { message: `No spec has a run ${id}.` });
   const input = found.status.created.input as SpecInput;
-  if (input.isServed && (found.status.cause === 'owner-died' || found.status.state === 'queued')) {
-    await runner.go(id);
-    found = await findRun(store, id);
-  }
   return { ...found, input, trace: await new Trace(store, input.spec).take(found.entries) };
+}
+
+/**
+ * The wire format has no route to resume a run, so one that a server began goes on as soon as a client asks after it.
+ * The app has a button for that, and never calls this.
+ */
+export async function reviveSpecRun(served: Served, id: string): Promise<SpecRun> {
+  const run = await findSpecRun(served, id);
+  if (!run.input.isServed || !(run.status.cause === 'owner-died' || run.status.state === 'queued')) return run;
+  await served.runner.go(id);
+  return findSpecRun(served, id);
 }
 
 export interface WireRun {

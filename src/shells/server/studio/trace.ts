@@ -2,11 +2,11 @@
 // number means the same event to every server and after any restart.
 
 import type { Risk, Spec } from '../../../config/spec.ts';
-import { wasDenied } from '../../../core/circuit.ts';
 import type { Entry, EntryOf } from '../../../core/events.ts';
 import type { ToolCall } from '../../../core/messages.ts';
 import type { Store } from '../../../core/store.ts';
-import type { ToolResult } from '../../../core/toolbox.ts';
+import type { ToolResult } from '../../../core/tool-result.ts';
+import { Transcript } from '../../../views/transcript.ts';
 import { declarationOf } from '../../../workflows/spec/declared.ts';
 import type { SpecResult } from '../../../workflows/spec/spec.ts';
 import { meantBy } from './calls.ts';
@@ -30,6 +30,7 @@ interface Lane {
   read: number;
   calls: ToolCall[];
   hasStarted: boolean;
+  transcript: Transcript;
 }
 
 const newLane = (role: string, marks: Lane['marks'] = {}): Lane => ({
@@ -38,6 +39,7 @@ const newLane = (role: string, marks: Lane['marks'] = {}): Lane => ({
   read: 0,
   calls: [],
   hasStarted: false,
+  transcript: new Transcript(),
 });
 
 export class Trace {
@@ -69,7 +71,10 @@ export class Trace {
       this.#entry = entry;
       if ('child' in entry) await this.#takeBranch(entry);
       else if ('conversation' in entry) this.#takeTalk(entry, this.#own);
-      else this.#takeState(entry);
+      else {
+        this.#own.transcript.receive(entry);
+        this.#takeState(entry);
+      }
     }
     return this;
   }
@@ -134,6 +139,7 @@ export class Trace {
   }
 
   #takeTalk(entry: Entry, lane: Lane): void {
+    const [item] = lane.transcript.receive(entry);
     if (entry.type === 'replied') {
       const { text, calls } = entry.message;
       lane.calls = [...calls];
@@ -142,7 +148,7 @@ export class Trace {
       this.#emit('message.completed', undefined, { role: 'assistant', content: text });
     } else if (entry.type === 'call-started') this.#start(lane);
     else if (entry.type === 'call-finished') {
-      this.#finish(lane, entry);
+      this.#finish(lane, entry.result, item?.type === 'call' && item.state === 'denied');
       lane.calls.shift();
       lane.hasStarted = false;
     }
@@ -154,11 +160,11 @@ export class Trace {
     lane.hasStarted = true;
   }
 
-  #finish(lane: Lane, { result }: EntryOf<'call-finished'>): void {
+  #finish(lane: Lane, result: ToolResult, wasDenied: boolean): void {
     const call = lane.calls[0] as ToolCall;
     const about = { ...this.#toolOf(call), ...lane.marks };
     if (call.name === 'delegate' && this.#joined < this.#branches.size) this.#join();
-    else if (wasDenied(result)) this.#emit('tool.denied', `${about.tool} was denied`, about);
+    else if (wasDenied) this.#emit('tool.denied', `${about.tool} was denied`, about);
     else this.#succeedOrFail(lane, call, result);
   }
 

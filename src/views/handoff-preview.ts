@@ -1,4 +1,4 @@
-// A browser may import this file.
+// What importing a handoff file would do, and its wording.
 
 /** What an import would do, or has done. */
 export interface Preview {

@@ -1,0 +1,22 @@
+// The types of the layers below that the web app reads. It imports only from this folder and the server's routes.
+export type { Casting } from '../agent/guidance/assignments.ts';
+export type { ListedVersion } from '../agent/guidance/record.ts';
+export type { Agent } from '../config/agent-files.ts';
+export type { Avatar } from '../config/agent-roles.ts';
+export type { Spec, SpecSkill, SpecTool } from '../config/spec.ts';
+export type { Entry, EntryOf, Gate, State, StopCause } from '../core/events.ts';
+export type { Usage } from '../core/messages.ts';
+export type { ModelPick } from '../runs/launch.ts';
+export type { ListedProject } from '../runs/projects.ts';
+export type { Link, LinkReport } from '../services/lychee.ts';
+export type { Finding, ReviewVerdict } from '../tools/verdict.ts';
+export type { CheckOutcome, CheckResult, Flaw, Gap, Receipt, TestOutcome, TestResult } from '../verify/receipt.ts';
+export type { Action } from '../workflows/phased/gates.ts';
+export type { TaskForm } from '../workflows/phased/input.ts';
+export type { TrackedFinding } from '../workflows/phased/progress.ts';
+export type { ReviewForm, ReviewInput } from '../workflows/review/input.ts';
+export type { Exchange, NumberedFinding, Report, Reviewer } from '../workflows/review/report.ts';
+export type { SpecInput } from '../workflows/spec/spec.ts';
+export type { TaskResult } from '../workflows/task/task.ts';
+export type { Catalogue } from '../workflows/workshop/catalogue.ts';
+export type { WorkshopResult } from '../workflows/workshop/workshop.ts';
