@@ -1,4 +1,5 @@
 // A test that lies in a source file cannot be frozen, so it is compared with its approved self by name and by code.
+import { testKey } from './test-key.ts';
 import type { Evidence } from './compare.ts';
 import type { ProtectedChange, TestResult } from './receipt.ts';
 import type { Source } from './source.ts';
@@ -15,7 +16,6 @@ export interface InlineChanges {
   changes: ProtectedChange[];
 }
 
-const placeOf = ({ file, path }: InlineTest): string => JSON.stringify([file, path]);
 const codeOf = ({ path, code }: InlineTest): string => JSON.stringify([path.at(-1), code?.hash]);
 const inlineOf = (trial: Trial): Test[] =>
   trial.flatMap(({ tests = [] }) => tests.filter(({ inline, path }) => inline && path.length > 0));
@@ -24,14 +24,14 @@ export async function inlineChanges(evidence: Evidence, approved: Source, candid
   const ran = match(inlineOf(evidence.approved), inlineOf(evidence.candidate));
   const didNotBuild = evidence.approved.some(({ outcome, tests }) => outcome !== 'passed' && !tests?.length);
   const written = didNotBuild ? match(await testsIn(approved), await testsIn(candidate)) : match([], []);
-  const known = new Set(inlineOf(evidence.approved).map(placeOf));
-  const unbuilt = [...written.altered.keys(), ...written.lost].filter((test) => !known.has(placeOf(test)));
+  const known = new Set(inlineOf(evidence.approved).map(testKey));
+  const unbuilt = [...written.altered.keys(), ...written.lost].filter((test) => !known.has(testKey(test)));
 
-  const moves = new Map([...ran.moved].map(([from, { file, path }]) => [placeOf(from), { file, path }]));
+  const moves = new Map([...ran.moved].map(([from, { file, path }]) => [testKey(from), { file, path }]));
   const follow = (trial: Trial): Trial =>
-    trial.map((check) => ({ ...check, tests: check.tests?.map((test) => ({ ...test, ...moves.get(placeOf(test)) })) }));
-  const added = new Set(ran.added.map(placeOf));
-  for (const test of [...ran.same.values(), ...ran.moved.values()]) added.delete(placeOf(test));
+    trial.map((check) => ({ ...check, tests: check.tests?.map((test) => ({ ...test, ...moves.get(testKey(test)) })) }));
+  const added = new Set(ran.added.map(testKey));
+  for (const test of [...ran.same.values(), ...ran.moved.values()]) added.delete(testKey(test));
   const changed = [ran, written].flatMap(({ altered, lost }) => [...altered, ...lost].flat());
   const files = new Set(changed.flatMap(({ file, code }) => code?.files ?? file));
   const changeOf = (path: string): ProtectedChange['change'] =>
@@ -56,7 +56,7 @@ async function testsIn(source: Source): Promise<InlineTest[]> {
 
 /** A new inline test may need a new fixture, which the frozen run does not have. */
 function without(added: ReadonlySet<string>, check: CheckRun): CheckRun {
-  const tests = check.tests?.filter((test) => !added.has(placeOf(test)));
+  const tests = check.tests?.filter((test) => !added.has(testKey(test)));
   const hasFailure = (some: Test[] = []): boolean => some.some(({ outcome }) => outcome === 'failed');
   const isExcused = check.outcome === 'failed' && hasFailure(check.tests) && !hasFailure(tests);
   return { ...check, tests, outcome: isExcused ? 'passed' : check.outcome };
@@ -80,8 +80,8 @@ function match<T extends InlineTest>(before: readonly T[], after: readonly T[]):
     }
     return pairs;
   }
-  const same = pairBy((test) => placeOf(test) + codeOf(test));
+  const same = pairBy((test) => testKey(test) + codeOf(test));
   const moved = pairBy(codeOf, ({ code }) => code);
-  const altered = pairBy(placeOf);
+  const altered = pairBy(testKey);
   return { same, moved, altered, lost: [...lost], added: [...added] };
 }

@@ -112,12 +112,17 @@ function textsWith(edits: Edits): Map<string, string> {
 
 const stemOf = (path: string): string => posix.basename(path).replace(/\..*/, '').toLowerCase();
 
-/** The tests that are most likely to hold a change: in the files that it touches, or else in those named after its source. */
+/**
+ * The tests that are most likely to hold a change: those that fail without it, or else those in the files that it touches, or
+ * else those in the files that are named after its source.
+ */
 export function likelyTests(
   { trial, source }: Subject,
+  telling: readonly Test[],
   touched: ReadonlySet<string>,
   units: readonly ChangedUnit[],
 ): Test[] {
+  if (telling.length > 0) return [...telling];
   const passing = trial
     .flatMap((run) => run.tests ?? [])
     .filter(({ outcome, path, file }) => outcome === 'passed' && path.length > 0 && source.files.has(file));

@@ -2,7 +2,7 @@
 import { descendants, fieldOf, namedChildren, type ParsedFile, type SyntaxNode } from '../syntax/node.ts';
 import { differences } from './changed.ts';
 import { type Code, firstStatementOf, gistOf, isInside, type Token } from './code.ts';
-import { type Edit, inserting, replacing } from './grammar.ts';
+import { applyEdits, type Edit, inserting, replacing } from './grammar.ts';
 import type { ChangedUnit } from './units.ts';
 
 /** A wrong version of one unit. */
@@ -34,6 +34,13 @@ export function firstBreaksOf(unit: ChangedUnit, isAlone: boolean): Break[] {
     { kind: 'taken-back', line, edits, what },
     ...(hasOldFile ? [{ kind: 'old-file' as const, line, edits: oldFile, what }] : []),
   ];
+}
+
+/** Whether the unit's first break makes its file what the base had. */
+export function givesBaseBack(unit: ChangedUnit): boolean {
+  const edits = unit.previous ? takeBack(unit, unit.previous) : [];
+  // A function's second edit only keeps its imports in use.
+  return applyEdits(unit.file.after.text, unit.code.fn ? edits.slice(0, 1) : edits) === unit.file.before?.text;
 }
 
 const gistInside = (tokens: readonly Token[], outer: SyntaxNode): string =>

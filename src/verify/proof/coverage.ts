@@ -1,6 +1,6 @@
 // Finds the changed code that no test runs, which then needs no breaking.
 import type { Gap } from '../receipt.ts';
-import type { Bench, Edits, Selection } from './bench.ts';
+import { type Bench, type Edits, isTestRun, type Selection } from './bench.ts';
 import { excerpt } from './breaks.ts';
 import { isInside } from './code.ts';
 import { noticeIn } from './notice.ts';
@@ -22,7 +22,7 @@ export async function measure(
   label: string,
 ): Promise<Coverage | undefined> {
   const { trial, probed } = await bench.run(selection, editsFor(probes), label);
-  if (noticeIn(trial, selection.whole).kind !== 'unnoticed') return undefined;
+  if (noticeIn(trial, selection.whole).kind !== 'unnoticed' || !trial.some(isTestRun)) return undefined;
   const whole = selection.whole.map((run, at) => ({ ...run, ms: trial[at]?.ms ?? run.ms }));
   return { selection: { ...selection, whole }, probed };
 }

@@ -4,6 +4,10 @@ import type { Test } from '../toolchains/toolchain.ts';
 import { runOf, type Trial } from '../trial.ts';
 import { isTestRun, type Subject } from './bench.ts';
 import type { ChangedSource } from './changed.ts';
+import { nameOf } from '../explain.ts';
+import { givesBaseBack } from './breaks.ts';
+import { type Notice, noticedBy } from './notice.ts';
+import type { ChangedUnit } from './units.ts';
 import type { Finding } from './questions.ts';
 
 /** A change that is to be proved. */
@@ -13,18 +17,44 @@ export interface Case {
   /** The test files that the change adds or edits. */
   touchedTests: ReadonlySet<string>;
   results: Pick<Receipt, 'checks' | 'tests'>;
+  /** The paths in which the change differs from the base with the change's tests. */
+  changedPaths: readonly string[];
   /** The trial of the base with the change's tests. */
-  tryWithoutChange(): Promise<Trial>;
+  tryWithoutChange(signal: AbortSignal): Promise<Trial>;
+}
+
+const CHANGELOG = /(^|\/)(change|history|news|release)[^/]*\.(md|rst|txt)$/i;
+
+/** The tests that pass now, and that the receipt has already seen to fail without the change. */
+export function tellingTests({ subject, results }: Case): Test[] {
+  const rows = results.tests.filter(
+    ({ base, frozen, failsOnBase, flaky }) => !flaky && (failsOnBase || base === 'failed' || frozen === 'failed'),
+  );
+  const names = new Set(rows.map(nameOf));
+  return subject.trial
+    .flatMap((run) => run.tests ?? [])
+    .filter(({ outcome, file, path }) => outcome === 'passed' && path.length > 0 && names.has(nameOf({ file, name: path.join(' > ') })));
+}
+
+/** Where to take a unit back gives the base itself, a test that fails on the base has already noticed that break. */
+export function noticeOnBase(unit: ChangedUnit, given: Case): Notice | undefined {
+  const { file } = unit;
+  const { changedPaths, results, touchedTests } = given;
+  if (changedPaths.some((path) => path !== file.path && !CHANGELOG.test(path)) || !givesBaseBack(unit)) return undefined;
+  // A test that failed on the base may have been mended by an edit of its own.
+  const rows = results.tests.filter(({ base, failsOnBase }) => failsOnBase || (base === 'failed' && touchedTests.size === 0));
+  const test = tellingTests({ ...given, results: { ...results, tests: rows } }).find(({ inline }) => !inline);
+  return test && noticedBy(test);
 }
 
 /** The ways to tell go from those that cost nothing to the one that takes a trial. */
-export async function isToldFromBase(findings: readonly Finding[], given: Case): Promise<boolean> {
+export async function isToldFromBase(findings: readonly Finding[], given: Case, signal: AbortSignal): Promise<boolean> {
   const { subject, touchedTests, results } = given;
   const passing = results.tests.filter(({ candidate, flaky }) => candidate === 'passed' && !flaky);
   if (passing.some(({ base, failsOnBase }) => base === 'failed' || failsOnBase)) return true;
   if (isShownByBreaks(findings, given)) return true;
 
-  const without = await given.tryWithoutChange();
+  const without = await given.tryWithoutChange(signal);
   return subject.trial.filter(isTestRun).some((run) => {
     const before = runOf(without, run);
     if (!before || before.outcome === 'passed' || before.outcome === 'not-started') return false;

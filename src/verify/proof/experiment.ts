@@ -13,6 +13,8 @@ export interface Experiment {
   /** These are filled in as the answers come, so that they hold what is known whenever it stops. */
   findings: Finding[];
   likely: readonly Test[];
+  /** What the tests made of the only unit's first break, if a trial has already shown that. */
+  known: Notice | undefined;
   /** Whether a run that decides a unit may start. */
   hasTime(): boolean;
   /** Whether a run of this many milliseconds may start that only looks for more gaps. */
@@ -27,12 +29,15 @@ interface Turn {
   probes: Probe[];
   questions: Questions;
   next?: Break | undefined;
+  /** Set once the likely tests have let one of its breaks pass. */
+  wasMissed?: boolean;
 }
 
-export async function conduct({ bench, findings, likely, hasTime, hasSpareTime }: Experiment): Promise<void> {
+export async function conduct({ bench, findings, likely, known, hasTime, hasSpareTime }: Experiment): Promise<void> {
   const units = findings.map(({ unit }) => unit);
   const probes = probesOf(units, bench.markers);
   const turns = turnsOf(findings, probes);
+  if (known && turns[0]) turns[0].next = turns[0].questions.next(known).value ?? undefined;
 
   // The likely tests are enough to notice a break. That none notices takes all tests to show.
   const quick =
@@ -58,11 +63,17 @@ export async function conduct({ bench, findings, likely, hasTime, hasSpareTime }
         namesMayBeMissing: broken.kind === 'old-file',
         givesValue,
       });
+      turn.wasMissed ||= notice.kind === 'unnoticed';
     }
     turn.next = questions.next(notice).value ?? undefined;
   }
-  const selectionsFor = (turn: Turn): Selection[] =>
-    quick && isQuick(turn) ? (bench.isAll(likely) ? [quick.selection] : [quick.selection, bench.all]) : [bench.all];
+  function selectionsFor(turn: Turn): Selection[] {
+    if (!quick || !isQuick(turn)) return [bench.all];
+    if (bench.isAll(likely)) return [quick.selection];
+    // Where starting or building takes most of a run, a second miss would cost more than the likely tests can save.
+    const savesLittle = 2 * timeOf(quick.selection.whole) > timeOf(bench.all.whole);
+    return turn.wasMissed && savesLittle ? [bench.all] : [quick.selection, bench.all];
+  }
   const isOpen = ({ finding, next }: Turn): boolean => finding.held === undefined && next !== undefined;
 
   // Finding the lines that no test runs takes all tests too, so what the likely ones can decide goes first.

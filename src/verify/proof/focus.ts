@@ -1,4 +1,4 @@
-// Makes a check cheap to run many times: only some test files, no linters, and no more after the first failure.
+// Makes a check cheap to run many times: only some tests, no linters, and no more after the first failure.
 // A runner that is not listed here runs whole, which takes longer and gives the same answer.
 import { writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
@@ -38,6 +38,8 @@ export function kindOf({ kind, command }: Check): Check['kind'] {
   return links.every((link) => ONLY_BUILDS.test(link)) ? 'build' : undefined;
 }
 
+/** More tests than this are selected by their files alone. */
+const MAX_NAMES = 40;
 const SKIPPED_BY_MAVEN = ['checkstyle', 'spotless.check', 'pmd', 'spotbugs', 'rat', 'jacoco', 'animal.sniffer', 'fmt'];
 
 /** `folder` is one that the check will be able to read. */
@@ -47,13 +49,15 @@ export function focused(check: Check, { only, others, bail }: Focus, folder: str
   const ending = (extension: string): string[] => files.filter((file) => file.endsWith(extension));
   const [hook, request] = [join(folder, 'focus.cjs'), join(folder, `focus-${only.length}-${bail}.json`)];
   writeFileSync(hook, focusNode);
-  writeFileSync(request, JSON.stringify({ only: files, others, bail }));
+  const titles = [...new Set(only.map(({ path }) => path.at(-1) ?? ''))];
+  const names = titles.length <= MAX_NAMES ? titles : [];
+  writeFileSync(request, JSON.stringify({ only: files, names, others, bail }));
 
   const goTests = [...new Set(only.filter(({ file }) => file.endsWith('.go')).map(({ path }) => path[0]))];
   const classes = ending('.java').map((file) => posix.parse(file).name);
   const added = {
     NODE_OPTIONS: [`--require ${JSON.stringify(hook)}`],
-    PYTEST_ADDOPTS: ending('.py').map((file) => quote(near(file))),
+    PYTEST_ADDOPTS: [...ending('.py').map((file) => quote(near(file))), ...pytestKeywords(names, ending('.py'))],
     GOFLAGS: [
       '-vet=off',
       ...(bail ? ['-failfast'] : []),
@@ -77,6 +81,15 @@ export function focused(check: Check, { only, others, bail }: Focus, folder: str
     ...check,
     shell: `export ${[root, `BELAY_FOCUS_FILE=${quote(request)}`, `BELAY_BAIL=${bail ? 1 : ''}`, ...variables].join(' ')}\n${script}`,
   };
+}
+
+/** To name the files is not enough where the project's command names their folder. */
+function pytestKeywords(names: readonly string[], files: readonly string[]): string[] {
+  const functions = [...new Set(names.map((name) => name.replace(/\[.*/s, '')))];
+  const words = [functions, files.map((file) => posix.basename(file))].find(
+    (some) => some.length > 0 && some.every((word) => /^test\w*$|^\w+\.py$/.test(word)),
+  );
+  return words && files.length > 0 ? ['-k', quote(words.join(' or '))] : [];
 }
 
 /** Cargo builds a program for each file in `tests/`, and another for each example in the docs. */

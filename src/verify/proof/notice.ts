@@ -1,12 +1,16 @@
 // Reads a trial of a broken version: did a test notice? Pure.
 import { nameOf } from '../explain.ts';
+import { testKey } from '../test-key.ts';
 import type { Test } from '../toolchains/toolchain.ts';
 import { type CheckRun, runOf, type Trial } from '../trial.ts';
 import { kindOf } from './focus.ts';
 
 export type Notice =
-  /** `isWeak`: the test only asked whether there was a result, or of what type. */
-  | { kind: 'noticed'; by: string; test?: Test; isWeak: boolean }
+  /**
+   * `isWeak`: the test only asked whether there was a result, or of what type.
+   * `isCrash`: the code hung or crashed, which fails even a test that asserts nothing.
+   */
+  | { kind: 'noticed'; by: string; test?: Test; isWeak: boolean; isCrash: boolean }
   | { kind: 'unnoticed' }
   /** It did not build or load, or a linter objected, which says nothing of the tests. */
   | { kind: 'unbuilt' };
@@ -20,9 +24,9 @@ const ASKS_FOR_KIND =
 /** A test that asks whether a result is true says little, unless the result is a boolean. */
 const ASKS_FOR_TRUTH =
   /(None|''|\b0|\[\]|\{\}) is not true\b|assert (None|''|0|\[\]|\{\})$|falsy value:\s+(assert|assert\.ok|ok)\([\w.]+(\([^()]*\))?\)|should be truthy|Value is not truthy/m;
+const CRASH =
+  /^(E +|\w+\.lang\.)?(Type|Range|Index|Key|Attribute|ZeroDivision|Recursion|Memory|StackOverflow|OutOfMemory|NullPointer|Arithmetic|\w*IndexOutOfBounds)(Error|Exception)\b|panic: runtime error|stack overflow|attempt to \w+ (with overflow|by zero)|index out of bounds|Segmentation fault|\btimed out\b|Timeout of \d+ms/m;
 const STOPPED_BY_LIMIT = /^Belay stopped the command, because/m;
-
-const keyOf = ({ file, path }: Test): string => JSON.stringify([file, path]);
 
 /** What is known of a broken version. */
 export interface Breakage {
@@ -53,7 +57,7 @@ function noticeOf(
 ): Notice {
   const { outcome, command, output = '', tests } = check;
   if (!whole || outcome === 'not-started') return { kind: 'unbuilt' };
-  if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output)) return { kind: 'noticed', by: command, isWeak: false };
+  if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output)) return { kind: 'noticed', by: command, isWeak: false, isCrash: true };
   const isBuilt = (text = ''): boolean => namesMayBeMissing || !MISSING_NAME.test(text);
   const isWeak = (text: string): boolean => ASKS_FOR_KIND.test(text) || (givesValue && ASKS_FOR_TRUTH.test(text));
 
@@ -62,20 +66,29 @@ function noticeOf(
     const isObjection = BUILD_ERROR.test(output) || paths.some((path) => isPointedAt(path, output));
     return isObjection || !isBuilt(output)
       ? { kind: 'unbuilt' }
-      : { kind: 'noticed', by: command, isWeak: isWeak(output) };
+      : { kind: 'noticed', by: command, isWeak: isWeak(output), isCrash: CRASH.test(output) };
   }
 
-  const unreliable = new Set(whole.tests.filter((test) => test.outcome === 'failed' || test.flaky).map(keyOf));
-  const failures = (tests ?? []).filter((test) => test.outcome === 'failed' && !unreliable.has(keyOf(test)));
+  const unreliable = new Set(whole.tests.filter((test) => test.outcome === 'failed' || test.flaky).map(testKey));
+  const failures = (tests ?? []).filter((test) => test.outcome === 'failed' && !unreliable.has(testKey(test)));
   const telling = failures.filter(({ path, detail }) => path.length > 0 && isBuilt(detail));
-  const strong = telling.find(({ detail = '' }) => !isWeak(failingPartOf(detail)));
-  const test = strong ?? telling[0];
-  if (test)
-    return { kind: 'noticed', by: nameOf({ file: test.file, name: test.path.join(' > ') }), test, isWeak: !strong };
-  // A runner may fail with every test passing, as it does below a threshold of coverage.
-  const hasRun = tests?.some((each) => each.outcome === 'passed') && outcome !== 'unfinished';
+  const strong = telling.filter(({ detail = '' }) => !isWeak(failingPartOf(detail)));
+  const asserting = strong.find(({ detail = '' }) => !CRASH.test(detail));
+  const test = asserting ?? strong[0] ?? telling[0];
+  if (test) return { ...noticedBy(test), isWeak: strong.length === 0, isCrash: CRASH.test(test.detail ?? '') };
+  // A runner may fail with every test passing, as it does below a threshold of coverage. A test that is allowed to fail
+  // is reported as skipped when it does.
+  const hasRun = tests?.some((each) => each.outcome !== 'failed') && outcome !== 'unfinished';
   return hasRun && failures.length === 0 ? { kind: 'unnoticed' } : { kind: 'unbuilt' };
 }
+
+export const noticedBy = (test: Test): Extract<Notice, { kind: 'noticed' }> => ({
+  kind: 'noticed',
+  by: nameOf({ file: test.file, name: test.path.join(' > ') }),
+  test,
+  isWeak: false,
+  isCrash: false,
+});
 
 /** pytest may show the lines before the failing one, which it marks with `>`. */
 const failingPartOf = (detail: string): string => detail.slice(Math.max(detail.search(/^> /m), 0));

@@ -7,12 +7,14 @@ import type { Verifier } from '../verifier.ts';
 import { isTestRun, likelyTests, openBench } from './bench.ts';
 import { SKIPPED } from './changed.ts';
 import { gapsForUnrun } from './coverage.ts';
-import { type Case, isToldFromBase } from './difference.ts';
+import { type Case, isToldFromBase, noticeOnBase, tellingTests } from './difference.ts';
 import { conduct } from './experiment.ts';
 import type { Finding } from './questions.ts';
-import { unitsOf } from './units.ts';
+import { type ChangedUnit, unitsOf } from './units.ts';
 
 const MIN_BUDGET_MS = 20_000;
+/** The last run is stopped at this share of the time that a proof may take. */
+const SHARE_FOR_RUNS = 0.9;
 /** Once every unit is decided, the search for more gaps ends at this, or at 1.5 times the time of the checks. */
 const MIN_SPARE_MS = 2000;
 
@@ -36,41 +38,41 @@ export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
   const budgetMs = chosenMs ?? Math.max(MIN_BUDGET_MS, 2 * checksMs);
   const spareMs = chosenMs ?? Math.max(MIN_SPARE_MS, 1.5 * checksMs);
   const spent = (): number => performance.now() - started;
-  // A run that starts within the budget may take as long as the checks did, and no longer.
-  const overdue = AbortSignal.timeout(Math.max(Math.ceil(budgetMs + checksMs - spent()), 0));
-  const limited = { ...verifier, signal: AbortSignal.any([verifier.signal, overdue]), onStopped: undefined };
+  // A run that starts within the budget may take as long as the checks did, less some time to clean up after it.
+  const overdue = AbortSignal.timeout(Math.max(Math.ceil(SHARE_FOR_RUNS * (budgetMs + checksMs) - spent()), 0));
+  const signal = AbortSignal.any([verifier.signal, overdue]);
+  const ignoreOverdue = (error: unknown): undefined => {
+    if (!overdue.aborted || verifier.signal.aborted) throw error;
+  };
 
   const findings = units.map((unit): Finding => ({ unit, unrun: [], gaps: [] }));
-  await withFolder(verifier, 'proof', async (folder) => {
+  const isAllRead = changed.skipped.every(({ reason }) => reason !== SKIPPED.tooMany);
+  const isAllHeld = (): boolean => isAllRead && findings.every(({ held }) => held);
+  const isTold = await withFolder(verifier, 'proof', async (folder) => {
     await conduct({
-      bench: openBench(limited, subject, folder),
+      bench: openBench({ ...verifier, signal, onStopped: undefined }, subject, folder),
       findings,
-      likely: likelyTests(subject, given.touchedTests, units),
+      likely: likelyTests(subject, tellingTests(given), given.touchedTests, units),
+      known: units.length === 1 ? noticeOnBase(units[0] as ChangedUnit, given) : undefined,
       hasTime: () => spent() < budgetMs,
       hasSpareTime: (ms) => spent() + ms < spareMs,
-    }).catch((error: unknown) => {
-      if (!overdue.aborted || verifier.signal.aborted) throw error;
-    });
+    }).catch(ignoreOverdue);
+    return isAllHeld() && isToldFromBase(findings, given, signal).catch(ignoreOverdue);
   }).finally(() => tidySpare(verifier));
 
   const untried = findings.filter(({ held }) => held === undefined).length;
-  const reason = `The proof's ${Math.round(budgetMs / 1000)} s ran out with ${untried} of ${findings.length} undecided. \`verify.proofSeconds\` gives it longer.`;
+  const left = untried > 0 ? `with ${untried} of ${findings.length} undecided` : 'before the tests had run without the change';
+  const reason = `The proof's ${Math.round(budgetMs / 1000)} s ran out ${left}. \`verify.proofSeconds\` gives it longer.`;
+  const short: ProofLevel = findings.some(({ held }) => held) ? 'partial' : 'unproven';
   return {
-    level: await levelOf(findings, given),
-    ...(untried > 0 && { reason }),
+    level: isAllHeld() ? (isTold ? 'proven' : 'covered') : short,
+    ...((untried > 0 || isTold === undefined) && { reason }),
     units: findings.map(unitOf),
     gaps: findings.flatMap(gapsOf),
     ...skipped,
     ms: Math.round(spent()),
     checksMs,
   };
-}
-
-async function levelOf(findings: readonly Finding[], given: Case): Promise<ProofLevel> {
-  if (!findings.some(({ held }) => held)) return 'unproven';
-  const isAllRead = given.changed.skipped.every(({ reason }) => reason !== SKIPPED.tooMany);
-  if (!isAllRead || !findings.every(({ held }) => held)) return 'partial';
-  return (await isToldFromBase(findings, given)) ? 'proven' : 'covered';
 }
 
 const unitOf = ({ unit: { file, line, code }, held, proof }: Finding): Unit => ({

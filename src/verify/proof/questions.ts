@@ -52,7 +52,7 @@ export function* questionsFor(finding: Finding, isAlone: boolean): Questions {
     if (notice.kind === 'unnoticed') {
       missed(broken);
       if (needsAll) finding.held ??= false;
-    } else if (notice.kind === 'noticed' && !notice.isWeak) {
+    } else if (notice.kind === 'noticed' && !notice.isWeak && (needsAll || !notice.isCrash)) {
       finding.proof ??= { broken, notice };
       if (!needsAll) finding.held ??= true;
     }
@@ -64,6 +64,6 @@ export function* questionsFor(finding: Finding, isAlone: boolean): Questions {
   const text =
     first.kind === 'noticed'
       ? `The tests only check that ${subject} gives a result, and not what it is.`
-      : `No broken version of ${subject} builds, so nothing shows that a test holds it.`;
+      : `Every broken version of ${subject} crashes or does not build, so nothing shows that a test checks its result.`;
   finding.gaps.push({ path: file.path, line, text });
 }

@@ -22,7 +22,8 @@ export function proofInWords({ level, reason, units }: Proof): string {
   const noun = units.some(({ name }) => name === 'top level') ? 'unit' : 'function';
   const held = units.filter((unit) => unit.held).length;
   const count = `${held} of ${units.length} changed ${noun}${units.length === 1 ? ' is' : 's are'} held by tests`;
-  return level === 'covered' ? `${count}, and no test tells the change from the base.` : `${count}.`;
+  if (level !== 'covered') return `${count}.`;
+  return reason ? `${count}. ${reason}` : `${count}, and no test tells the change from the base.`;
 }
 
 export const placeOf = ({ path, line, endLine }: Omit<Gap, 'text'>): string =>

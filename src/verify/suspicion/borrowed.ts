@@ -6,7 +6,8 @@ import { quote, type SourceChange, type SourceFile } from './change.ts';
 import type { Probe } from './conditions.ts';
 import { piecesOf } from './fitted.ts';
 import { roleOf } from './grammar.ts';
-import { type Mended, nameOf } from './mended.ts';
+import type { Mended } from './mended.ts';
+import { nameOf } from '../explain.ts';
 import { rarityOf } from './values.ts';
 
 export interface Surroundings {

@@ -5,7 +5,8 @@ import type { SpecialCase } from './cases.ts';
 import { quote, type SourceChange, type SourceFile } from './change.ts';
 import type { Probe } from './conditions.ts';
 import { roleOf } from './grammar.ts';
-import { type Mended, nameOf } from './mended.ts';
+import type { Mended } from './mended.ts';
+import { nameOf } from '../explain.ts';
 import { literalOf, rarityOf } from './values.ts';
 
 const MIN_UNUSUAL_NUMBERS = 3;
