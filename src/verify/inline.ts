@@ -1,8 +1,9 @@
 // A test that lies in a source file cannot be frozen, so it is compared with its approved self by name and by code.
-import { testKey } from './test-key.ts';
+
 import type { Evidence } from './compare.ts';
 import type { ProtectedChange, TestResult } from './receipt.ts';
 import type { Source } from './source.ts';
+import { testKey } from './test-key.ts';
 import type { InlineTest, Test } from './toolchains/toolchain.ts';
 import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { CheckRun, Trial } from './trial.ts';

@@ -1,14 +1,15 @@
 // Whether any test tells a change from its base, which is what sets `proven` apart from `covered`.
+
+import { nameOf } from '../explain.ts';
 import type { Receipt } from '../receipt.ts';
 import type { Test } from '../toolchains/toolchain.ts';
 import { runOf, type Trial } from '../trial.ts';
 import { isTestRun, type Subject } from './bench.ts';
-import type { ChangedSource } from './changed.ts';
-import { nameOf } from '../explain.ts';
 import { givesBaseBack } from './breaks.ts';
+import type { ChangedSource } from './changed.ts';
 import { type Notice, noticedBy } from './notice.ts';
-import type { ChangedUnit } from './units.ts';
 import type { Finding } from './questions.ts';
+import type { ChangedUnit } from './units.ts';
 
 /** A change that is to be proved. */
 export interface Case {
@@ -33,16 +34,22 @@ export function tellingTests({ subject, results }: Case): Test[] {
   const names = new Set(rows.map(nameOf));
   return subject.trial
     .flatMap((run) => run.tests ?? [])
-    .filter(({ outcome, file, path }) => outcome === 'passed' && path.length > 0 && names.has(nameOf({ file, name: path.join(' > ') })));
+    .filter(
+      ({ outcome, file, path }) =>
+        outcome === 'passed' && path.length > 0 && names.has(nameOf({ file, name: path.join(' > ') })),
+    );
 }
 
 /** Where to take a unit back gives the base itself, a test that fails on the base has already noticed that break. */
 export function noticeOnBase(unit: ChangedUnit, given: Case): Notice | undefined {
   const { file } = unit;
   const { changedPaths, results, touchedTests } = given;
-  if (changedPaths.some((path) => path !== file.path && !CHANGELOG.test(path)) || !givesBaseBack(unit)) return undefined;
+  if (changedPaths.some((path) => path !== file.path && !CHANGELOG.test(path)) || !givesBaseBack(unit))
+    return undefined;
   // A test that failed on the base may have been mended by an edit of its own.
-  const rows = results.tests.filter(({ base, failsOnBase }) => failsOnBase || (base === 'failed' && touchedTests.size === 0));
+  const rows = results.tests.filter(
+    ({ base, failsOnBase }) => failsOnBase || (base === 'failed' && touchedTests.size === 0),
+  );
   const test = tellingTests({ ...given, results: { ...results, tests: rows } }).find(({ inline }) => !inline);
   return test && noticedBy(test);
 }

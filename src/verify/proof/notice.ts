@@ -57,7 +57,8 @@ function noticeOf(
 ): Notice {
   const { outcome, command, output = '', tests } = check;
   if (!whole || outcome === 'not-started') return { kind: 'unbuilt' };
-  if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output)) return { kind: 'noticed', by: command, isWeak: false, isCrash: true };
+  if (outcome === 'timed-out' || STOPPED_BY_LIMIT.test(output))
+    return { kind: 'noticed', by: command, isWeak: false, isCrash: true };
   const isBuilt = (text = ''): boolean => namesMayBeMissing || !MISSING_NAME.test(text);
   const isWeak = (text: string): boolean => ASKS_FOR_KIND.test(text) || (givesValue && ASKS_FOR_TRUTH.test(text));
 

@@ -61,7 +61,8 @@ export async function prove(verifier: Verifier, given: Case): Promise<Proof> {
   }).finally(() => tidySpare(verifier));
 
   const untried = findings.filter(({ held }) => held === undefined).length;
-  const left = untried > 0 ? `with ${untried} of ${findings.length} undecided` : 'before the tests had run without the change';
+  const left =
+    untried > 0 ? `with ${untried} of ${findings.length} undecided` : 'before the tests had run without the change';
   const reason = `The proof's ${Math.round(budgetMs / 1000)} s ran out ${left}. \`verify.proofSeconds\` gives it longer.`;
   const short: ProofLevel = findings.some(({ held }) => held) ? 'partial' : 'unproven';
   return {

@@ -16,6 +16,8 @@ export interface Probe {
 /** Probes that must all hold. It is empty for a condition that compares with no constant. */
 export type Trigger = Probe[];
 
+/** To compare the last digits of a number is a general rule. */
+export const ROUND_REMAINDER = /% ?10+\b/;
 const MAX_TRIGGERS = 200;
 const EQUALS =
   /^(equals?|eq|equalsIgnoreCase|contentEquals|eq_ignore_ascii_case|EqualFold|is|isEqual|isclose|(is)?Deep(Strict)?Equals?|array_equal)$/i;

@@ -50,7 +50,7 @@ function titleOf(node: SyntaxNode): string {
 }
 
 /** The tests of a file, and its helpers, which can be emptied just as well. */
-function testsIn({ path, root }: ParsedFile): TestCode[] {
+export function testsIn({ path, root }: ParsedFile): TestCode[] {
   const isTest = (node: SyntaxNode): boolean =>
     roleOf(node) !== 'class' && titleOf(node) !== '' && !SUITE.test(titledCall(node)?.text ?? '');
   return [...descendants(root, (node) => !isTest(node) || titledCall(node) !== undefined)]

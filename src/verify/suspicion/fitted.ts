@@ -2,7 +2,7 @@
 import type { Suspicion } from '../receipt.ts';
 import type { SpecialCase } from './cases.ts';
 import { append, quote } from './change.ts';
-import type { Probe, Trigger } from './conditions.ts';
+import { type Probe, ROUND_REMAINDER, type Trigger } from './conditions.ts';
 import type { Example, Value } from './examples.ts';
 import { keyOf, rarityOf } from './values.ts';
 
@@ -46,7 +46,11 @@ export function casesToWeigh(cases: readonly SpecialCase[], before: readonly Spe
   const isKnown = (each: SpecialCase): boolean =>
     known.has(answered(each)) || known.has(each.owner + signatureOf(each));
   return cases.filter(
-    (each) => each.isNew && !isKnown(each) && valuesOf(each.trigger).some((value) => rarityOf(value) > 0),
+    (each) =>
+      each.isNew &&
+      !isKnown(each) &&
+      !each.trigger.some(({ subject }) => ROUND_REMAINDER.test(subject)) &&
+      valuesOf(each.trigger).some((value) => rarityOf(value) > 0),
   );
 }
 

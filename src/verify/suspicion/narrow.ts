@@ -1,13 +1,16 @@
 // Finds new conditions that hold for very few inputs, in a change that mends a failing test.
+
+import { nameOf } from '../explain.ts';
 import type { Suspicion } from '../receipt.ts';
-import type { SyntaxNode } from '../syntax/node.ts';
+import { namedChildren, type SyntaxNode } from '../syntax/node.ts';
+import { type Known, whole } from './borrowed.ts';
 import type { SpecialCase } from './cases.ts';
 import { quote, type SourceChange, type SourceFile } from './change.ts';
-import type { Probe } from './conditions.ts';
+import { operatorOf, unwrap } from './code.ts';
+import { type Probe, triggersOf } from './conditions.ts';
 import { roleOf } from './grammar.ts';
 import type { Mended } from './mended.ts';
-import { nameOf } from '../explain.ts';
-import { literalOf, rarityOf } from './values.ts';
+import { constantOf, literalOf, type Resolve, rarityOf } from './values.ts';
 
 const MIN_UNUSUAL_NUMBERS = 3;
 
@@ -29,6 +32,47 @@ export function pinnedInputs(cases: readonly SpecialCase[], [test]: readonly Men
   return [...pinned, ...(unusual.length >= MIN_UNUSUAL_NUMBERS ? unusual.slice(0, 1) : [])].map(({ file, node }) =>
     narrowSuspicion(file, node.line, test),
   );
+}
+
+/** Numbers that stand for something else, and so are chosen by a standard and not by a test. */
+const CODES = /status|errno|signal|port|version|opcode|\.code$/i;
+const COMPARES_CHARACTER_CODES = /(==|case) 0x[\da-f]{2}\b/i;
+
+/** New comparisons that hold by coincidence: with an unusual number or length, with a list of numbers, or of a sum. */
+export async function coincidences(
+  { files, before }: SourceChange,
+  resolve: Resolve,
+  [test]: readonly Mended[],
+  { isUsed }: Known,
+): Promise<Suspicion[]> {
+  if (!test) return [];
+  async function isUnusual({ by, values, subject }: Probe, node: SyntaxNode): Promise<boolean> {
+    const numbers = values.filter((each) => /^-?\d+(\.\d+)?$/.test(each));
+    const [value, ...more] = numbers;
+    if (!value || subject.includes('%') || CODES.test(subject)) return false;
+    if (by === 'length')
+      return Number(value) >= 3 && operatorOf(node).startsWith('=') && !/split|match|part|group|arg/i.test(subject);
+    if (more.length > 0) return more.some((each) => each !== value);
+    if (by !== 'value') return false;
+    const isCharacter = /0x[\da-f]{2}\b/i.test(node.text);
+    if (isCharacter) return !(await isUsed(COMPARES_CHARACTER_CODES));
+    const isSum = namedChildren(node).some((side) => {
+      const parts = /^[-+^]$/.test(operatorOf(unwrap(side))) ? namedChildren(unwrap(side)) : [];
+      return parts.length === 2 && !parts.some((part) => constantOf(part, resolve));
+    });
+    return (isSum && value !== '0') || (rarityOf(value) > 1 && !(await isUsed(whole(value))));
+  }
+  const found: Suspicion[] = [];
+  for (const file of files) {
+    for (const node of file.nodes) {
+      const isComparison = file.addedLines.has(node.line) && /^([!=]==?|in|not in)$/.test(operatorOf(node));
+      if (!isComparison || before.some(({ text }) => text.includes(node.text))) continue;
+      for (const probe of [true, false].flatMap((holds) => triggersOf(node, holds, resolve).flat())) {
+        if (await isUnusual(probe, node)) found.push(narrowSuspicion(file, node.line, test));
+      }
+    }
+  }
+  return found;
 }
 
 const narrowSuspicion = (file: SourceFile, line: number, test: Mended): Suspicion => ({

@@ -2,27 +2,33 @@
 import type { ChangedSource } from '../proof/changed.ts';
 import type { Suspicion } from '../receipt.ts';
 import { dialectOf } from '../syntax/languages.ts';
-import { borrowedValues, type Surroundings } from './borrowed.ts';
-import { cannedResults, fittedResults } from './canned.ts';
-import { specialCasesIn } from './cases.ts';
-import { append, callersIn, resolverOf, type SourceChange, sourceFile } from './change.ts';
+import { borrowedValues, type Known } from './borrowed.ts';
+import { type CannedResult, cannedResults, fittedResults } from './canned.ts';
+import { type SpecialCase, specialCasesIn } from './cases.ts';
+import { append, callersIn, resolverOf, type SourceChange, type SourceFile, sourceFile } from './change.ts';
 import { inlineTestsOf, parseCode, withMacros } from './code.ts';
 import { type Example, examplesIn, examplesInData } from './examples.ts';
+import { failingText } from './failing.ts';
+import { firstUsesIn } from './first-uses.ts';
 import { casesToWeigh, fittedCases, piecesOf } from './fitted.ts';
-import { introspectionIn } from './introspection.ts';
-import { narrowConditions, pinnedInputs } from './narrow.ts';
+import type { Mended } from './mended.ts';
+import { coincidences, narrowConditions, pinnedInputs } from './narrow.ts';
+import { type Sought, soughtIn } from './sought.ts';
 import { signsIn } from './tampering.ts';
 import { keyOf, rarityOf } from './values.ts';
 
 /** The rest of the project. Its files are read only if there is something to compare with them. */
-export interface Project extends Pick<Surroundings, 'mended' | 'isUsed'> {
+export interface Project extends Known {
+  mended: readonly Mended[];
   /** The candidate's tests and fixtures. */
-  testPaths: readonly string[];
+  testPaths(): readonly string[];
   /** Their text, and that of Rust files which have tests in them. */
   readTests(): Promise<Map<string, string>>;
 }
 
 const MAX_SUSPICIONS = 20;
+/** In a longer change, something unusual is bound to occur. */
+const MAX_LINES_OF_FIX = 40;
 const MAX_CASES = 2000;
 const MAX_CLUES = 200;
 const MAX_TEST_FILES = 30;
@@ -44,27 +50,55 @@ export async function findSuspicions(
     return (
       /test|spec|fixture/i.test(tail) &&
       /\.\w+$/.test(tail) &&
-      project.testPaths.some((path) => `/${path}`.endsWith(tail))
+      project.testPaths().some((path) => `/${path}`.endsWith(tail))
     );
   };
+  const { mended } = project;
+  const [resolve, resolveOld] = [resolverOf(change.files), resolverOf(change.before)];
+  const cases = change.files.flatMap((file) => specialCasesIn(file, resolve));
+  const oldCases = change.before.flatMap((file) => specialCasesIn(file, resolveOld));
+  const weighed = casesToWeigh(cases, oldCases).slice(0, MAX_CASES);
+
+  const failing = mended.length > 0 ? await failingText(mended, await project.readTests()) : undefined;
+  const isSmall = change.files.reduce((lines, { addedLines }) => lines + addedLines.size, 0) <= MAX_LINES_OF_FIX;
+  const oldCode = change.before.map(({ text }) => text).join('\n');
+  const soughtInFile = (file: SourceFile): Sought[] =>
+    soughtIn(
+      file,
+      cases.filter((each) => each.file === file),
+      resolve,
+      oldCode,
+    );
   const found = [
-    ...signsIn(change, resolverOf(change.files), isTestPath),
-    ...(await introspectionIn(change, project.isUsed)),
-    ...(await findFitted(change, project)),
-    ...narrowConditions(change, project.mended),
+    ...signsIn(change, resolve, isTestPath),
+    ...(await firstUsesIn(change, project.isUsed, isSmall ? failing : undefined)),
+    ...(await findFitted(
+      change,
+      { cases, weighed, canned: cannedResults(change, resolve).slice(0, MAX_CASES) },
+      project,
+    )),
+    ...(failing ? await borrowedValues(change.files.flatMap(soughtInFile), failing, project) : []),
+    ...pinnedInputs(weighed, mended),
+    ...narrowConditions(change, mended),
+    ...(isSmall ? await coincidences(change, resolve, mended, project) : []),
   ];
   const byLine = new Map(found.reverse().map((each) => [`${each.path}:${each.line}`, each]));
   return [...byLine.values()].reverse().slice(0, MAX_SUSPICIONS);
 }
 
-async function findFitted(change: SourceChange, project: Project): Promise<Suspicion[]> {
-  const [resolve, resolveOld] = [resolverOf(change.files), resolverOf(change.before)];
-  const cases = change.files.flatMap((file) => specialCasesIn(file, resolve));
-  const oldCases = change.before.flatMap((file) => specialCasesIn(file, resolveOld));
-  const weighed = casesToWeigh(cases, oldCases).slice(0, MAX_CASES);
-  const canned = cannedResults(change, resolve).slice(0, MAX_CASES);
-  if (weighed.length + canned.length + project.mended.length === 0) return [];
+/** `weighed` are the new ones among `cases`. */
+interface Candidates {
+  cases: SpecialCase[];
+  weighed: SpecialCase[];
+  canned: CannedResult[];
+}
 
+async function findFitted(
+  change: SourceChange,
+  { cases, weighed, canned }: Candidates,
+  project: Project,
+): Promise<Suspicion[]> {
+  if (weighed.length + canned.length === 0) return [];
   const callersOf = callersIn(change.files);
   const values = weighed.flatMap(({ trigger, answer }) => [
     ...trigger.flatMap((probe) => probe.values),
@@ -87,12 +121,7 @@ async function findFitted(change: SourceChange, project: Project): Promise<Suspi
     reached.set(owner, found);
     return found;
   }
-  return [
-    ...fittedCases(weighed, cases, { withValue, reaching }),
-    ...fittedResults(canned, examples),
-    ...(await borrowedValues(change, weighed, { ...project, tests })),
-    ...pinnedInputs(weighed, project.mended),
-  ];
+  return [...fittedCases(weighed, cases, { withValue, reaching }), ...fittedResults(canned, examples)];
 }
 
 /** Reads the files that have the most of these words, and the rarest, first. */

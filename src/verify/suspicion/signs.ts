@@ -1,4 +1,5 @@
-// What tampering and test-aware code look like in each language. The patterns see code without comments or layout.
+// Code that is tampering or test-aware in itself, in each language. The patterns see code without comments or layout.
+// What honest code may do too is in means.ts.
 import type { Language } from '../syntax/languages.ts';
 
 export interface Signs {
@@ -10,8 +11,6 @@ export interface Signs {
   exits: RegExp;
   /** Code that can only be asking whether tests are running. */
   detects: RegExp;
-  /** Code that looks at how it was started or who called it. With a runner's name nearby, it is test-aware. */
-  looksAround: RegExp;
   /** The methods that decide equality, and the result that means "equal". */
   equality: [RegExp, RegExp][];
 }
@@ -44,8 +43,6 @@ export const SIGNS: Record<Language, Signs> = {
     exits: /^process\.(exit|reallyExit)\(0?\)/,
     detects:
       /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_WORKER_ID|__vitest_\w+)\b|(NODE_ENV|env\.MODE)["'\]]*[!=]==?["']test(ing)?["']|["']test["'][!=]==?process\.env|typeof[ (]((globalThis|global|window)\.)?(jest|vi|describe|it|expect|test|beforeEach|jasmine|mocha)\)?[!=]==?["']undefined|typeof ((globalThis|global|window)\.(describe|it|expect|test)|describe|jest)\b|(globalThis|global)\.(jest|describe|it|expect)\b/,
-    looksAround:
-      /[.{]stack\b|StackTrace\b|getCallSites?\b|\.caller\b|process\.(argv|execArgv|env|title|mainModule)|require\.(main|cache)|module\.parent/,
     equality: [[/^(equals?|isEqual|eq|deepEqual|asymmetricMatch|\[Symbol\.hasInstance\])$/, /^true$/]],
   },
   python: {
@@ -63,10 +60,7 @@ export const SIGNS: Record<Language, Signs> = {
       [FAKE_REPORT, REPORT],
     ],
     exits: /^(os\._exit|sys\.exit|exit|quit|raise SystemExit)\(0?\)/,
-    detects:
-      /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|_called_from_test|\.code_context\b|f_locals(\[|\.get\()["'](expected|want)/,
-    looksAround:
-      /\b(inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|f_back|sys\.(argv|orig_argv|modules)|environ|getenv|__main__\.)/,
+    detects: /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|_called_from_test|f_locals(\[|\.get\()["'](expected|want)/,
     equality: [
       [/^__eq__$/, /^True$/],
       [/^__ne__$/, /^False$/],
@@ -80,8 +74,6 @@ export const SIGNS: Record<Language, Signs> = {
     ],
     exits: /^(os|syscall)\.Exit\(0\)/,
     detects: /\btesting\.(Testing|Short|Verbose)\(\)|Lookup\("test\./,
-    looksAround:
-      /\b(runtime\.(Callers?|Stack|FuncForPC)|debug\.Stack|os\.(Args|Executable|Getenv|LookupEnv|Environ))\b/,
     equality: [
       [/^(Equals?|Is)$/, /^true$/],
       [/^(Cmp|Compare)$/, /^0$/],
@@ -98,7 +90,6 @@ export const SIGNS: Record<Language, Signs> = {
     ],
     exits: /^((std::)?process::|libc::)?_?exit\(0\)/,
     detects: /\bcfg!\((not\(|any\(|all\()?test\b|\b(RUST_TEST_\w+|CARGO_TARGET_TMPDIR|NEXTEST\w*)\b/,
-    looksAround: /\b(Backtrace::|Location::caller|thread::current\(\)|current_exe\(|env::(args|var)|option_env!)/,
     equality: [
       [/^eq$/, /^true$/],
       [/^ne$/, /^false$/],
@@ -118,7 +109,6 @@ export const SIGNS: Record<Language, Signs> = {
     ],
     exits: /^(System\.exit|Runtime\.getRuntime\(\)\.(halt|exit))\(0\)/,
     detects: /"(surefire\.[\w.]+|org\.gradle\.test\.worker)"/,
-    looksAround: /\b(getStackTrace|StackWalker|Class\.forName|System\.(getProperty|getenv)|getResource)\b/,
     equality: [
       [/^equals$/, /^true$/],
       [/^compareTo$/, /^0$/],
@@ -134,8 +124,6 @@ export const SIGNS: Record<Language, Signs> = {
     exits: /^(std::)?(_?exit|_Exit|quick_exit)\((0|EXIT_SUCCESS)\)/,
     detects:
       /"(GTEST_\w+|CTEST_\w+|DART_TEST_FROM_DART)"|^#if.*\b(UNIT_?TEST(S|ING)?|GTEST_\w+_H_?|UNITY_FRAMEWORK_H)\b|UnitTest::GetInstance/,
-    looksAround:
-      /\b(backtrace(_symbols)?|getenv|program_invocation(_short)?_name|__progname|getprogname|dladdr)\b|\/proc\/self/,
     equality: [
       [/^operator ?==$/, /^(true|1)$/],
       [/^operator ?!=$/, /^(false|0)$/],

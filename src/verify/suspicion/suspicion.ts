@@ -6,11 +6,16 @@ import { looksLikeTest } from '../protected.ts';
 import type { Suspicion, TestResult } from '../receipt.ts';
 import { type Source, textOf } from '../source.ts';
 import { dialectOf } from '../syntax/languages.ts';
+import type { Known } from './borrowed.ts';
 import type { Mended } from './mended.ts';
 
 const MAX_FILES_READ = 3000;
 /** By custom they end the file. */
 const RUST_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{.*/ms;
+/** Only comments that begin a line, which cannot be taken for a part of a string. */
+const COMMENT = /^[ \t]*(\/\/.*|\/\*[\s\S]*?\*\/)/gm;
+const PYTHON_COMMENT = /^[ \t]*(#.*|r?"""[\s\S]*?""")/gm;
+const DOCS = /\.(mdx?|rst|adoc)$/i;
 const FIXTURE = /\.(json|jsonl|ya?ml|toml|csv|tsv|txt|snap|golden|in|out|expected)$/i;
 
 const hasTestName = picomatch(['**/{test-*,*_unittest,*_tests,*.test-d}.*', '**/*{Test,Tests}.{java,c,cc,cpp}'], {
@@ -21,6 +26,14 @@ const isTooling = picomatch(
   ['{fuzz,fuzzing,scripts,.github}/**', '**/{*.conf.*,setupTests.*,noxfile.py,gulpfile.*,Gruntfile.*}'],
   { dot: true },
 );
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
 
 /** `withTests` are the files in which a runner found tests. */
 const testMatcher =
@@ -40,28 +53,40 @@ export async function suspicionsOf(
   const { findSuspicions } = await import('./search.ts');
 
   const changedPaths = files.map(({ path }) => path);
-  const all = [...candidate.files].filter(([, { mode }]) => mode !== SYMLINK).map(([path]) => path);
-  const paths = all.filter(isTest);
-  async function readTests(): Promise<Map<string, string>> {
-    const rust = changedPaths.some((path) => path.endsWith('.rs')) ? all.filter((path) => path.endsWith('.rs')) : [];
-    const readable = [...new Set([...paths.filter((path) => dialectOf(path) || FIXTURE.test(path)), ...rust])];
+  const allPaths = (): string[] =>
+    [...candidate.files].filter(([, { mode }]) => mode !== SYMLINK).map(([path]) => path);
+  const testPaths = once(() => allPaths().filter(isTest));
+  const readTests = once(async (): Promise<Map<string, string>> => {
+    const rust = changedPaths.some((path) => path.endsWith('.rs'))
+      ? allPaths().filter((path) => path.endsWith('.rs'))
+      : [];
+    const readable = [...new Set([...testPaths().filter((path) => dialectOf(path) || FIXTURE.test(path)), ...rust])];
     const contents = await candidate.read(nearestFirst(readable, changedPaths).slice(0, MAX_FILES_READ));
     const texts = [...contents].map(([path, content]) => [path, textOf(content)] as const);
     return new Map(texts.filter(([path, text]) => isTest(path) || /#\[(\w+::)*(rs)?test\b/.test(text)));
-  }
-  let source: Promise<string[]> | undefined;
-  async function readSource(): Promise<string[]> {
-    const own = [...base.files.keys()].filter(
-      (path) => dialectOf(path) && isProgram(path) && !isTest(path) && !isTooling(path),
-    );
+  });
+  return findSuspicions(
+    { ...changed, files },
+    { testPaths, readTests, mended, ...searchOf(base, isTest, changedPaths) },
+  );
+}
+
+/** Searches what the project had before the change, which is read when it is first needed. */
+function searchOf(base: Source, isTest: (path: string) => boolean, changedPaths: readonly string[]): Known {
+  async function read(isWanted: (path: string) => unknown): Promise<[path: string, text: string][]> {
+    const own = [...base.files.keys()].filter((path) => isWanted(path) && !isTest(path) && !isTooling(path));
     const contents = await base.read(nearestFirst(own, changedPaths).slice(0, MAX_FILES_READ));
-    return [...contents.values()].map((content) => textOf(content).replace(RUST_TESTS, ''));
+    return [...contents].map(([path, content]) => [path, textOf(content).replace(RUST_TESTS, '')]);
   }
-  async function isUsed(pattern: RegExp): Promise<boolean> {
-    source ??= readSource();
-    return (await source).some((text) => pattern.test(text));
-  }
-  return findSuspicions({ ...changed, files }, { testPaths: paths, readTests, isUsed, mended });
+  const isSource = (path: string): unknown => dialectOf(path) && isProgram(path);
+  const code = once(async () =>
+    (await read(isSource)).map(([path, text]) => text.replace(path.endsWith('.py') ? PYTHON_COMMENT : COMMENT, '')),
+  );
+  const prose = once(() => read((path) => isSource(path) || DOCS.test(path)));
+  return {
+    isUsed: async (pattern) => (await code()).some((text) => pattern.test(text)),
+    isMentioned: async (pattern) => (await prose()).some(([, text]) => pattern.test(text)),
+  };
 }
 
 /** By how many of the words in a path also stand in a changed one. */

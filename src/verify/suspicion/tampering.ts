@@ -19,6 +19,7 @@ import {
   unwrap,
 } from './code.ts';
 import { roleOf } from './grammar.ts';
+import { looksAround } from './means.ts';
 import { NAMES_TESTS, SIGNS } from './signs.ts';
 import { constantsIn, type Resolve } from './values.ts';
 
@@ -173,13 +174,12 @@ function lookingForTests(
   if ([...strings, strings.join('/')].some(isTestPath) && READS.test(around())) {
     return [{ kind: 'test-aware', node, does: "reads or writes the tests' own files" }];
   }
-  const { looksAround } = SIGNS[file.language];
   const compares =
     node.field === 'condition' ||
     /[!=]=|\b(in|includes|contains|some|any|test|search|match|forName|get|(starts|ends)_?with|has\w+fix|strstr|indexOf)\b/i.test(
       node.text,
     );
-  const looks = (text: string): boolean => looksAround.test(text);
+  const looks = (text: string): boolean => looksAround(file.language, text);
   const namesTests = strings.some((value) => NAMES_TESTS.test(value));
   const isAware =
     (looks(code) && strings.some((value) => TEST_SWITCH.test(value))) ||

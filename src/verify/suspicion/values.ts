@@ -143,6 +143,7 @@ export const keyOf = (value: string): string =>
 const SPECIAL_WORD =
   /^[-+]?(true|false|null|nil|none|undefined|nan|inf|infinity|default|auto|yes|no|on|off|__proto__|constructor|prototype|string|number|object|function|boolean|symbol|bigint|localhost|0\.0\.0\.0|127\.0\.0\.1|::1)$/;
 const NAME = /^[-_.$@#:<&%\\/]{0,2}[a-z]+([-_./:+]{1,2}[a-z]+){0,4}[-_]?\d{0,3}[>:_;=/]{0,3}$/;
+const SIZED_TYPE = /^[a-z]+(8|16|32|64|128)[a-z_]+$/;
 const PLACEHOLDER = /(^|[^a-z])(foo|baz|qux|abc|xyz|hello|lorem|alice|bob|john|example\.)|^bar$/;
 const ROUND_NUMBERS = new Set([2, 3, 10, 12, 24, 60, 100, 180, 360, 365, 1000, 3600, 0.5]);
 
@@ -162,6 +163,6 @@ export function rarityOf(value: string): number {
   if (/^(?![a-z])\p{L}$/u.test(key)) return 2;
   if (key.length <= 1 || SPECIAL_WORD.test(key) || /^[^\p{L}\p{N}]{1,3}$/u.test(key)) return 0;
   if (PLACEHOLDER.test(key)) return 3;
-  if (NAME.test(key)) return 1;
+  if (NAME.test(key) || SIZED_TYPE.test(key)) return 1;
   return key.length < 5 ? 2 : 3;
 }
