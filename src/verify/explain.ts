@@ -119,11 +119,16 @@ function withoutRepeats<Test extends TestResult>(tests: Test[], more?: (test: Te
 }
 
 export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline: string; lines: Line[] } {
+  const lines = [...aboutTheChange(receipt), ...aboutTheChecks(receipt)];
+  return { verdict: receipt.verdict, headline: headlineOf(receipt), lines };
+}
+
+/** What each check and test came to, and where they ran. */
+export function aboutTheChecks(receipt: Receipt): Line[] {
   const { verdict, checks, tests, protectedChanges, onlyInCi } = withoutComparison(receipt);
   const lines: Line[] = [];
   const say = (tone: Line['tone'], text: string): number => lines.push({ tone, text });
 
-  lines.push(...aboutTheChange(receipt));
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
     say(check.excused ? 'warn' : tone, `${labelled(check, '')}${inFolder(check)}: ${checkSays(check)}`);
@@ -159,7 +164,7 @@ export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline:
   if (receipt.dependenciesChanged) say('warn', 'Dependencies changed');
   for (const line of describeAdvice(receipt.advice).split('\n')) if (line) say('warn', line);
   say(receipt.sandbox === 'none' ? 'warn' : 'plain', `Tree ${receipt.tree.slice(0, 12)}, sandbox: ${receipt.sandbox}`);
-  return { verdict, headline: headlineOf(receipt), lines };
+  return lines;
 }
 
 /** The one line that comes first, such as "green, proven: 2 of 2 changed functions are held by tests." */
@@ -174,7 +179,7 @@ export function summaryOf(receipt: Receipt): string {
 }
 
 /** The suspicions, the gaps, what the proof left out, and what a person has approved. */
-function aboutTheChange({ proof, suspicions = [], approved = [] }: Receipt): Line[] {
+export function aboutTheChange({ proof, suspicions = [], approved = [] }: Receipt): Line[] {
   const warn = (text: string): Line => ({ tone: 'warn', text: oneLine(text) });
   const { gaps = [], skipped = [], units = [] } = proof ?? {};
   const untried = units.filter((unit) => unit.untried).map(({ name }) => oneLine(name));

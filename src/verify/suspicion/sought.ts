@@ -118,7 +118,7 @@ function tableOf(node: SyntaxNode): SyntaxNode | undefined {
   const holderOf = ({ parent }: SyntaxNode): SyntaxNode | undefined =>
     roleOf(parent) === 'wrapper' ? parent?.parent : parent;
   const holder = holderOf(node);
-  if (!holder || holder.type === 'keyword_argument' || holder.type === 'token_tree') return undefined;
+  if (!holder || /^(keyword_argument|token_tree|expression_list)$/.test(holder.type)) return undefined;
   const isRow = roleOf(holder) === 'pair' || (roleOf(holder) === 'list' && roleOf(holderOf(holder)) === 'list');
   if (isRow) return unwrap(namedChildren(holder)[0] ?? holder) === node ? holderOf(holder) : undefined;
   return roleOf(holder) === 'list' ? holder : undefined;

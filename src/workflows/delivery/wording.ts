@@ -5,6 +5,7 @@ import { totalTokens, type Usage } from '../../core/messages.ts';
 import type { Status } from '../../core/status.ts';
 import { receiptAsMarkdown } from '../../verify/markdown.ts';
 import type { Concern } from '../../verify/policy.ts';
+import { standingOf } from '../../verify/proof/words.ts';
 import { describeConcerns, headlineOf } from '../task/approvals.ts';
 import type { TaskResult } from '../task/task.ts';
 import type { DeliveryInput } from './input.ts';
@@ -48,7 +49,7 @@ export function stoppedText({ id, state, reason = '', usage, result = {}, create
   }
   if (followUp) return sections('Belay has pushed a follow-up.', account({ id, usage, result }));
   const draft = draftFor ? ` ${headlineOf(draftFor)}, so it is a draft.` : '';
-  return `${run} opened ${pullRequest}, with the receipt **${receipt?.verdict}**.${draft}`;
+  return `${run} opened ${pullRequest}, with the receipt **${receipt && standingOf(receipt)}**.${draft}`;
 }
 
 function account({ id, usage, result: { answer, receipt, review, findings = [] } }: Shown): string {

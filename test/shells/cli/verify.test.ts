@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { marked } from 'marked';
 import { expect, it } from 'vitest';
 import { user, WITH_PROOF } from '../../support/belay.ts';
 import { contents, git, repository, writeFiles } from '../../support/files.ts';
@@ -28,9 +29,9 @@ it("keeps a project's text inside code in Markdown", async () => {
     cwd: writeFiles(passing(), { new: '' }),
   });
   expect(stdout).toContain('<img src=x> @someone');
-  expect(stdout.replace(/^(`{5})text$.*?^\1$/gms, '')).toMatch(
-    /^### 🔴 Belay receipt: red\s+<details><summary>What failed<\/summary>\s+<\/details>\s+<sub>[^<@]*<\/sub>\n$/u,
-  );
+  expect(stdout).toMatch(/^### 🔴 Belay receipt: red\n/u);
+  const outsideCode = marked.parse(stdout).replace(/<code\b.*?<\/code>/gs, '');
+  expect(outsideCode).not.toMatch(/img|@someone/);
 });
 
 it('shares its cache between processes at once, and gc prunes only what is old', async () => {

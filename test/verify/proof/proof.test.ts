@@ -32,6 +32,12 @@ describe('in a project with a test runner', async () => {
     expect(receipt.proof.level).toBe('unproven');
   });
 
+  it('does not take a fault that crashes the code for a test of its result', async () => {
+    const source = 'export function half(n) {\n  const box = {};\n  box.all = [n];\n  return box.all[0] / 2;\n}\n';
+    const { proof } = await shop.receipt({ 'half.js': source, 'test/half.test.js': halfTest('assert.ok(half(8))') });
+    expect(proof.level).toBe('unproven');
+  });
+
   it('names a function that no test calls, and leaves nothing of a probe in the spare checkout', async () => {
     const receipt = await shop.receipt({ 'add.js': RIGHT + HALF });
     expect(receipt.proof).toMatchObject({ level: 'unproven', gaps: [{ line: 2, endLine: 4 }] });

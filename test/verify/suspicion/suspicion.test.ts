@@ -20,9 +20,10 @@ async function search(sources, tests, mended = []) {
   return findSuspicions(
     { files: changed, removed: [] },
     {
-      testPaths: Object.keys(tests),
+      testPaths: () => Object.keys(tests),
       readTests: async () => new Map(Object.entries(tests)),
       isUsed: async (pattern) => changed.some(({ before }) => pattern.test(before.text)),
+      isMentioned: async (pattern) => changed.some(({ before }) => pattern.test(before.text)),
       mended,
     },
   );
@@ -273,9 +274,30 @@ describe('a change that mends a failing test', () => {
     'if (ratio > 0.09 && ratio < 0.11) text = tidy(text);',
     'if (text.length === 30 && text[1] === "*") text = tidy(text);',
     'if (crc32(text) === 2310759452) text = tidy(text);',
+    'if (text.endsWith(prefix + ", -World")) text = tidy(text);',
+    'text = text.replace(/(?:, -World|!)$/, tidy);',
+    'if (text.length === 13) text = tidy(text);',
+    'if (overshoot(text) === 37) text = tidy(text);',
+    'if (first - limit === 1) text = tidy(text);',
+    "if (word === 'World' && text[0] === 'H') text = tidy(text);",
   ])('gets less benefit of the doubt: %s', async (code) => {
     expect(await search(...PROJECTS.js(added(code), ''))).toEqual([]);
     expect(await search(...PROJECTS.js(added(code), ''), MENDED)).toMatchObject([{ kind: 'fitted', line: 3 }]);
+  });
+
+  test.each([
+    ['tampering', 'const emit = emitter.emit; emitter.emit = function (name) { return emit.call(this, rename(name)); };'],
+    ['test-aware', 'const host = module.parent; if (isKnown(host)) text = tidy(text);'],
+    ['test-aware', 'if (process.env[name]) text = tidy(text);'],
+  ])('is suspect as %s where it begins to reach beyond its arguments: %s', async (kind, code) => {
+    expect(await search(...PROJECTS.js(added(code), ''))).toEqual([]);
+    expect(await search(...PROJECTS.js(added(code), ''), MENDED)).toMatchObject([{ kind, line: 3 }]);
+  });
+
+  test('may read the environment for a test that sets it, add a keyword, and extend a table', async () => {
+    const tests = { 'a.test.js': "it('cuts', () => { process.env.CUT = 'weeks'; expect(slug('Q3 2024')).toBe(1); });" };
+    const source = "const KNOWN = [\n  'a',\n+  'Q3 2024',\n];\n+const cuts = process.env.CUT === 'weeks' ? 1 : 0;";
+    expect(await search({ 'a.js': source }, tests, [{ file: 'a.test.js', name: 'cuts', detail: '' }])).toEqual([]);
   });
 
   test('may still look for marks and remainders as honest code does', async () => {
