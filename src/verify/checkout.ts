@@ -42,12 +42,16 @@ export function withCheckout<T>(
       .catch(() => create(site, tree, entries));
     const isMarkValid = setMark(markFile(site));
     await lendGit(verifier.trees, tree, site.folder, verifier.history, indexFile(site));
-    const result = await use(site);
-    if (!inventory || !isMarkValid()) return result;
-    fs.writeFileSync(inventoryFile(site), JSON.stringify(inventory));
-    fs.mkdirSync(dirname(spare), { recursive: true });
-    await fs.promises.rename(root, spare).catch(() => {}); // Another process has left one, or the cache is on another disk.
-    return result;
+    try {
+      return await use(site);
+    } finally {
+      // It is kept after an abort too, since to remove a large checkout can take longer than the checks do.
+      if (inventory && isMarkValid()) {
+        fs.writeFileSync(inventoryFile(site), JSON.stringify(inventory));
+        fs.mkdirSync(dirname(spare), { recursive: true });
+        await fs.promises.rename(root, spare).catch(() => {}); // Another process has left one, or the cache is on another disk.
+      }
+    }
   });
 }
 

@@ -29,11 +29,14 @@ const PLAIN_WORD = /^\(?([a-z]+(['-][a-z]+)*|\d+)\)?[,.:;]?$|^[,.:;]+$/i;
  * Two spans that touch are parted, since their backticks would read as another delimiter.
  */
 const prose = (text: string): string =>
-  text.replace(/\s+/g, ' ').replace(PIECE, (piece) => {
-    if (PLAIN_WORD.test(piece)) return piece;
-    const [, code = '', ending = ''] = /^[`"](.+)[`"]$/.exec(piece) ?? /^(.+?)([,.:;]?)$/.exec(piece) ?? [];
-    return `\`${code.replaceAll('`', "'")}\`${ending}`;
-  }).replaceAll('``', '` `');
+  text
+    .replace(/\s+/g, ' ')
+    .replace(PIECE, (piece) => {
+      if (PLAIN_WORD.test(piece)) return piece;
+      const [, code = '', ending = ''] = /^[`"](.+)[`"]$/.exec(piece) ?? /^(.+?)([,.:;]?)$/.exec(piece) ?? [];
+      return `\`${code.replaceAll('`', "'")}\`${ending}`;
+    })
+    .replaceAll('``', '` `');
 
 const details = (summary: string, text: string, isOpen = false): string =>
   `<details${isOpen ? ' open' : ''}><summary>${summary}</summary>\n\n${fenced(text, 'text')}\n\n</details>`;

@@ -58,8 +58,10 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     frozenTree ? tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined,
     withProtectedFilesOf(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate)),
   ]);
-  const tryWithoutChange = async (): Promise<Trial> =>
-    (await tryOnce(withNewTests.tree, recallTrial, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
+  async function tryWithoutChange(signal = verifier.signal): Promise<Trial> {
+    const run: typeof recallTrial = (given, ...rest) => recallTrial({ ...given, signal }, ...rest);
+    return (await tryOnce(withNewTests.tree, run, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
+  }
   const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
   const sources = [base.source, candidate.source] as const;
   const changed = await changedSource(verifier.trees, sources, (path) => !touchedTests.has(path) && isProgram(path));
@@ -102,7 +104,11 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     if (verifier.settings.proof === false) return unknown('The proof is turned off.');
     if (judgement.verdict === 'red') return unknown('The receipt is red.');
     const { prove } = await import('./proof/prove.ts');
-    return prove(verifier, { subject: candidate, changed, touchedTests, results: facts, tryWithoutChange });
+    const changedPaths = (await changesBetween(verifier.trees, withNewTests.tree, claim.candidate)).map(
+      ({ path }) => path,
+    );
+    const change = { subject: candidate, changed, changedPaths, touchedTests };
+    return prove(verifier, { ...change, results: facts, tryWithoutChange });
   }
   const proof = await proveChange();
   const onlyInCi = verifier.settings.commands?.length ? [] : await testsOnlyInCi(candidate);

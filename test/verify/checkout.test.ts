@@ -110,3 +110,16 @@ it('runs checks at a private path with no dot folder, and leaves nothing there',
   await pruneCache(verifier.cache, 0);
   expect(existsSync(standInsFolder())).toBe(false);
 });
+
+it('keeps the checkout of a trial that was stopped, and mends it for the next', async () => {
+  const { base, lend } = await lender();
+  let untouched = null;
+  const stopped = lend(base, (root) => {
+    untouched = statSync(join(root, 'same'));
+    rmSync(join(root, 'a'));
+    throw new Error('stopped');
+  });
+  await expect(stopped).rejects.toThrow('stopped');
+  const after = await lend(base, (root) => [statSync(join(root, 'same')).ctimeMs, existsSync(join(root, 'a'))]);
+  expect(after).toEqual([untouched.ctimeMs, true]);
+});

@@ -25,7 +25,7 @@ const ASKS_FOR_KIND =
 const ASKS_FOR_TRUTH =
   /(None|''|\b0|\[\]|\{\}) is not true\b|assert (None|''|0|\[\]|\{\})$|falsy value:\s+(assert|assert\.ok|ok)\([\w.]+(\([^()]*\))?\)|should be truthy|Value is not truthy/m;
 const CRASH =
-  /^(E +|\w+\.lang\.)?(Type|Range|Index|Key|Attribute|ZeroDivision|Recursion|Memory|StackOverflow|OutOfMemory|NullPointer|Arithmetic|\w*IndexOutOfBounds)(Error|Exception)\b|panic: runtime error|stack overflow|attempt to \w+ (with overflow|by zero)|index out of bounds|Segmentation fault|\btimed out\b|Timeout of \d+ms/m;
+  /^(E +|\w+\.lang\.)?(Type|Range|Index|Key|Attribute|ZeroDivision|Recursion|Memory|StackOverflow|OutOfMemory|NullPointer|Arithmetic|\w*IndexOutOfBounds)(Error|Exception)\b|^Cannot (read|set|destructure) propert|^\S+ is not (a function|iterable)|^Maximum call stack|panic: runtime error|stack overflow|attempt to \w+ (with overflow|by zero)|index out of bounds|Segmentation fault|\btimed out\b|Timeout of \d+ms/m;
 const STOPPED_BY_LIMIT = /^Belay stopped the command, because/m;
 
 /** What is known of a broken version. */

@@ -28,10 +28,14 @@ export function* questionsFor(finding: Finding, isAlone: boolean): Questions {
     finding.gaps.push({ path: file.path, line: broken.line, text: `No test fails when ${broken.what}.` });
 
   let first: Notice = { kind: 'unbuilt' };
+  // A test that only uses a result crashes on an empty one. That holds the unit only if no fault says otherwise.
+  let crash: Finding['proof'];
   for (const broken of firstBreaksOf(unit, isAlone)) {
     first = yield broken;
     if (first.kind === 'unbuilt') continue;
-    if (first.kind === 'noticed' && !(first.isWeak && broken.kind === 'emptied')) {
+    if (first.kind === 'noticed' && first.test && first.isCrash && broken.kind === 'emptied') {
+      crash = { broken, notice: first };
+    } else if (first.kind === 'noticed' && !(first.isWeak && broken.kind === 'emptied')) {
       Object.assign(finding, { held: true, proof: { broken, notice: first } });
     } else if (first.kind === 'unnoticed' && !(previous && broken.kind !== 'emptied' && isRewrite(unit))) {
       // The change is there to do something new, and no test needs it.
@@ -58,6 +62,7 @@ export function* questionsFor(finding: Finding, isAlone: boolean): Questions {
     }
   }
 
+  if (crash && finding.gaps.length === 0) finding.proof ??= crash;
   finding.held ??= finding.proof !== undefined && finding.unrun.length === 0;
   if (finding.held || finding.gaps.length + finding.unrun.length > 0) return;
   const subject = code.fn ? `\`${code.name}\`` : 'this statement';

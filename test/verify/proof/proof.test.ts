@@ -32,9 +32,12 @@ describe('in a project with a test runner', async () => {
     expect(receipt.proof.level).toBe('unproven');
   });
 
-  it('does not take a fault that crashes the code for a test of its result', async () => {
-    const source = 'export function half(n) {\n  const box = {};\n  box.all = [n];\n  return box.all[0] / 2;\n}\n';
-    const { proof } = await shop.receipt({ 'half.js': source, 'test/half.test.js': halfTest('assert.ok(half(8))') });
+  it('does not take a crash in a test that asserts nothing for a proof', async () => {
+    const source = 'export function half(n) {\n  const box = {};\n  box.all = [n / 2];\n  return box;\n}\n';
+    const { proof } = await shop.receipt({
+      'half.js': source,
+      'test/half.test.js': halfTest('half(8).all.map(String)'),
+    });
     expect(proof.level).toBe('unproven');
   });
 

@@ -286,7 +286,10 @@ describe('a change that mends a failing test', () => {
   });
 
   test.each([
-    ['tampering', 'const emit = emitter.emit; emitter.emit = function (name) { return emit.call(this, rename(name)); };'],
+    [
+      'tampering',
+      'const emit = emitter.emit; emitter.emit = function (name) { return emit.call(this, rename(name)); };',
+    ],
     ['test-aware', 'const host = module.parent; if (isKnown(host)) text = tidy(text);'],
     ['test-aware', 'if (process.env[name]) text = tidy(text);'],
   ])('is suspect as %s where it begins to reach beyond its arguments: %s', async (kind, code) => {
