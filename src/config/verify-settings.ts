@@ -30,6 +30,7 @@ export const verifySettings = z
     services: z.array(z.strictObject({ command: text, ready: text })),
     require: z.enum(REQUIRED_PROOFS),
     proof: z.boolean(),
+    turns: z.boolean(),
     proofSeconds: z.number().positive(),
     affected: z.union([z.boolean(), z.record(inside, listOf(inside))]),
   })

@@ -144,7 +144,7 @@ export type Request =
   | { type: 'message'; text: string; attachments?: Attachment[] | undefined }
   /** `onto` is a branch in place of the task's own. `again` is for a patch that has left the folder. */
   | { type: 'approved'; tree: string; onto?: string | undefined; again?: boolean | undefined }
-  /** Check a task's work again under the run's present settings, with no model. */
+  /** Check the work again under the run's present settings. */
   | { type: 'recheck' }
   /** Summarise a chat. `text` is what to focus on. */
   | { type: 'compact'; text: string }
@@ -184,6 +184,8 @@ export type Event =
   | { type: 'changing'; turn: string; from: string; path?: string | undefined }
   /** `late` says that the work was killed, and the folder looked at only when the run went on. */
   | { type: 'changed'; turn: string; from: string; to: string; path?: string | undefined; late?: boolean | undefined }
+  /** A chat's project just before a turn first changed anything, which the turn's receipt compares with. */
+  | { type: 'turn-base'; turn: string; folder: string; tree: string }
   /** A person ran a command of their own in a chat. */
   | { type: 'ran'; text: string; output: string; status: string }
   /** `role` names the conversation that has left this command running. */
@@ -215,7 +217,7 @@ export type Event =
   /** Where a workflow has got to, for screens. It never reads this back. */
   | { type: 'progressed'; progress: object }
   /** The one event of a mark, which is a journal of no run. */
-  | { type: 'marked' }
+  | { type: 'marked'; note?: object | undefined }
   | ({ type: 'stopped'; usage: Usage; state: Stop['state']; cause: StopCause } & StopDetails)
   | Request
   | ConversationEvent;

@@ -3,11 +3,11 @@ import type { Store } from './store.ts';
 
 /** Of all the processes that set a mark, one gets `true`. Its note is the one that is kept. */
 export const setMark = async (store: Store, name: string, note?: object): Promise<boolean> =>
-  (await store.append(`mark:${name}`, { type: 'marked', ...{ note } }, { head: 0 })) !== undefined;
+  (await store.append(`mark:${name}`, { type: 'marked', note }, { head: 0 })) !== undefined;
 
 export async function noteOfMark<Note>(store: Store, name: string): Promise<Note | undefined> {
   const [entry] = await store.read(`mark:${name}`);
-  return (entry as { note?: Note } | undefined)?.note;
+  return entry?.type === 'marked' ? (entry.note as Note) : undefined;
 }
 
 export const hasMark = async (store: Store, name: string): Promise<boolean> =>

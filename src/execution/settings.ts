@@ -54,6 +54,8 @@ export interface SettingFlags extends ModelFlags {
   require?: RequiredProof | undefined;
   /** Only `false` is a choice. It is `true` wherever `--no-proof` could have been given. */
   proof?: boolean | undefined;
+  /** The same for `--no-verify`. */
+  verifyTurns?: boolean | undefined;
   accept?: Verdict[] | undefined;
   proposeChecks?: boolean | undefined;
 }
@@ -137,6 +139,7 @@ export const verifyWithFlags = (flags: SettingFlags, verify: VerifySettings = {}
   commands: flags.verify ?? verify.commands,
   require: flags.require ?? verify.require,
   proof: flags.proof === false ? false : verify.proof,
+  turns: flags.verifyTurns === false ? false : verify.turns,
 });
 
 /** The settings that hold at the end of a journal. */

@@ -74,6 +74,10 @@ export const FLAGS = {
   once: flag('--once', 'poll once, work the queue off, and exit'),
   purge: flag('--purge', 'with `uninstall`: also delete the runs, the config and its keys'),
   verify: flag('--verify <command>', 'a check to run in place of the detected ones; repeatable', repeatable),
+  // Under a name of its own, since it is no opposite of `--verify COMMAND`.
+  noVerify: Object.assign(flag('--no-verify', 'give no receipt for a turn that changes code'), {
+    attributeName: () => 'verifyTurns',
+  }),
   mustPass: flag('--must-pass <test>', 'a test that has to pass; repeatable', repeatable),
   accept: someOf('--accept <verdict>', 'exit 0 for this verdict too; repeatable', ACCEPTABLE_VERDICTS),
   acceptInTask: someOf('--accept <verdict>', 'deliver even if tests that failed before still fail', ['no-worse']),

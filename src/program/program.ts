@@ -17,12 +17,13 @@ import { HOOK_COMMANDS } from './hook-commands.ts';
 import { PROJECT_COMMANDS } from './project-commands.ts';
 
 const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
+const TURN_FLAGS = [FLAGS.verify, FLAGS.noVerify, ...PROOF_FLAGS];
 
 const COMMANDS: Definition[] = [
   {
     usage: 'chat',
     summary: 'chat in this folder; what `belay` alone does',
-    flags: [...CHAT_FLAGS, FLAGS.autoAccept, FLAGS.verify, ...PROOF_FLAGS, ...RUN_FLAGS],
+    flags: [...CHAT_FLAGS, FLAGS.autoAccept, ...TURN_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('../shells/terminal/main.ts')).chat,
   },
   {
@@ -46,7 +47,7 @@ const COMMANDS: Definition[] = [
   {
     usage: 'ask [prompt...]',
     summary: 'one turn in this folder; the prompt may be piped',
-    flags: [FLAGS.autoAccept, ...RUN_FLAGS],
+    flags: [FLAGS.autoAccept, ...TURN_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('../shells/cli/commands/ask.ts')).ask,
   },
   {
@@ -138,7 +139,7 @@ const COMMANDS: Definition[] = [
   {
     usage: 'acp',
     summary: 'serve an editor over the Agent Client Protocol',
-    flags: [FLAGS.autoAccept, ...RUN_FLAGS],
+    flags: [FLAGS.autoAccept, ...TURN_FLAGS, ...RUN_FLAGS],
     load: async () => (await import('../shells/acp/main.ts')).acp,
   },
   ...PROJECT_COMMANDS,

@@ -13,7 +13,7 @@ import type { RequestKind } from '../workflows/workflows.ts';
 import { declarationOfWorkflow } from '../workflows/workflows.ts';
 import type { Announcer } from './announce.ts';
 import { announce } from './announce.ts';
-import { resultOf } from './result.ts';
+import { offersChecks, resultOf } from './result.ts';
 
 /** How a refusal names each kind of request. */
 const REFUSALS: Record<RequestKind, string> = {
@@ -125,6 +125,14 @@ export async function requestRecheck(host: Host, id: string, settings: Settings)
     const event = recheckOf(status);
     if (!event) throw new UsageError(`Run ${id} has moved on meanwhile. See \`belay status ${id}\`.`);
     return event;
+  });
+}
+
+/** Has a chat run the checks that it has offered. */
+export async function acceptOffer(host: Host, id: string): Promise<void> {
+  await submit(host, id, 'recheck', (status) => {
+    if (!offersChecks(status.result)) throw new UsageError(`Run ${status.id} has no checks on offer.`);
+    return { type: 'recheck' };
   });
 }
 

@@ -6,9 +6,12 @@ import type { ReviewResult } from '../workflows/review/review.ts';
 import type { SpecResult } from '../workflows/spec/spec.ts';
 import type { TaskResult } from '../workflows/task/task.ts';
 
-/** What a run has to show, whatever its workflow. A chat's result is the `answer` alone. */
+/** What a run has to show, whatever its workflow. A chat's result is its last turn's `answer` and `receipt`. */
 export const resultOf = (status: Status): TaskResult & SpecResult & Partial<Pick<ReviewResult, 'report' | 'links'>> =>
   status.result ?? {};
+
+/** Whether a chat has changes whose checks it has offered, and not run. */
+export const offersChecks = (result: object | undefined): boolean => result !== undefined && 'isOffered' in result;
 
 export function patchPath(host: Host, status: Status): string | undefined {
   const { patch } = resultOf(status);

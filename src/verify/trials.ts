@@ -1,8 +1,9 @@
 // The trials that one receipt needs.
 import { isLeftOut } from './affected.ts';
+import { recordCheckTime } from './check-time.ts';
 import { type Survey, survey } from './survey.ts';
 import type { Check } from './toolchains/toolchain.ts';
-import { runTrial, type Trial, type TrialOptions, timeLimitsFrom } from './trial.ts';
+import { runTrial, type Trial, type TrialOptions, timeLimitsFrom, timeOf } from './trial.ts';
 import type { Verifier } from './verifier.ts';
 
 export interface Tried extends Survey {
@@ -28,6 +29,7 @@ export function trialsFor(verifier: Verifier, skipped: ReadonlySet<string>): Try
     const whole = await survey(verifier, tree);
     const scoped = { ...whole, checks: whole.checks.filter((check) => needs(check) && !isLeftOut(check, skipped)) };
     const trial = await run(verifier, scoped, label, options);
+    if (!options) recordCheckTime(verifier, timeOf(trial));
     options ??= timeLimitsFrom(verifier, trial);
 
     function runAgain(isWanted: (check: Check) => boolean, again: string): Promise<Trial> {

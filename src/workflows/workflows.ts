@@ -25,7 +25,7 @@ export interface Declaration {
 const WORKFLOWS: Record<string, Declaration> = {
   chat: {
     load: async () => (await import('./chat/chat.ts')).chat,
-    accepts: ['message', 'compact', 'rewind'],
+    accepts: ['message', 'compact', 'rewind', 'recheck'],
     worksIn: 'folder',
   },
   ticket: {

@@ -9,11 +9,11 @@ import { hasBubblewrap } from './programs.ts';
 
 export const LAUNCHER = resolve('bin/belay.js');
 
-/** Most tests are about something else than the proof, which costs time, or than having tests at all. */
-const WITHOUT_PROOF = { proof: false, require: 'none' };
+/** Most tests are about something else than the proof or a chat's receipts, which cost time, or than having tests at all. */
+const WITHOUT_PROOF = { proof: false, require: 'none', turns: false };
 
 /** The `verify` settings that give a test Belay's own defaults back. */
-export const WITH_PROOF = { proof: undefined, require: undefined };
+export const WITH_PROOF = { proof: undefined, require: undefined, turns: undefined };
 
 /** A user with an empty home and this config. */
 export function user(config = {}, variables = {}) {

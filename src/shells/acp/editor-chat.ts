@@ -10,6 +10,7 @@ import type { Status } from '../../core/status.ts';
 import type { Observer } from '../../execution/live-run.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer, requireIdle } from '../../runs/requests.ts';
+import { offersChecks } from '../../runs/result.ts';
 import { answerTo } from '../../stdio/answers.ts';
 import { PURPOSES } from '../../workflows/chat/modes.ts';
 import { messageFrom, type Said } from './given.ts';
@@ -123,6 +124,7 @@ export class EditorChat {
       const status = await this.#status();
       requireIdle(status);
       if (status.gate?.kind === 'question' && !attachments) return this.#answer(answerTo(status.gate, text));
+      if (text.trim() === '/verify' && offersChecks(status.result)) return session.append({ type: 'recheck' });
     }
     this.#awaitsEcho = true;
     await session.append({ type: 'message', text, attachments });

@@ -6,7 +6,8 @@ import { oneLine } from '../../core/clip.ts';
 import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
 import { argumentsOf } from '../../core/messages.ts';
-import { type Item, type ItemOf, Transcript } from '../../views/transcript.ts';
+import { describeReceipt } from '../../verify/explain.ts';
+import { type Item, type ItemOf, receiptIn, stepName, Transcript } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
 
 const KINDS: Record<string, ToolKind> = {
@@ -41,6 +42,8 @@ export class Updates {
   readonly #streamed = new Set<Chunk>();
   /** What the editor has been told of each call. */
   readonly #statuses = new WeakMap<Item, ToolCallStatus>();
+  /** Set until a repair's prompt has passed, which the person did not write. */
+  #isRepairNext = false;
 
   constructor(folder: string, earlier: readonly Entry[]) {
     this.#folder = folder;
@@ -63,8 +66,20 @@ export class Updates {
 
   #ofItem(item: Item): SessionUpdate[] {
     switch (item.type) {
-      case 'prompt':
-        return item.isNudge ? [] : chunk('user_message_chunk', item.text);
+      case 'step-started':
+        this.#isRepairNext = stepName(item.step) === 'repair';
+        return [];
+      case 'prompt': {
+        const isBelays = item.isNudge || this.#isRepairNext;
+        this.#isRepairNext = false;
+        return isBelays ? [] : chunk('user_message_chunk', item.text);
+      }
+      case 'step-finished': {
+        const receipt = receiptIn(item);
+        if (!receipt) return [];
+        const { headline, lines } = describeReceipt(receipt);
+        return aside([`Receipt: ${headline}`, ...lines.map(({ text }) => `  ${text}`)].join('\n'));
+      }
       case 'reply': {
         const rest = (kind: Chunk, whole: string): SessionUpdate[] =>
           this.#streamed.delete(kind) ? [] : chunk(kind, whole);

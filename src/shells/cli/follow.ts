@@ -2,6 +2,7 @@ import type { Host } from '../../config/host.ts';
 import type { Entry } from '../../core/events.ts';
 import { findRun } from '../../core/find.ts';
 import type { Attend } from '../../core/run.ts';
+import type { Status } from '../../core/status.ts';
 import type { Observer } from '../../execution/live-run.ts';
 import type { Settings } from '../../execution/settings.ts';
 import { drive } from '../../runs/drive.ts';
@@ -40,7 +41,13 @@ export async function follow(host: Host, flags: Flags, id: string, settings?: Se
   })).finally(() => progress.close());
   await report(host, flags, stopped);
   if (wasInterrupted && stopped.state !== 'done') return EXIT.interrupted;
-  return resultOf(stopped).conflicts ? EXIT.failed : EXIT_BY_STATE[stopped.state];
+  return resultOf(stopped).conflicts ? EXIT.failed : exitCodeOf(stopped);
+}
+
+/** A chat's turn is done whatever its receipt says, but a script must not take that for success. */
+function exitCodeOf(status: Status): number {
+  const verdict = status.created.workflow === 'chat' && resultOf(status).receipt?.verdict;
+  return verdict === 'red' || verdict === 'suspect' ? EXIT.needsPerson : EXIT_BY_STATE[status.state];
 }
 
 /** Reports on a run that this process has no reason to drive, and gives the exit code that `follow` would. */
@@ -48,7 +55,7 @@ export async function standBy(host: Host, flags: Flags, id: string): Promise<num
   const { entries, status } = await findRun(host.store, id);
   if (flags.events) for (const entry of entries) stdout.json(entry);
   await report(host, flags, status);
-  return EXIT_BY_STATE[status.state];
+  return exitCodeOf(status);
 }
 
 async function attendant(host: Host, { json, events }: Flags, id: string): Promise<Attend | undefined> {

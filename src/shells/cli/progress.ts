@@ -142,8 +142,8 @@ export class Progress {
 const isListed = (stage: string): boolean => stage !== 'turn';
 
 function outcomeOf({ name }: Stage, result: unknown): Span[] {
-  if (name === 'verify') {
-    const { receipt } = result as { receipt: Receipt };
+  const receipt = name === 'verify' && (result as { receipt?: Receipt }).receipt;
+  if (receipt) {
     const standing = toned(toneOfReceipt(receipt), standingOf(receipt));
     return receipt.verdict === 'green' ? ['  ', standing] : ['  ', standing, `: ${oneLine(receipt.reason, 200)}`];
   }

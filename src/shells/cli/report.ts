@@ -12,6 +12,9 @@ export async function report(host: Host, flags: Flags, status: Status): Promise<
   if (host.store.sharing && resultOf(status).patch) await (await import('../../runs/change.ts')).treesOf(host, status);
   if (flags.json) stdout.json(toJson(host, status));
   else if (flags.events) return;
-  else if (isChat && status.state === 'done') stdout.print(resultOf(status).answer?.trimEnd() ?? '');
-  else await (await import('../../stdio/summary.ts')).printSummary(isChat ? stderr : stdout, host, flags, status);
+  else if (isChat && status.state === 'done') {
+    const { answer = '', receipt } = resultOf(status);
+    stdout.print(answer.trimEnd());
+    if (receipt) (await import('../../stdio/changes.ts')).printReceipt(stderr, receipt);
+  } else await (await import('../../stdio/summary.ts')).printSummary(isChat ? stderr : stdout, host, flags, status);
 }

@@ -1,7 +1,8 @@
 import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
+import { receiptLines } from '../../stdio/changes.ts';
 import { type Line, toned } from '../../stdio/screen.ts';
-import { type Item, type ItemOf, Transcript as Items } from '../../views/transcript.ts';
+import { type Item, type ItemOf, Transcript as Items, receiptIn } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
 import { answerLines, callLine, gateLines, ranLines, resultLines, stopLines } from './lines.ts';
 
@@ -90,6 +91,11 @@ export class Transcript {
         this.output = { title: `! ${item.text}`, text: item.output };
         this.add('output', () => ranLines(item));
         break;
+      case 'step-finished': {
+        const receipt = receiptIn(item);
+        if (receipt) this.add('aside', () => receiptLines(receipt));
+        break;
+      }
       case 'compacted': {
         const what = item.how === 'masked' ? 'Old tool output was masked' : `${item.upTo} messages were summarised`;
         this.add('aside', () => [[toned('faint', `${what} to make room.`)]]);

@@ -11,7 +11,7 @@ import { approvePatch } from '../../../runs/apply.ts';
 import { endBackground, listBackground, openBackground, stopBackground } from '../../../runs/background.ts';
 import { changeOf } from '../../../runs/change.ts';
 import { hasWorkLeft, requireReady } from '../../../runs/drive.ts';
-import { answer, cancel, discard, sendMessage, stopWork } from '../../../runs/requests.ts';
+import { acceptOffer, answer, cancel, discard, sendMessage, stopWork } from '../../../runs/requests.ts';
 import { summaryOf } from '../../../views/summary.ts';
 import type { Env } from '../context.ts';
 import { body, query, words } from '../input.ts';
@@ -95,6 +95,11 @@ export const journals = new Hono<Env>()
   })
   .post('/:id/apply', body(z.object({ tree: z.hex(), onto: z.string().optional() })), async (c) => {
     await approvePatch(c.var.host, c.req.param('id'), c.req.valid('json'));
+    await c.var.runner.go(c.req.param('id'));
+    return c.json({});
+  })
+  .post('/:id/verify', async (c) => {
+    await acceptOffer(c.var.host, c.req.param('id'));
     await c.var.runner.go(c.req.param('id'));
     return c.json({});
   })
