@@ -5,6 +5,7 @@ import { openSource, type Source } from './source.ts';
 import { withToolVersions } from './tool-versions.ts';
 import { configuredInstall } from './toolchains/configured/install.ts';
 import { lentVariables } from './toolchains/configured/lent.ts';
+import { withChosenGo } from './toolchains/go/chosen-version.ts';
 import type { Check, Dependencies, Plan } from './toolchains/toolchain.ts';
 import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
@@ -26,7 +27,7 @@ export interface Survey {
   problem?: string;
 }
 
-export async function survey({ trees, settings }: Verifier, tree: string): Promise<Survey> {
+export async function survey({ trees, settings, env }: Verifier, tree: string): Promise<Survey> {
   const source = await openSource(trees, tree);
   let parts: Part[] = [];
   try {
@@ -41,6 +42,7 @@ export async function survey({ trees, settings }: Verifier, tree: string): Promi
       part.checks = await withSideProjects(source, part.checks, all);
     }
     parts = await withToolVersions(source, parts);
+    parts = parts.map((part) => (part.name === 'go' ? withChosenGo(part, env) : part));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     return { source, parts: [], checks: [], uses: new Map(), problem: error.message };

@@ -63,8 +63,6 @@ export function timeLimitsFrom({ settings }: Verifier, base: Trial): TrialOption
   };
 }
 
-export { SETUP };
-
 /** A trial of this tree from the cache, or else a new one. */
 export async function recallTrial(
   verifier: Verifier,

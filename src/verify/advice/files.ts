@@ -43,7 +43,7 @@ export const missingFiles: Adviser = (failure, facts) =>
     const ignored = places.find(facts.isIgnored);
     if (ignored && BUILT.test(ignored)) return builtFile(ignored, failure.package, facts);
     if (ignored) {
-      const text = `A failure names ${ignored}, which git ignores, so a fresh checkout lacks it. A model can read a copy.`;
+      const text = `A failure names ${ignored}, which git ignores, so a fresh checkout lacks it. If you have it copied in, a task's model can read it.`;
       return { kind: 'copy', text, verify: { copy: [ignored] } };
     }
     for (const path of places) {

@@ -11,6 +11,7 @@ import { Halt } from '../../core/run.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { diffBetween, patchFor } from '../../git/diff.ts';
+import { describeAdvice } from '../../verify/advice/config.ts';
 import { checkBaseline } from '../../verify/baseline.ts';
 import { describeReceipt, nameOf } from '../../verify/explain.ts';
 import type { Receipt } from '../../verify/receipt.ts';
@@ -54,6 +55,10 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
     const problem = baseline.problem ?? (needsTests ? lackOfTests(live, input, baseline) : undefined);
     // Halting leaves the step unfinished, so a resume tries again once the cause is mended.
     if (problem) throw new Halt({ state: 'escalated', reason: problem });
+    // Said now, so that the person can stop and mend it before a model is paid to look at these failures.
+    if (baseline.advice.length > 0) {
+      live.observer.onWarning(`Some checks fail before any change. ${describeAdvice(baseline.advice)}`);
+    }
     await project.workspace(base);
     const list = (title: string, names: string[]): string[] =>
       names.length > 0 ? [title, ...names.map((name) => `- ${name}`)] : [];
