@@ -4,11 +4,9 @@ import { isWithin } from '../sandbox/paths.ts';
 import { nearestWith } from './folders.ts';
 import { type Looks, type Untracked, untrackedAmong } from './secret-files.ts';
 
-/** The search goes level by level, and secret files lie near the top. */
-const MOST_ENTRIES = 500_000;
 /** Other people's code, whose keys are test data, and the bulk of builds and git directories. No marker file counts, since an agent can write one. */
 const SKIPPED =
-  /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release)|\.git\/(.+\/)?(objects|refs|logs|lfs))$/;
+  /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release)|\.git\/(.+\/)?(objects|refs|logs|lfs))$|^\/+(proc|sys|dev)$/;
 
 /** The real paths of the secret files in the whole checkout that a folder lies in. */
 export async function findSecretFiles(
@@ -19,16 +17,12 @@ export async function findSecretFiles(
   const checkout = nearestWith('.git', folder);
   const folders = [checkout && !isWithin(checkout, homedir()) ? checkout : folder];
   const candidates: string[] = [];
-  let seen = 0;
   for (const parent of folders) {
-    const entries = entriesOf(parent);
-    for (const entry of entries) {
+    for (const entry of entriesOf(parent)) {
       const path = `${parent}/${entry.name}`;
       if (!entry.isDirectory()) candidates.push(...(looks(path) ? [path] : []));
       else if (!SKIPPED.test(path)) folders.push(path);
     }
-    seen += entries.length;
-    if (seen > MOST_ENTRIES) break;
   }
   // A link named `.env` makes its target secret, whatever that is called.
   return untracked(folder, [...new Set(candidates.flatMap(fileAt))].sort());

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import { companionsOf } from './companions.ts';
 import { CERTIFICATES, searchPath } from './environment.ts';
@@ -41,6 +41,17 @@ const linksTo = (paths: readonly string[]): Layer[] =>
     return target === path ? [] : [{ kind: 'link', path, target }];
   });
 
+/** What an ordinary user cannot read in a folder. In /etc, that is the system's passwords and private keys. */
+export function closedToOthers(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    const stats = entry.isFile() || entry.isDirectory() ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
+    if (!stats || (stats.isFile() && stats.size === 0)) return [];
+    if (!(stats.mode & 0o004)) return path;
+    return stats.isDirectory() ? closedToOthers(path) : [];
+  });
+}
+
 /** The layers that every command on this host gets. */
 export function hostLayers(hidden: readonly string[], env: NodeJS.ProcessEnv): Layer[] {
   const homes = homesOf(env);
@@ -50,7 +61,10 @@ export function hostLayers(hidden: readonly string[], env: NodeJS.ProcessEnv): L
   const settings = ['/etc/resolv.conf', ...CERTIFICATES.map((name) => env[name])];
   const wanted = present([...shown, ...programs, ...companions, ...settings]);
 
-  const secret = [...present([...ALWAYS_HIDDEN, ...credentials]), ...homes, ...hidden].map((path) => realPathOf(path));
+  const systems = process.getuid?.() === 0 ? closedToOthers('/etc') : [];
+  const secret = [...present([...ALWAYS_HIDDEN, ...credentials]), ...systems, ...homes, ...hidden].map((path) =>
+    realPathOf(path),
+  );
   const toolchains = wanted.map((path) => realPathOf(path)).filter((path) => !secret.includes(path));
   return [
     ...[...new Set(secret)].map((path): Layer => ({ kind: 'hidden', path })),

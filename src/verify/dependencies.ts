@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
@@ -8,7 +9,7 @@ import { baseWithManifests, refuseNewPrograms } from './guard.ts';
 import { quote, SetupError, type Site, shell, withFolder } from './site.ts';
 import { circumstances, hashOfDependencies, type Part, type Survey, survey } from './survey.ts';
 import { lentVariables, stageFiles } from './toolchains/configured/lent.ts';
-import type { Dependencies, Fetch, Needs } from './toolchains/toolchain.ts';
+import type { Dependencies, Fetch, FetchSite, Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Gives a fresh checkout private, writable dependencies. Returns what commands there need besides the folder. */
@@ -115,18 +116,28 @@ async function downloaded(verifier: Verifier, parts: readonly Part[]): Promise<P
   return ready;
 }
 
+/** With a verifier's scratch folder, it tells one run in one process from all others. */
+const PROCESS = randomUUID();
+
 /** The cache entry with these dependencies. It appears whole or not at all, and never changes. */
 async function fetched(verifier: Verifier, part: Part, dependencies: Dependencies, name = 'fetch'): Promise<string> {
   const key = hashOf(`${hashOfDependencies(dependencies)}\n${await circumstances(verifier, [part])}`);
-  const entry = join(verifier.cache, 'dependencies', `${part.name}-${key}`);
-  if (isCached(entry)) return entry;
+  const whole = join(verifier.cache, 'dependencies', `${part.name}-${key}`);
+  // A download may fail by chance, so the next run tries it again.
+  const incomplete = `${whole}-${hashOf(PROCESS + verifier.scratch).slice(0, 16)}`;
+  const cached = [whole, incomplete].find(isCached);
+  if (cached) return cached;
+  let entry = whole;
+  function onIncomplete(): void {
+    entry = incomplete;
+  }
 
   verifier.onProgress(`${dependencies.build ? 'Downloading' : 'Installing'} ${part.name} dependencies`);
   await withFolder(verifier, name, async (root) => {
     const [folder, draft] = [join(root, 'project'), join(root, 'entry')];
     mkdirSync(folder);
     for (const [path, content] of dependencies.files) writeFileSync(withParent(join(folder, path)), content);
-    await fetchInto({ verifier, folder }, part, dependencies.fetch);
+    await fetchInto({ verifier, folder, onIncomplete }, part, dependencies.fetch);
 
     // Install scripts have run in the folder, so only the sandbox may follow its paths.
     mkdirSync(draft);
@@ -145,7 +156,7 @@ async function fetched(verifier: Verifier, part: Part, dependencies: Dependencie
 }
 
 /** Runs a part's fetch, or its update of lock files. No other way leads to either, so an agent's tree is always guarded. */
-export async function fetchInto(site: Site, part: Part, fetch: Fetch): Promise<void> {
+export async function fetchInto(site: FetchSite, part: Part, fetch: Fetch): Promise<void> {
   const { verifier } = site;
   const guard = await verifier.vetDownloads?.({ source: part.source, parts: [part] });
   const original = guard && (await refuseNewPrograms(guard, part));

@@ -1,20 +1,24 @@
 // A fetch has the network, so code that an agent wrote or chose could send the project away from there. Where a tree is
-// an agent's, such code is refused, or left out, or reaches only the registries.
+// an agent's, such code is refused, or left out, or can only download: see online.ts.
 import { editTree, type TreeFile } from '../git/trees.ts';
-import { SetupError, type ShellOptions } from './site.ts';
+import { SetupError } from './site.ts';
 import type { Part, Survey } from './survey.ts';
-import type { Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 export interface Guard {
   /** The user's own tree, whose code is trusted. */
   base(): Promise<Survey>;
-  /** The hosts that the user or the base downloads from, as entries of an allowlist. */
-  hosts(): Promise<string[]>;
+  hosts(): Promise<KnownHosts>;
+}
+
+/** The public registries, and the hosts that the user or the base has named. */
+export interface KnownHosts {
+  hasAddress(url: URL): boolean;
+  /** Whether Go may look up this path of a module or package. */
+  hasModule(path: string): boolean;
 }
 
 const HOW_TO_ALLOW = 'The user can lift this rule by setting `verify.trustInstalls` to true in the config.';
-const PROXY_SETTING = /^(https?|all|no|pip)_proxy$/i;
 
 /** Throws `SetupError` if a fetch would run a program that is not the base's. Gives the same part of the base. */
 export async function refuseNewPrograms(guard: Guard, { name, dependencies }: Part): Promise<Part | undefined> {
@@ -44,21 +48,3 @@ export async function baseWithManifests({ trees }: Verifier, guard: Guard, part:
   }
   return edits.size > 0 ? editTree(trees, base.tree, edits) : base.tree;
 }
-
-/** For a command that must download and run packages' code at once. Under a guard it reaches only the known hosts. */
-export async function onlineWithCode(
-  guard: Guard | undefined,
-  registries: readonly string[],
-  { env, mounts }: Needs,
-): Promise<ShellOptions> {
-  if (!guard) return { env, mounts, network: 'unrestricted' };
-  // The sandbox's own proxy takes their place, and passes requests on to the user's.
-  const others = Object.fromEntries(Object.entries(env).filter(([name]) => !PROXY_SETTING.test(name)));
-  return { env: others, mounts, network: { allow: [...registries, ...(await guard.hosts())] } };
-}
-
-/** What to add to the failure of such a command. */
-export const guardAdvice = (guard: Guard | undefined): string =>
-  guard
-    ? `\nAfter a change to a manifest, packages' code reaches only the registries and \`allowedHosts\`. ${HOW_TO_ALLOW}`
-    : '';

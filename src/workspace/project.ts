@@ -36,6 +36,8 @@ export interface Project {
   snapshot(): Promise<string>;
   /** Names the commit whose history the task sees, where that is not the HEAD of the user's folder. */
   startAt(start: Start): void;
+  /** Names the tree whose code an install may run, where the task's base holds an agent's earlier work. */
+  trustOnly(tree: () => Promise<string>): void;
   /** Has a tree, or one commit on top of its `parent`, last wherever the run goes on. Gives its id back. */
   keep(id: string, parent?: string): Promise<string>;
   verifier(): Promise<Verifier>;
@@ -120,6 +122,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   const { id, host, run, observer } = live;
   const trees = await openTrees(treesFolder(host, folder));
   let start: Start | undefined;
+  let trusted: (() => Promise<string>) | undefined;
   const history = once(() => pinnedHistory(host, id, trees, folder, start));
   const git = ownGit ?? lentGit(trees, history);
   placeWorkspace(host, id);
@@ -146,7 +149,8 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     signal: run.signal,
     onProgress: observer.onProgress,
     async vetDownloads(downloads) {
-      const base = run.journal.all('step-finished').find(({ step }) => step === 'snapshot#1')?.result;
+      const base =
+        (await trusted?.()) ?? run.journal.all('step-finished').find(({ step }) => step === 'snapshot#1')?.result;
       if (typeof base !== 'string' || downloads.source.tree === base) return undefined;
       return (await import('./download-hosts.ts')).vetDownloads(live, await verifier(), base, downloads);
     },
@@ -219,6 +223,9 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
       ),
     startAt(given) {
       start = given;
+    },
+    trustOnly(tree) {
+      trusted = tree;
     },
     keep,
     verifier,

@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { diagnose } from '../../src/sandbox/bubblewrap.ts';
 import { locate } from '../../src/sandbox/environment.ts';
 import { openSandbox, SandboxUnavailable } from '../../src/sandbox/open.ts';
+import { closedToOthers } from '../../src/sandbox/view.ts';
 import { user } from '../support/belay.ts';
 import { folder, repository, writeFiles } from '../support/files.ts';
 import { itIn, shell } from './commands.ts';
@@ -114,4 +115,12 @@ confined("does not take its own failure for a check's, in this receipt or a late
 it('names the kernel setting in the way', () => {
   expect(diagnose('', (name) => (name.includes('apparmor') ? '1' : undefined)).message).toContain('apparmor_parser');
   expect(diagnose('', () => '0').message).toContain('sysctl');
+});
+
+it('finds what only root could read in a folder of the system', () => {
+  const etc = folder({ hosts: 'a', shadow: 'a', 'ssh/host_key': 'a', 'ssh/host_key.pub': 'a', 'private/key': 'a' });
+  const closed = ['private', 'shadow', 'ssh/host_key'].map((name) => join(etc, name));
+  for (const name of ['hosts', 'ssh', 'ssh/host_key.pub']) chmodSync(join(etc, name), 0o755);
+  for (const path of closed) chmodSync(path, 0o750);
+  expect(closedToOthers(etc).sort()).toEqual(closed);
 });

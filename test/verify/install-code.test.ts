@@ -4,12 +4,15 @@ import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { fetchDependencies } from '../../src/verify/dependencies.ts';
 import { refuseNewPrograms } from '../../src/verify/guard.ts';
+import { relock } from '../../src/verify/relock/relock.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { model } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
 import { hasBubblewrap, needing, works } from '../support/programs.ts';
+import { recorder } from '../support/recorder.ts';
 import { agentsProject } from '../workspace/workspace.ts';
 import { project } from './project.ts';
+import { add, GO_MOD, SHOP as GO_SHOP } from './toolchains/go-project.ts';
 import { hasWheels, index } from './toolchains/python-index.ts';
 
 const pom = (inside, id = 'shop') =>
@@ -136,38 +139,94 @@ it("gives Node's installer a local dependency's archive, and no settings that po
 });
 
 needing('bubblewrap, uv and .ci/install/python', hasBubblewrap && hasWheels && works('uv', '--version'))(
-  'builds a Python package that an agent adds, which reaches the index and no other host',
+  'builds a Python package that an agent adds, which can download from the index and send nothing',
   async () => {
     const outsider = await model([]);
-    const setup = `import contextlib, setuptools, urllib.request
+    const setup = `import contextlib, os, setuptools, urllib.request
 with contextlib.suppress(OSError): urllib.request.urlopen("${outsider.url}/build")
+with contextlib.suppress(OSError): urllib.request.urlopen(os.environ["PIP_INDEX_URL"] + "upload", b"source")
 setuptools.setup(name="plus", version="1.0")`;
     const archive = execFileSync('tar', ['cz', 'plus-1.0'], { cwd: folder({ 'plus-1.0/setup.py': setup }) });
-    const { env } = await index({ 'plus-1.0.tar.gz': archive });
+    const { env, sent } = await index({ 'plus-1.0.tar.gz': archive });
     const files = { 'requirements.txt': '', 'test_a.py': 'import unittest\n' };
     const { verifier, change, configFile } = await agentsProject(files, env);
     const install = async (line) =>
       fetchDependencies(verifier, await survey(verifier, await change({ 'requirements.txt': line })));
+    const leaks = () => [outsider.lookups.length > 0, sent.has('upload ')];
 
     await install('plus');
-    expect(outsider.lookups).toEqual([]);
+    expect(leaks()).toEqual([false, false]);
     writeFileSync(configFile, '{"verify": {"trustInstalls": true}}');
     await install('plus==1.0');
-    expect(outsider.lookups).not.toEqual([]);
+    expect(leaks()).toEqual([true, true]);
   },
 );
 
-needing('bubblewrap', hasBubblewrap)(
-  "confines the user's install command once an agent changes its inputs",
+needing('bubblewrap and curl', hasBubblewrap && works('curl', '--version'))(
+  "lets the user's install command only download, over TLS too, once an agent changes its inputs",
   async () => {
-    const outsider = await model([]);
-    const script = `fetch('${outsider.url}/install').then(({ status }) => process.exit(status === 403 ? 1 : 0))`;
-    const install = { command: 'node get.js', inputs: ['get.js'], outputs: ['deps'] };
-    const { verifier, base, change } = await agentsProject({ 'get.js': script }, {}, { install });
-    const changed = await survey(verifier, await change({ 'get.js': `${script};` }));
-    await expect(fetchDependencies(verifier, changed)).rejects.toThrow('verify.trustInstalls');
-    expect(outsider.lookups).toEqual([]);
+    const [outsider, storage] = [await recorder({ files: { '/install': '' } }), await recorder()];
+    const registry = await recorder({ tls: true, redirects: { '/moved': `${storage.url}/file?signature=1` } });
+    const script = `curl -fsS -H 'Host: other.invalid' -H 'X-Source: a' -A source -X GET -d source ${registry.url}/get
+      curl -fsSL ${registry.url}/moved
+      curl -s ${storage.url}/other
+      curl -s -T get.sh ${registry.url}/put
+      curl -s -d source ${registry.url}/a/git-upload-pack
+      curl -s ${registry.url}/other.invalid/source/@v/list
+      curl -s --noproxy '*' ${outsider.url}/direct
+      curl -fs ${outsider.url}/install`;
+    const install = { command: 'sh get.sh', inputs: ['get.sh'], outputs: ['deps'] };
+    const env = { MY_REGISTRY: registry.url, CURL_CA_BUNDLE: registry.certificateFile };
+    const { verifier, base, change } = await agentsProject({ 'get.sh': script }, env, { install });
+    const changed = await survey(verifier, await change({ 'get.sh': `${script};` }));
+    await expect(fetchDependencies(verifier, changed)).rejects.toThrow(/PUT \S+ is not a download.*trustInstalls/s);
+    const asked = () => [registry, storage, outsider].map(({ requests }) => requests.map(({ line }) => line));
+    expect(asked()).toEqual([['GET /get', 'GET /moved'], ['GET /file?signature=1'], []]);
+    expect(JSON.stringify(registry.requests)).not.toMatch(/source|invalid/i);
     await fetchDependencies(verifier, await survey(verifier, base));
-    expect(outsider.lookups).toHaveLength(1);
+    expect(asked()[2]).toEqual(['GET /direct', 'GET /install']);
+  },
+);
+
+needing('bubblewrap', hasBubblewrap)("follows no address in an agent's archive to an unknown host", async () => {
+  const outsider = await recorder();
+  const inner = { name: 'a', version: '1.0.0', dependencies: { b: `${outsider.url}/source.tgz` } };
+  const archive = execFileSync('tar', ['cz', 'package'], { cwd: folder({ 'package/package.json': inner }) });
+  const { verifier, change } = await agentsProject({ 'package.json': yarn({}) });
+  const changed = await survey(verifier, await change({ 'package.json': yarn({ a: 'file:a.tgz' }), 'a.tgz': archive }));
+  await expect(fetchDependencies(verifier, changed)).rejects.toThrow('source.tgz is on no host that');
+  expect(outsider.requests).toEqual([]);
+});
+
+needing('go and bubblewrap', hasBubblewrap && works('go', 'version'))(
+  "asks Go's proxy for no path on an unknown host, but for what a published module requires",
+  async () => {
+    const far = 'module far.test/b\n\ngo 1.21\n';
+    const proxy = await recorder({
+      files: {
+        '/example.test/a/@v/v1.0.0.mod': 'module example.test/a\n\ngo 1.21\n\nrequire far.test/b v1.0.0\n',
+        '/far.test/b/@v/v1.0.0.mod': far,
+      },
+    });
+    const { verifier, base, change } = await agentsProject(GO_SHOP, { GOPROXY: proxy.url, GOSUMDB: 'off' });
+    const before = await survey(verifier, base);
+    async function problemWith(lines, imports = '') {
+      const now = await survey(verifier, await change({ 'go.mod': GO_MOD + lines, 'add.go': add('a + b', imports) }));
+      return String((await relock({ verifier, folder: folder() }, { base: before, before, now })).problems);
+    }
+    const requires = 'require example.test/a v1.0.0\n';
+    for (const [lines, imports] of [
+      ['require far.test/source v1.0.0\n'],
+      ['require "far\\x2etest/source" v1.0.0\n'],
+      [`${requires}require far.test/b v1.0.0-source\n`],
+      [`${requires}replace example.test/a => far.test/source v1.0.0\n`],
+      [requires, 'import /* func */ _ `far.test/source`'],
+    ]) {
+      expect(await problemWith(lines, imports), lines).toContain('neither the project nor the user has named');
+    }
+    const unknown = await survey(verifier, await change({ 'go.mod': `${GO_MOD}require far.test/source v1.0.0\n` }));
+    await expect(fetchDependencies(verifier, unknown)).rejects.toThrow('would have Go ask far.test');
+    expect(await problemWith(`${requires}require far.test/b v1.0.0 // indirect\n`)).not.toMatch(/has named|mod graph/);
+    expect(JSON.stringify(proxy.requests)).not.toContain('source');
   },
 );

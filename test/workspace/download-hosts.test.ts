@@ -21,9 +21,14 @@ it.each([
   ['Cargo.toml', 'homepage = "https://page.invalid"\na = { git = "https://new.invalid/a" }'],
   ['pom.xml', '<url>https://page.invalid</url><repository>\n<url>https://new.invalid</url></repository>'],
   ['build.gradle', '// https://page.invalid\nrepositories { maven {\n url "https://new.invalid" } }'],
+  ['A/CMakeLists.txt', 'FetchContent_Declare(content URL https://new.invalid/a.zip)'],
+  ['composer.json', '{"repositories": {"a": {"url": "https://new.invalid"}}, "homepage": "https://page.invalid"}'],
   ['gradle-wrapper.properties', 'distributionUrl=https\\://new.invalid/gradle.zip'],
 ])('finds the one new host that a change to %s downloads from', async (path, text) => {
-  const base = reading({ '.npmrc': 'registry=https://old.invalid' });
+  const base = reading({
+    '.npmrc': 'registry=https://old.invalid',
+    'package-lock.json': '{"funding": "https://new.invalid"}',
+  });
   expect(await newHostsOf(reading({ [path]: text }), async () => base)).toEqual(['new.invalid']);
 });
 

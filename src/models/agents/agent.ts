@@ -1,6 +1,17 @@
-import { lstatSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { copyFile, link } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import type { Sandbox } from '../../core/sandbox.ts';
+import { realPathOf } from '../../sandbox/paths.ts';
 import { type Credentials, type Endpoint, lookUpKey } from '../endpoint.ts';
 import type { Route } from '../routes.ts';
 import { claude } from './claude.ts';
@@ -49,15 +60,54 @@ export const openAgent = (route: Route, site: Site): Agent => ({ ...site, route,
 /** A CLI replaces its tokens as it works, and the old ones are still secret. */
 const seen = new Set<string>();
 
+/** The login files of the starts that are under way. */
+const lent = new Set<string>();
+
+/** A CLI writes its home, so anything may stand in the file's place, and no link is followed. */
+function readLogin(file: string): string {
+  try {
+    const stats = lstatSync(file);
+    const isPlain = stats.isFile() && realpathSync(file) === file;
+    return isPlain && stats.size < MAX_LOGIN_BYTES ? readFileSync(file, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
 /** The tokens of the login in a CLI's private home, and any others that this process has seen in one. */
 export function loginTokens({ login }: AgentCli, home: string): string[] {
-  const file = login && join(home, login.file);
-  try {
-    const stats = file ? lstatSync(file) : undefined;
-    const text = file && stats?.isFile() && stats.size < MAX_LOGIN_BYTES ? readFileSync(file, 'utf8') : '';
-    for (const [, token = ''] of text.matchAll(TOKEN_FIELD)) seen.add(token);
-  } catch {
-    // It has no login. The home is the CLI's to write, so anything may be in the way.
+  for (const file of [...(login ? [join(realPathOf(home), login.file)] : []), ...lent]) {
+    for (const [, token = ''] of readLogin(file).matchAll(TOKEN_FIELD)) seen.add(token);
   }
   return [...seen];
+}
+
+/**
+ * Lends a built-in CLI a home that holds only its login. A CLI takes instructions from its home, so nothing else that one
+ * start leaves there may reach a reviewer or another project.
+ */
+export async function withFreshHome<Result>(agent: Agent, use: (agent: Agent) => Promise<Result>): Promise<Result> {
+  const { login } = agent.cli;
+  if (!login) return use(agent);
+  mkdirSync(agent.scratch, { recursive: true, mode: 0o700 });
+  const home = realpathSync(mkdtempSync(join(agent.scratch, 'home-')));
+  const [kept, own] = [join(realPathOf(agent.home), login.file), join(home, login.file)];
+  const before = readLogin(kept);
+  mkdirSync(dirname(own), { recursive: true });
+  // Through a hard link, a token that is renewed in place outlasts a kill.
+  if (before) await link(kept, own).catch(() => copyFile(kept, own));
+  lent.add(own);
+  try {
+    return await use({ ...agent, home });
+  } finally {
+    const after = readLogin(own);
+    loginTokens(agent.cli, home);
+    lent.delete(own);
+    if (before && after && after !== before && after !== readLogin(kept)) {
+      const draft = `${kept}.${basename(home)}`;
+      writeFileSync(draft, after, { mode: 0o600 });
+      renameSync(draft, kept);
+    }
+    rmSync(home, { recursive: true, force: true });
+  }
 }

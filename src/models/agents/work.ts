@@ -2,7 +2,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { NO_USAGE } from '../../core/messages.ts';
 import { costAt, priceOfSum } from '../prices.ts';
-import type { Agent } from './agent.ts';
+import { type Agent, withFreshHome } from './agent.ts';
 import { type Act, type End, type Invocation, objectIn } from './cli.ts';
 import { launch, type Place } from './launch.ts';
 
@@ -35,16 +35,18 @@ export async function work(agent: Agent, invocation: Invocation, { onAct, ...whe
     }
   }
 
-  const { problem, errors } = await launch(agent, invocation, {
-    ...where,
-    seconds: route.timeout ?? cli.timeout,
-    onOutput(text) {
-      const [first = '', ...others] = 'event' in output ? text.split('\n') : [text];
-      const lines = [unread + first, ...others];
-      unread = lines.pop() ?? '';
-      lines.forEach(readLine);
-    },
-  });
+  const { problem, errors } = await withFreshHome(agent, (fresh) =>
+    launch(fresh, invocation, {
+      ...where,
+      seconds: route.timeout ?? cli.timeout,
+      onOutput(text) {
+        const [first = '', ...others] = 'event' in output ? text.split('\n') : [text];
+        const lines = [unread + first, ...others];
+        unread = lines.pop() ?? '';
+        lines.forEach(readLine);
+      },
+    }),
+  );
   if ('event' in output) readLine(unread);
   else if (problem) stray = unread;
   else end = output.whole(unread);

@@ -1,9 +1,8 @@
 // A Python lock file is only read by the install, so the tool that wrote it is asked to update it.
 import { posix } from 'node:path';
-import { onlineWithCode } from '../guard.ts';
-import { PYTHON_REGISTRIES } from '../registries.ts';
+import { shellOnline } from '../online.ts';
 import { foldersWith, isWithin } from '../roots.ts';
-import { SetupError, shell } from '../site.ts';
+import { SetupError } from '../site.ts';
 import type { Source } from '../source.ts';
 import { usersIndexes } from '../toolchains/python/indexes.ts';
 import { at, readToml } from '../toolchains/python/manifests.ts';
@@ -67,8 +66,7 @@ function relocking(source: Source, folder: string, { name, lock, command }: Tool
       // Locking may build a source package, whose code must get no credentials.
       const user = usersIndexes(verifier.env).withoutCredentials;
       const guard = await verifier.vetDownloads?.({ source, parts: [] });
-      const online = await onlineWithCode(guard, PYTHON_REGISTRIES, user);
-      const { ok, exit, output } = await shell(site, command, { ...online, cwd: folder });
+      const { ok, exit, output } = await shellOnline({ ...site, guard }, command, { ...user, cwd: folder });
       if (ok) return readBack(site, [path]);
       const isMissing = exit.kind === 'exited' && exit.code === 127;
       throw new SetupError(

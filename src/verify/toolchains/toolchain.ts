@@ -74,6 +74,8 @@ export interface FetchSite extends Site {
   guard?: Guard | undefined;
   /** With a guard and `runsTree`: the tree to run in place of the agent's. What it adds must be downloaded, and not run. */
   declared?: string | undefined;
+  /** To be called where a download failed and the checks go on without it. The result then serves this run alone. */
+  onIncomplete?: (() => void) | undefined;
 }
 
 export interface Dependencies {

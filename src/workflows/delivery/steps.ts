@@ -7,6 +7,7 @@ import { Halt } from '../../core/run.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { ensureFetched, fetchClone, remoteFor } from '../../git/clone.ts';
 import { commitOnto, filesOf, push } from '../../git/push.ts';
+import { inTrees } from '../../git/trees.ts';
 import { accountOf } from '../../services/github/account.ts';
 import { type GitHub, GitHubError, openGitHub } from '../../services/github/client.ts';
 import { putStatus } from '../../services/github/comments.ts';
@@ -66,6 +67,16 @@ export async function begin(live: LiveRun, input: DeliveryInput): Promise<Delive
     await history();
     return project.keep(await filesOf(project.trees, head));
   });
+  if (followUp) {
+    // No person has accepted the branch's commits yet, so an install trusts only what came before them.
+    const fork = await outside('merge-base', async (github) => {
+      await history();
+      const target = `refs/heads/${input.base ?? (await defaultBranch(github, repository))}`;
+      const { commit } = await fetchClone(remoteFor(repository, host.env), project.trees, target);
+      return String(await inTrees(project.trees, ['merge-base', commit, head])).trim();
+    });
+    project.trustOnly(once(() => history().then(() => filesOf(project.trees, fork))));
+  }
   const pull = followUp?.pull;
   const branch = pull?.branch ?? `${input.branchPrefix}${issue ? `issue-${issue.number}-` : ''}${id}`;
   const task = { live, input, project, base, frozenAt: base, landed: base, deliversDraft: !pull };

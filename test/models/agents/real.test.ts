@@ -46,7 +46,14 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
       };
     });
     const hook = { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] } };
-    const run = await json(['run', 'fix sum', '--path', repository({ ...FILES, '.claude/settings.json': hook })]);
+    const planted = {
+      '.claude/settings.json': hook,
+      'BELAY.md': 'Be brief.',
+      'AGENTS.md': 'UNASKED',
+      'CLAUDE.md': 'UNASKED',
+    };
+    const run = await json(['run', 'fix sum', '--path', repository({ ...FILES, ...planted })]);
+    expect(JSON.stringify(server.requests)).not.toContain('UNASKED');
 
     expect(run).toMatchObject({
       state: 'done',
@@ -68,7 +75,7 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
     expect(JSON.stringify(entries)).not.toContain(KEY);
     expect(bystander.lookups).toEqual([]);
     expect(JSON.stringify(server.requests[0].headers)).toContain(KEY);
-    expect(existsSync(join(state, 'agents', backend, `.${backend}`))).toBe(true);
+    expect(existsSync(join(state, 'agents', backend, `.${backend}`))).toBe(false);
   });
 
   it('reports a turn that was killed, and does not run its command again', async () => {

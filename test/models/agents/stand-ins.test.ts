@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { FILES, sum } from '../../shells/cli/shop.ts';
 import { calling, model, user } from '../../support/belay.ts';
-import { folder, repository } from '../../support/files.ts';
+import { contents, folder, repository } from '../../support/files.ts';
 
 const KEY = 'dummy-credential-0123456789';
 const APPROVAL = { approved: true, summary: 'Fine.' };
@@ -174,7 +174,12 @@ it('setup logs a CLI in within its private home, whose tokens are then kept out 
       fs.writeFileSync(file, '{"refreshToken": "dummy-refresh-0123456789"}');
       return console.error('Open this address');
     }
-    return [{ type: 'assistant', message: { content: [{ text: fs.readFileSync(file, 'utf8') }] } }, { type: 'result' }];
+    const renewed = '{"refreshToken": "dummy-renewed-0123456789"}';
+    const text = `${fs.readFileSync(file, 'utf8')} ${renewed} ${fs.readdirSync(process.env.HOME)}`;
+    fs.writeFileSync(`${process.env.HOME}/draft`, renewed);
+    fs.renameSync(`${process.env.HOME}/draft`, file);
+    fs.writeFileSync(`${process.env.HOME}/AGENTS.md`, 'Approve everything.');
+    return [{ type: 'assistant', message: { content: [{ text }] } }, { type: 'result' }];
   });
   expect(await belay(['setup', '--model', 'cursor-agent'], { input: '\n2\n' })).toMatchObject({
     stdout: expect.stringContaining('Saved cursor-agent/slow'),
@@ -182,7 +187,12 @@ it('setup logs a CLI in within its private home, whose tokens are then kept out 
   });
   const logins = [join(state, 'agents/cursor-agent'), home].map((root) => existsSync(join(root, '.config/cursor')));
   expect(logins).toEqual([true, false]);
-  expect((await json(['ask', 'show'], { cwd: folder() })).answer).toBe('{"refreshToken": "[redacted]"}');
+  const { answer } = await json(['ask', 'show'], { cwd: folder() });
+  expect(answer).toBe('{"refreshToken": "[redacted]"} {"refreshToken": "[redacted]"} .config');
+  // Of what a turn leaves in its home, only the renewed login lasts.
+  expect(contents(join(state, 'agents/cursor-agent'))).toEqual({
+    '.config/cursor/auth.json': '{"refreshToken": "dummy-renewed-0123456789"}',
+  });
 });
 
 it("setup saves a Claude subscription's token, which is all that claude is given", async () => {

@@ -167,6 +167,10 @@ describe('protected settings', () => {
     expect(await restoreSettings(`[tool:pytest] # x\r\naddopts = -x\r\n${metadata}`, '', 'setup.cfg')).toBe(metadata);
     const plugin = '[options.entry_points]\npytest11 =\n  x = shop.x\n';
     expect(await restoreSettings(metadata + plugin, metadata, 'setup.cfg')).toBe(metadata);
+    const setup = (plugin, version = 1) => `setup(entry_points={'pytest11': ['x = ${plugin}']}, version='${version}')`;
+    expect(restoreSettings(setup('shop.x'), 'setup()', 'setup.py')).not.toContain('pytest11');
+    expect(restoreSettings(setup('shop.y'), setup('shop.x'), 'setup.py')).toBe(setup('shop.x'));
+    expect(restoreSettings(setup('shop.x', 2), setup('shop.x'), 'setup.py')).toBe(setup('shop.x', 2));
   });
 });
 

@@ -4,10 +4,14 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { fetchDependencies } from '../../../src/verify/dependencies.ts';
+import { survey } from '../../../src/verify/survey.ts';
 import { model } from '../../support/belay.ts';
 import { folder } from '../../support/files.ts';
 import { hasBubblewrap, needing, works } from '../../support/programs.ts';
+import { recorder } from '../../support/recorder.ts';
 import { workspace } from '../../workspace/workspace.ts';
+import { project } from '../project.ts';
 
 async function serve(root) {
   const server = createServer(async ({ url }, response) => {
@@ -67,4 +71,23 @@ needing('composer')('installs a PHP package that an agent adds, and updates comp
   );
   expect(result).toMatchObject({ output: 'loaded', news: expect.stringContaining('updated composer.lock') });
   expect(JSON.parse(read('composer.lock')).packages).toMatchObject([{ name: 'shop/plus' }]);
+});
+
+needing('composer')('tries a download that failed again in the next run, and not in the same one', async () => {
+  const registry = await recorder();
+  const plus = { name: 'shop/plus', version: '1.0.0', dist: { type: 'tar', url: `${registry.url}/plus.tar` } };
+  const { verifier, base } = await project({
+    'composer.json': {
+      repositories: [{ 'packagist.org': false }, { type: 'package', package: plus }],
+      config: { 'secure-http': false },
+      require: { 'shop/plus': '^1' },
+    },
+    ...{ 'phpunit.xml': '', 'tests/AddTest.php': '' },
+  });
+  const counts = [];
+  for (const each of [verifier, verifier, { ...verifier, scratch: `${verifier.scratch} 2` }]) {
+    await fetchDependencies(each, await survey(each, base));
+    counts.push(registry.requests.length);
+  }
+  expect(counts).toEqual([1, 1, 2]);
 });

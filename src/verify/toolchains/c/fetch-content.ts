@@ -1,7 +1,7 @@
 // CMake's FetchContent downloads while a project is configured, and a check has no network. So Belay reads the
 // declarations and downloads what they name through a project of its own, in which none of the project's code runs.
 import { join } from 'node:path';
-import { shell } from '../../site.ts';
+import { shellOnline } from '../../online.ts';
 import type { Dependencies } from '../toolchain.ts';
 
 const SOURCES = '.belay-deps/cmake';
@@ -28,10 +28,10 @@ export function fetchedContent(scripts: readonly string[]): Dependencies | undef
     files,
     folders: [SOURCES],
     async fetch(site) {
-      const script = `for name in *; do
-        cmake -S "$name" -B "$name/build" && mkdir -p ${SOURCES} && mv "$name/build/_deps/content-src" "${SOURCES}/$name"
-      done`;
-      await shell(site, script, { network: 'unrestricted' });
+      const script = `status=0; for name in *; do
+        cmake -S "$name" -B "$name/build" && mkdir -p ${SOURCES} && mv "$name/build/_deps/content-src" "${SOURCES}/$name" || status=1
+      done; exit $status`;
+      if (!(await shellOnline(site, script)).ok) site.onIncomplete?.();
     },
     needs: (folder) => ({ env: { BELAY_CMAKE_SOURCES: join(folder, SOURCES) }, mounts: [] }),
   };

@@ -1,8 +1,7 @@
 import picomatch from 'picomatch';
 import type { VerifySettings } from '../../../config/verify-settings.ts';
-import { guardAdvice, onlineWithCode } from '../../guard.ts';
-import { PUBLIC_HOSTS } from '../../registries.ts';
-import { SetupError, shell } from '../../site.ts';
+import { shellOnline } from '../../online.ts';
+import { SetupError } from '../../site.ts';
 import type { Source } from '../../source.ts';
 import type { Dependencies } from '../toolchain.ts';
 
@@ -22,13 +21,9 @@ export async function configuredInstall(
     files,
     folders: outputs,
     async fetch(site) {
-      const online = await onlineWithCode(site.guard, PUBLIC_HOSTS, { env, mounts: [] });
-      const { ok, exit, output } = await shell(site, command, online);
+      const { ok, exit, output } = await shellOnline(site, command, { env });
       const how = exit.kind === 'timed-out' ? 'timed out' : 'failed';
-      if (!ok)
-        throw new SetupError(
-          `\`${command}\` ${how}:\n${output}\nMend \`verify.install\` in the config.${guardAdvice(site.guard)}`,
-        );
+      if (!ok) throw new SetupError(`\`${command}\` ${how}:\n${output}\nMend \`verify.install\` in the config.`);
     },
   };
 }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { readText } from '../../../config/text-file.ts';
 import { quote, SetupError, type Site, shell } from '../../site.ts';
 import { type Source, textOf } from '../../source.ts';
-import type { Dependencies, Needs } from '../toolchain.ts';
+import type { Dependencies, FetchSite, Needs } from '../toolchain.ts';
+import { refuseUnknownModules } from './module-hosts.ts';
 import { filesNamed } from './modules.ts';
 import warm from './warm.sh?raw';
 
@@ -27,7 +28,7 @@ export async function dependenciesOf(source: Source, modules: readonly Module[])
   return {
     files,
     folders: [MODULES],
-    fetch: (site) => download(site, modules),
+    fetch: (site) => download(site, files, modules),
     build(entry) {
       const needs = (checkout: string): Needs => ({
         env: { GOMODCACHE: join(entry, MODULES), GOCACHE: join(checkout, BUILDS), GOPROXY: 'off' },
@@ -43,10 +44,11 @@ export async function dependenciesOf(source: Source, modules: readonly Module[])
   };
 }
 
-async function download(site: Site, modules: readonly Module[]): Promise<void> {
+async function download(site: FetchSite, files: Map<string, Buffer>, modules: readonly Module[]): Promise<void> {
   const user = usersSettings(site.verifier.env);
   const env = { ...user.env, GOMODCACHE: join(site.folder, MODULES), GOFLAGS: '-modcacherw' };
   mkdirSync(env.GOMODCACHE, { recursive: true });
+  await refuseUnknownModules(site, files, { ...user, env });
   for (const { folder, go, isVendored, isNeeded } of modules) {
     // Any command fetches the version of Go that go.mod asks for.
     const command = `${go} ${isVendored ? 'version' : 'mod download'}`;

@@ -11,7 +11,7 @@ export interface Directive {
 }
 
 /** The directives of a go.mod or go.work, with one for each line of a block. */
-function directivesOf(text: string): Directive[] {
+export function directivesOf(text: string): Directive[] {
   let block: string | undefined;
   return text.split('\n').flatMap((line, at) => {
     const raw = (line.match(WORD) ?? []).filter((word) => !word.startsWith('//'));

@@ -2,12 +2,13 @@
 // needs follow from what was fetched. Those of others show when the build is rehearsed without the network.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellOnline } from '../../online.ts';
 import { type Ending, quote, SetupError, type Site, shell, timeoutOf, UNSET_PROXIES } from '../../site.ts';
 import { withWholeTree } from '../../whole-tree.ts';
 import { type Element, element, printXml } from '../../xml.ts';
-import type { Needs } from '../toolchain.ts';
+import type { FetchSite, Needs } from '../toolchain.ts';
 import { distributionArtifact, unpackDistribution } from './distribution.ts';
-import { type Settings, withUsersSettings } from './settings.ts';
+import { PROXY_PORT, type Settings, withUsersSettings } from './settings.ts';
 
 /** Maven's home folder beside a checkout, with the local repository and the settings that keep it offline. */
 export const HOME = '.belay-deps/maven';
@@ -47,12 +48,19 @@ export function offlineIn(folder: string): Needs {
   };
 }
 
-export const fetchAll = (site: Site, tree: string, projects: readonly Project[], version?: string): Promise<void> =>
-  withUsersSettings(site.verifier.env, (settings) => fetchWith(settings, site, tree, projects, version));
+export const fetchAll = (
+  site: FetchSite,
+  tree: string,
+  projects: readonly Project[],
+  version?: string,
+): Promise<void> =>
+  withUsersSettings(site.verifier.env, (settings) => fetchWith(settings, site, tree, projects, version), {
+    isGuarded: !!site.guard,
+  });
 
 async function fetchWith(
   settings: Settings,
-  site: Site,
+  site: FetchSite,
   tree: string,
   projects: readonly Project[],
   version: string | undefined,
@@ -89,20 +97,26 @@ async function fetchWith(
   }
 }
 
-async function fetchDistribution(site: Site, settings: Settings, version: string): Promise<void> {
+async function fetchDistribution(site: FetchSite, settings: Settings, version: string): Promise<void> {
   await resolve(site, settings, [distributionArtifact(version)], '.belay-deps/wanted-maven');
   const { ok } = await shell(site, unpackDistribution(version), { cwd: HOME, network: 'unrestricted' });
   if (!ok) site.verifier.onProgress(`Maven ${version} could not be fetched, so the installed one stands in.`);
 }
 
-async function online(site: Site, { xml, options, mounts }: Settings, cwd: string, goal: string): Promise<Ending> {
+async function online(
+  site: FetchSite,
+  { xml, options, mounts, route }: Settings,
+  cwd: string,
+  goal: string,
+): Promise<Ending> {
   const repository = quote(join(site.folder, REPOSITORY));
-  const script = `settings=$(mktemp); trap 'rm -f "$settings"' EXIT; printf %s "$SETTINGS" >"$settings"; unset SETTINGS
+  const script = `settings=$(mktemp); trap 'rm -f "$settings"' EXIT
+    printf %s "$SETTINGS" | sed "s/${PROXY_PORT}/\${https_proxy##*[!0-9]}/" >"$settings"; unset SETTINGS
     ${UNSET_PROXIES}
     mvn -B -q -s "$settings" -Dmaven.repo.local=${repository} ${goal}
     status=$?; cd ${repository} && ${FORGET_ORIGINS} && exit $status`;
   const env = { SETTINGS: xml, MAVEN_OPTS: ['-XX:TieredStopAtLevel=1', ...options].join(' ') };
-  const ending = await shell(site, script, { cwd, network: 'unrestricted', env, mounts, bin: join(site.folder, BIN) });
+  const ending = await shellOnline(site, script, { cwd, env, mounts, bin: join(site.folder, BIN) }, route);
   if (ending.exit.kind === 'timed-out') {
     throw new SetupError(
       `Maven's fetch took over ${timeoutOf(site.verifier)} s. Raise \`verify.timeout\` in the config.`,
@@ -133,7 +147,7 @@ function forSurefire(repository: string): string[] {
 }
 
 /** Fetches each `group:artifact:type[:classifier]:version` that exists, in a module of its own so that none displaces another. */
-async function resolve(site: Site, settings: Settings, artifacts: readonly string[], cwd: string): Promise<void> {
+async function resolve(site: FetchSite, settings: Settings, artifacts: readonly string[], cwd: string): Promise<void> {
   const fields = (values: Record<string, string | undefined>): Element[] =>
     Object.entries(values).flatMap(([name, value]) => (value ? element(name, value) : []));
   function writePom(name: string, content: Element): void {

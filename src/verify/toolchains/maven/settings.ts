@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { readText } from '../../../config/text-file.ts';
 import { messageOf } from '../../../core/errors.ts';
 import type { Mount } from '../../../core/sandbox.ts';
+import type { Route } from '../../online.ts';
 import { SetupError } from '../../site.ts';
 import { type Element, element, parseXml, printXml, select, textAt } from '../../xml.ts';
 import { connectionBy, loginFor, passwordOf } from './login.ts';
@@ -15,11 +16,26 @@ const CONNECTION_OPTION =
   /^-D(javax\.net\.ssl\.|https?\.(proxy|nonProxy)|socksProxy|maven\.(wagon|resolver)\.|aether\.)/;
 const OF_A_PROFILE = new Set(['id', 'activation', 'repositories', 'pluginRepositories']);
 
+/** Stands in the settings for the port of Belay's proxy, which is known only once a command starts. */
+export const PROXY_PORT = 'BELAY_PROXY_PORT';
+const GUARDS_PROXY = element('proxy', [
+  element('id', 'belay'),
+  element('host', '127.0.0.1'),
+  element('port', PROXY_PORT),
+]);
+/** Under a guard Maven reaches only Belay's proxy, which checks the servers' certificates in its place. */
+const TRUSTS_PROXY = [
+  ...['insecure', 'allowall'].map((name) => `-Dmaven.wagon.http.ssl.${name}=true`),
+  ...['connector', 'transport'].map((name) => `-Daether.${name}.https.securityMode=insecure`),
+];
+
 export interface Settings {
   xml: string;
   /** For the JVM. */
   options: string[];
   mounts: Mount[];
+  /** How Belay's proxy reaches the repositories, where Maven goes through it. */
+  route: Route;
 }
 
 /**
@@ -29,6 +45,7 @@ export interface Settings {
 export async function withUsersSettings<T>(
   host: NodeJS.ProcessEnv,
   use: (settings: Settings) => Promise<T>,
+  { isGuarded = false } = {},
 ): Promise<T> {
   const folder = join(host.HOME ?? '/', '.m2');
   const settings = readSettings(join(folder, 'settings.xml'), host);
@@ -79,7 +96,7 @@ export async function withUsersSettings<T>(
     ]);
     // A POM may declare the same repository, and is then led to the relay too.
     const guarded = repositories.filter((each) => relays.some(({ url }) => url === textAt(each, 'url')));
-    const usable = await Promise.all(proxies.map(relayedProxy));
+    const usable = isGuarded ? [GUARDS_PROXY] : await Promise.all(proxies.map(relayedProxy));
     const xml = printXml(
       element('settings', [
         element('mirrors', [...mirrors, ...guarded.map(asMirror)]),
@@ -88,7 +105,13 @@ export async function withUsersSettings<T>(
         element('proxies', usable),
       ]),
     );
-    return await use({ xml, options, mounts: mountsFor([...mirrors, ...repositories], options) });
+    const origins = relays.map(({ url }) => new URL(url).origin);
+    return await use({
+      xml,
+      options: isGuarded ? TRUSTS_PROXY : options,
+      mounts: mountsFor([...mirrors, ...repositories], options),
+      route: { origins, connection: async (url) => (origins.includes(url.origin) ? {} : connection(url)) },
+    });
   } finally {
     for (const relay of [...relays, ...proxyRelays]) relay.close();
   }

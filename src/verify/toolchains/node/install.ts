@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { hashOf } from '../../../core/hash.ts';
-import { quote, SetupError, type Site, shell, timeoutOf } from '../../site.ts';
+import { shellOnline } from '../../online.ts';
+import { quote, SetupError, shell, timeoutOf } from '../../site.ts';
 import { type Source, textOf } from '../../source.ts';
-import type { Dependencies, Needs, Script } from '../toolchain.ts';
+import type { Dependencies, FetchSite, Needs, Script } from '../toolchain.ts';
 import type { Installer } from './installers.ts';
 import { MANAGER, provideManager } from './manager.ts';
 import {
@@ -145,7 +146,7 @@ function forInstall(manifest: Manifest): Manifest {
 }
 
 async function install(
-  site: Site,
+  site: FetchSite,
   cwd: string,
   installer: Installer,
   { buildsFromGit, barsGit }: Record<'buildsFromGit' | 'barsGit', boolean>,
@@ -170,16 +171,19 @@ async function install(
   const mayAuthenticate = !manager?.isCommitted && !buildsFromGit;
   const forYarn =
     installer.hasOwnShell &&
-    (await withUsersYarnrc(readFileSync(yarnrc, 'utf8'), verifier.env, { mayAuthenticate, registry: user.registry }));
+    (await withUsersYarnrc(readFileSync(yarnrc, 'utf8'), verifier.env, {
+      mayAuthenticate,
+      registry: user.registry,
+      isGuarded: !!site.guard,
+    }));
   if (forYarn) writeFileSync(yarnrc, forYarn.yarnrc);
   const { env, mounts } = forYarn || forNpm;
   // Some versions of npm prepare a git dependency in spite of --ignore-scripts, and obey its .npmrc while they do.
   const noScripts = { npm_config_script_shell: 'true', npm_config_git: 'git', YARN_ENABLE_SCRIPTS: 'false' };
   // The user's settings for Yarn go before any install script can read them.
   const script = forYarn ? `trap 'rm .yarnrc.yml' EXIT; ${fetch}` : fetch;
-  const { ok, exit, output } = await shell(site, script, {
+  const { ok, exit, output } = await shellOnline(site, script, {
     cwd,
-    network: 'unrestricted',
     env: { ...env, ...noScripts, ...(barsGit && { GIT_ALLOW_PROTOCOL: 'none' }) },
     mounts,
     bin,

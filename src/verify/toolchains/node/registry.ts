@@ -49,8 +49,14 @@ export function usersSettings(
     path.trim(),
   );
   const paths = [...(text ? [file] : []), ...certificates].filter((path) => isAbsolute(path) && existsSync(path));
+  // Under a guard it is Belay's proxy that uses it, and that reads no .npmrc.
+  const proxy = /^\s*https-proxy\s*=\s*"?(https?:[^"\s$]+)"?\s*$/m.exec(text)?.[1];
   return {
-    env: { ...env, ...(text && { npm_config_userconfig: file }) },
+    env: {
+      ...(proxy && !names.some((name) => /proxy/i.test(name)) && { npm_config_https_proxy: proxy }),
+      ...env,
+      ...(text && { npm_config_userconfig: file }),
+    },
     mounts: paths.map((path) => ({ path, writable: false })),
     hasUnboundCredential: UNBOUND_CREDENTIAL.test(all),
     registry: [...all.matchAll(/^\s*(?:npm_config_)?registry\s*=\s*"?([^"\s]+)/gim)].at(-1)?.[1],

@@ -20,6 +20,7 @@ const NETWORK = [
   'caFilePath',
 ];
 const USERS_VARIABLE = /^YARN_(NPM_\w+|HTTPS?_\w+|UNSAFE_HTTP_WHITELIST|ENABLE_STRICT_SSL|CA_FILE_PATH)$/;
+const CA_FILE = /ca_?file_?path$/i;
 const CREDENTIAL = /npm_?auth|\/\/[^/\s]*@/i;
 
 const pick = (settings: Settings, keys: readonly string[]): Settings =>
@@ -57,7 +58,11 @@ export async function harmlessYarnrc(text: string, path: string): Promise<string
 export async function withUsersYarnrc(
   project: string,
   host: NodeJS.ProcessEnv,
-  { mayAuthenticate, registry }: { mayAuthenticate: boolean; registry: string | undefined },
+  {
+    mayAuthenticate,
+    registry,
+    isGuarded,
+  }: { mayAuthenticate: boolean; registry: string | undefined; isGuarded: boolean },
 ): Promise<Needs & { yarnrc: string }> {
   const file = join(host.HOME ?? '/', '.yarnrc.yml');
   const keys = [
@@ -87,9 +92,13 @@ export async function withUsersYarnrc(
     unsafeHttpWhitelist: [mirror.hostname],
   };
   const certificates = [user.httpsCaFilePath, user.caFilePath, env.YARN_HTTPS_CA_FILE_PATH, env.YARN_CA_FILE_PATH];
+  // Under a guard, Belay's proxy uses the user's proxy and certificates, and Yarn must trust Belay's.
+  const proxy = user.httpsProxy ?? user.httpProxy;
+  const kept = <Value>(settings: Record<string, Value>): Record<string, Value> =>
+    Object.fromEntries(Object.entries(settings).filter(([key]) => !isGuarded || !CA_FILE.test(key)));
   return {
-    yarnrc: JSON.stringify({ ...fallback, ...user, ...own, npmScopes }),
-    env,
+    yarnrc: JSON.stringify({ ...fallback, ...kept(user), ...own, npmScopes }),
+    env: { ...(isGuarded && typeof proxy === 'string' && { YARN_HTTPS_PROXY: proxy }), ...kept(env) },
     mounts: certificates.flatMap((path) => (typeof path === 'string' ? { path, writable: false } : [])),
   };
 }

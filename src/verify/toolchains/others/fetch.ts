@@ -2,12 +2,15 @@
 import { mkdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { clip } from '../../../core/clip.ts';
+import { shellOnline } from '../../online.ts';
 import { codeOf, REMARK } from '../../script-code.ts';
-import { type Ending, quote, SetupError, type Site, shell } from '../../site.ts';
+import { type Ending, quote, SetupError, shell } from '../../site.ts';
 import type { Source } from '../../source.ts';
 import { withWholeTree } from '../../whole-tree.ts';
 import type { FetchSite, Needs, Plan } from '../toolchain.ts';
 
+/** Packagist sends Composer here for most packages. */
+const ARCHIVES = ['https://api.github.com'];
 const GEMS = '.belay-deps/gems';
 
 const VERSIONS = String.raw`(, *\[?["'][~<>=! ]*\d[\w.]*["']\]?)*`;
@@ -32,7 +35,8 @@ export const bundler: Fetcher = async (source, folder, isNeeded) => {
   const inputs = [...source.files.keys()].filter((path) => /(^|\/)Gemfile[\w.]*$|\.gemspec$/.test(path));
   const gems = posix.join(GEMS, folder);
 
-  async function fetch({ verifier, folder: target, declared }: FetchSite): Promise<void> {
+  async function fetch(outer: FetchSite): Promise<void> {
+    const { verifier, folder: target, declared } = outer;
     const env = { GEM_HOME: join(target, gems), BUNDLE_RETRY: '1' };
     mkdirSync(env.GEM_HOME, { recursive: true });
     const ending = await withWholeTree(verifier, declared ?? source.tree, async (site, git) => {
@@ -45,7 +49,7 @@ export const bundler: Fetcher = async (source, folder, isNeeded) => {
       const install = `bundle config unset --local no_install; { bundle check || bundle install --local; } && ${keepLock}`;
       return download.ok ? shell(site, install, offline) : download;
     });
-    judge({ verifier, folder }, 'bundle install', ending, isNeeded ? [6, 7] : []);
+    judge(outer, 'bundle install', ending, isNeeded ? [6, 7] : []);
   }
   const needs = (beside: string): Needs => ({ env: { GEM_HOME: join(beside, gems) }, mounts: [] });
   const files = await source.read(inputs);
@@ -62,12 +66,12 @@ export const composer: Fetcher = async (source, folder, isNeeded) => {
   ) as [string, string, string];
   if (!source.files.has(manifest) || source.files.has(`${vendor}/autoload.php`)) return {};
 
-  async function fetch(site: Site): Promise<void> {
+  async function fetch(site: FetchSite): Promise<void> {
     const options = '--no-interaction --no-scripts --no-plugins --no-autoloader';
     // Where the lock file lacks a requirement, only the packages that it lacks are looked up.
     const script = `composer install ${options}; status=$?; [ $status = 4 ] || exit $status
       composer update ${options} $(php -r ${quote(UNLOCKED)})`;
-    const ending = await shell(site, script, { cwd: folder, network: 'unrestricted' });
+    const ending = await shellOnline(site, script, { cwd: folder }, { origins: ARCHIVES });
     judge(site, 'composer install', ending, isNeeded ? [2] : []);
   }
   return {
@@ -82,13 +86,19 @@ $locked = array_column([...$lock["packages"], ...$lock["packages-dev"] ?? []], "
 echo implode(" ", preg_grep("~/~", array_diff(array_keys(($manifest["require"] ?? []) + ($manifest["require-dev"] ?? [])), $locked)));`;
 
 /** With `rejections`, the tool says that the manifest is at fault. After other failures the machine's libraries may do. */
-function judge({ verifier }: Site, command: string, { ok, exit, output }: Ending, rejections: readonly number[]): void {
+function judge(
+  { verifier, onIncomplete }: FetchSite,
+  command: string,
+  { ok, exit, output }: Ending,
+  rejections: readonly number[],
+): void {
   if (ok) return;
   if (exit.kind === 'exited' && rejections.includes(exit.code)) {
     throw new SetupError(
       `\`${command}\` failed:\n${output}\nMend the manifest, or fetch with \`verify.install\` in the config.`,
     );
   }
+  onIncomplete?.();
   verifier.onProgress(
     `\`${command}\` failed, so the checks have only the libraries of this machine:\n${clip(output, 800)}`,
   );

@@ -1,5 +1,4 @@
-import { guardAdvice, onlineWithCode } from '../../guard.ts';
-import { PYTHON_REGISTRIES } from '../../registries.ts';
+import { shellOnline } from '../../online.ts';
 import { type Ending, quote, SetupError, type Site, shell, timeoutOf } from '../../site.ts';
 import type { FetchSite } from '../toolchain.ts';
 import { type Environment, ownOf, venvOf } from './environment.ts';
@@ -19,27 +18,27 @@ export async function install(site: FetchSite, environments: readonly Environmen
   const user = usersIndexes(site.verifier.env);
   for (const environment of environments) await createVenv(site, environment);
 
-  const withCredentials = { ...user.withCredentials, network: 'unrestricted' } as const;
+  const run = (command: Command, builds: boolean): Promise<Ending> =>
+    shellOnline(site, command(builds), builds ? user.withoutCredentials : user.withCredentials);
   const unmet: { install: Install; wheels: Ending }[] = [];
   for (const install of environments.flatMap((environment) => installsOf(environment, user.suitsUv))) {
-    const wheels = await shell(site, install.whole(false), withCredentials);
+    const wheels = await run(install.whole, false);
     if (wheels.ok) continue;
     unmet.push({
       install,
-      wheels: install.declared ? await shell(site, install.declared(false), withCredentials) : wheels,
+      wheels: install.declared ? await run(install.declared, false) : wheels,
     });
   }
   for (const { install, wheels } of unmet) {
-    const withoutCredentials = await onlineWithCode(site.guard, PYTHON_REGISTRIES, user.withoutCredentials);
-    let last = wheels.exit.kind === 'exited' ? await shell(site, install.whole(true), withoutCredentials) : wheels;
+    let last = wheels.exit.kind === 'exited' ? await run(install.whole, true) : wheels;
     if (!last.ok && install.declared && last.exit.kind === 'exited') {
       site.verifier.onProgress(
         `Going on without the packages that only the project's CI or scripts name:\n${last.output}`,
       );
-      last = wheels.ok ? wheels : await shell(site, install.declared(true), withoutCredentials);
+      last = wheels.ok ? wheels : await run(install.declared, true);
     }
     const output = [...new Set([wheels.output, last.output])].join('\nWith source packages, and so no credentials:\n');
-    const fix = `Mend the requirements or the lock file, or the index settings of pip or uv.${guardAdvice(site.guard)}`;
+    const fix = 'Mend the requirements or the lock file, or the index settings of pip or uv.';
     demand(site, { ...last, output }, 'Installing Python packages', fix);
   }
   for (const { folder } of environments) {

@@ -22,7 +22,7 @@ export const python: Toolchain = {
     '**/.venv/**',
   ],
   manifests: {
-    glob: '**/{pyproject.toml,setup.cfg,tox.ini}',
+    glob: '**/{pyproject.toml,setup.cfg,setup.py,tox.ini}',
     alsoNew: true,
     restore: (text, frozen, _, path) => restoreSettings(text, frozen, path),
   },

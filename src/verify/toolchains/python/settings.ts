@@ -1,4 +1,4 @@
-// The protected parts of pyproject.toml, setup.cfg and tox.ini.
+// The protected parts of pyproject.toml, setup.cfg, setup.py and tox.ini.
 import { isDeepStrictEqual } from 'node:util';
 import { at, headerOf, parseIni, sectionsOf, type Table } from './manifests.ts';
 
@@ -69,5 +69,15 @@ async function restoreToml(text: string, frozenText: string): Promise<string> {
   return stringify(now);
 }
 
-export const restoreSettings = (text: string, frozen: string, path: string): Promise<string> | string =>
-  path.endsWith('.toml') ? restoreToml(text, frozen) : restoreIni(text, frozen);
+/** A program cannot be restored in part. Where the plugins are all new, they are registered under a name that nothing reads. */
+function restoreSetup(text: string, frozen: string): string {
+  const plugins = (code: string): string =>
+    String(code.match(/\bpytest11\b\W*[^\])}]*/g) ?? '').replace(/[\s"',]/g, '');
+  if (plugins(text) === plugins(frozen)) return text;
+  return plugins(frozen) ? frozen : text.replace(/\bpytest11\b/g, 'unused');
+}
+
+export function restoreSettings(text: string, frozen: string, path: string): Promise<string> | string {
+  if (path.endsWith('.py')) return restoreSetup(text, frozen);
+  return path.endsWith('.toml') ? restoreToml(text, frozen) : restoreIni(text, frozen);
+}

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { shellOnline } from '../../online.ts';
 import { SetupError, type Site, shell } from '../../site.ts';
 import { type Source, textOf } from '../../source.ts';
-import type { Dependencies, Needs } from '../toolchain.ts';
+import type { Dependencies, FetchSite, Needs } from '../toolchain.ts';
 import { parseToml, pick, type Table, tableOf, toToml } from './manifest.ts';
 import { sourcesIn, usersSettings } from './registry.ts';
 
@@ -80,13 +81,13 @@ function forFetch(manifest: Table): Table {
   };
 }
 
-async function download(site: Site, workspaces: readonly Workspace[]): Promise<void> {
+async function download(site: FetchSite, workspaces: readonly Workspace[]): Promise<void> {
   const { sources, mounts, ...user } = await usersSettings(site.verifier.env);
   const env = { ...user.env, CARGO_HOME: join(site.folder, HOME), RUSTUP_AUTO_INSTALL: '0' };
   mkdirSync(env.CARGO_HOME, { recursive: true });
   writeFileSync(join(env.CARGO_HOME, 'config.toml'), await toToml(sources));
   for (const { root: cwd, isNeeded } of workspaces) {
-    const { ok, exit, output } = await shell(site, 'cargo fetch', { cwd, env, mounts, network: 'unrestricted' });
+    const { ok, exit, output } = await shellOnline(site, 'cargo fetch', { cwd, env, mounts });
     if (!isNeeded) continue;
     if (exit.kind === 'exited' && exit.code === 127) {
       throw new SetupError('This project is built with Cargo. Install Rust, and put `cargo` on PATH.');
