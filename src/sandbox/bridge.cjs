@@ -1,6 +1,6 @@
 // Runs inside a sandbox. Each socket in the folder is named after the local port whose connections go to it.
 // Closing the output says that all are ready; whatever was printed before is why they are not.
-const { closeSync, readdirSync } = require('node:fs');
+const { closeSync, openSync, readdirSync } = require('node:fs');
 const { connect, createServer } = require('node:net');
 const { pipeline } = require('node:stream');
 
@@ -22,8 +22,11 @@ function serve(port) {
 
 Promise.all(readdirSync(folder).map(serve)).then(
   () => {
-    closeSync(1);
-    closeSync(2);
+    for (const output of [1, 2]) {
+      closeSync(output);
+      // Otherwise a connection would get this number, and Node would take it for its own output.
+      openSync('/dev/null', 'w');
+    }
   },
   (error) => {
     console.log(error.message);

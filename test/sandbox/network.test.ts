@@ -102,3 +102,12 @@ confined('survives requests that make no sense, and a port with nothing behind i
   const { output } = await shell(sandbox, lines.join('') + post('direct', '127.0.0.1:5000'), { ports });
   expect(output).toMatch(/^(HTTP\/1.1 (400|502) .*\r\n){4}unreachable\n$/);
 });
+
+confined(
+  "gives no connection the number of the bridge's output, which made it crash on an aborted download",
+  async () => {
+    const bridge = '$(dirname $(grep -l belay-bridge /proc/[0-9]*/comm))';
+    const line = `exec 3<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; readlink ${bridge}/fd/[12]`;
+    expect((await shell(await open({ allow: ['gone.invalid'] }), line)).output).toBe('/dev/null\n/dev/null\n');
+  },
+);
