@@ -50,12 +50,15 @@ describe('the PostgreSQL store', () => {
     const jobs = await store.sharing.openJobs(() => {});
     const runs = [{ run: 'a', at: new Date().toISOString() }];
     await jobs.offer(runs);
-    await sql(url, "UPDATE belay_queue.job SET state = 'active', heartbeat_on = now() + interval '1 day'");
-    await jobs.offer(runs);
-    const taken = await jobs.take(1);
+    const taken = [];
+    for (const offset of ['1 day', '45 s', '-45 s']) {
+      await sql(url, `UPDATE belay_queue.job SET state = 'active', heartbeat_on = now() + interval '${offset}'`);
+      await jobs.offer(runs);
+      taken.push(...(await jobs.take(1)));
+    }
     await Promise.all(taken.map((job) => job.release()));
     await jobs.close();
-    expect(taken).toMatchObject([{ run: 'a' }]);
+    expect(taken.map(({ run }) => run)).toEqual(['a', 'a', 'a']);
   });
 
   withPostgres('appends once when the answer to a commit is lost', async () => {

@@ -17,10 +17,12 @@ const QUEUE_SETTINGS = {
   retryLimit: 100,
 };
 
-// What is stamped ahead, from before the clock was set back, would be neither handed out nor given up until then.
-const FORGET_AHEAD = `
-  WITH monitor AS (UPDATE belay_queue.queue SET monitor_claim_on = now() WHERE monitor_claim_on > now() + interval '1 min')
-  DELETE FROM belay_queue.job WHERE state != 'completed' AND greatest(start_after, heartbeat_on) > now() + interval '1 min'`;
+// Once a clock has been set back, pg-boss neither hands out what is stamped ahead nor looks for silent workers, until the
+// time has come round again. So those jobs are removed before their runs are offered.
+const FORGET_STUCK = `
+  DELETE FROM belay_queue.job
+  WHERE (state != 'completed' AND greatest(start_after, heartbeat_on) > now() + interval '${LEASE_SECONDS} s')
+    OR (state = 'active' AND heartbeat_on < now() - interval '${QUEUE_SETTINGS.heartbeatSeconds} s')`;
 
 export async function openJobs(database: Database, warn: (text: string) => void): Promise<Jobs> {
   const boss = new PgBoss({
@@ -62,7 +64,7 @@ export async function openJobs(database: Database, warn: (text: string) => void)
         priority: Math.floor((EPOCH - Date.parse(after ?? at)) / 1000),
       }));
       if (jobs.length === 0) return;
-      await database.query(FORGET_AHEAD);
+      await database.query(FORGET_STUCK);
       await boss.insert(QUEUE, jobs);
     },
     take: async (count) => (await boss.fetch<{ run: string }>(QUEUE, { batchSize: count })).map(held),
