@@ -4,6 +4,7 @@ import { loadConfig } from '../config/config.ts';
 import { projectFolder } from '../config/folders.ts';
 import { type Host, openHost } from '../config/host.ts';
 import { UsageError } from '../core/errors.ts';
+import type { LiveRun } from '../execution/live-run.ts';
 import { newSettings, type Settings } from '../execution/settings.ts';
 import { SANDBOX_NAMES } from '../sandbox/open.ts';
 import { note } from '../stdio/screen.ts';
@@ -18,7 +19,8 @@ export interface Wiring {
   /** Without a model, which a workflow may never need. */
   settings: Settings;
   settingsWithModel(): Promise<Settings>;
-  verify(request: Verification, signal: AbortSignal): Promise<Receipt>;
+  /** With `askedBy`, what differs from the base is that run's work, and its installs are guarded. */
+  verify(request: Verification, signal: AbortSignal, askedBy?: LiveRun): Promise<Receipt>;
 }
 
 /** An empty one is absent, as a variable of the environment often is. */
@@ -66,10 +68,14 @@ export async function wire(options: Options): Promise<Wiring> {
       withModel ??= await newSettings(['chat'], sources);
       return withModel;
     },
-    async verify({ base, commands = settings.verify.commands, mustPass, proof = settings.verify.proof }, signal) {
+    async verify(
+      { base, commands = settings.verify.commands, mustPass, proof = settings.verify.proof },
+      signal,
+      askedBy,
+    ) {
       const { verifyWorkingTree } = await import('../workspace/working-tree.ts');
       const sandbox = await requireSandbox(host, settings.sandbox);
-      const request = { folder, sandbox, revision: base, mustPass, signal, onProgress() {} };
+      const request = { folder, sandbox, revision: base, mustPass, signal, askedBy, onProgress() {} };
       return verifyWorkingTree(host, { ...request, settings: { ...settings.verify, commands, proof } }).finally(() =>
         sandbox.close?.(),
       );

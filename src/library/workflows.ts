@@ -63,6 +63,6 @@ function runFor(live: LiveRun, guard: Guard, wiring: Wiring, folder: string): Ap
       return step(role.name, turn, `The role ${role.name}`);
     },
     verify: async (request = {}) =>
-      (await step('verify', async () => ({ receipt: await wiring.verify(request, run.signal) }))).receipt,
+      (await step('verify', async () => ({ receipt: await wiring.verify(request, run.signal, live) }))).receipt,
   };
 }

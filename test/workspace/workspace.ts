@@ -13,7 +13,11 @@ export async function agentsProject(files, env, settings = {}) {
   const made = await project(files, settings, { ...process.env, ...env });
   const { verifier, base } = made;
   const configFile = join(folder(), 'config.json');
-  const live = { host: { env: verifier.env, places: { configFile } }, run: { journal: { all: () => [] } } };
+  const live = {
+    host: { env: verifier.env, places: { configFile } },
+    settings: { routes: { chat: {} } },
+    run: { journal: { all: () => [] } },
+  };
   verifier.vetDownloads = (downloads) => vetDownloads(live, verifier, base, downloads);
   return { ...made, configFile };
 }

@@ -46,14 +46,23 @@ describe('a receipt', { timeout: 240_000 }, () => {
   });
 
   withCargo('shows a changed inline test or example for approval, but not one that slid down', async () => {
-    const lib = (expected) => `/*!\nA shop.\n\n${example(expected).replaceAll('/// ', '')}*/\n${SHOP['src/lib.rs']}`;
-    const { receipt, verifier } = await project({ ...SHOP, 'src/lib.rs': lib(3), 'src/sum.rs': example() + sum() });
+    const lib = (expected) =>
+      `/*!\nA shop.\n\n${example(expected).replaceAll('/// ', '')}*/\n${SHOP['src/lib.rs']}\n#[doc = include_str!("../README.md")]\npub struct Readme;`;
+    const readme = (expected) => `# Shop\n\n${example(expected).replaceAll('/// ', '')}`;
+    const { receipt, verifier } = await project({
+      ...SHOP,
+      'README.md': readme(3),
+      'src/lib.rs': lib(3),
+      'src/sum.rs': example() + sum(),
+    });
     const changed = await receipt({
+      'README.md': readme(2),
       'src/lib.rs': lib(2),
       'src/sum.rs': example(2) + sum('a * b', ADDS.replace('3', '2')),
     });
     expect(changed.verdict).toBe('tests-changed');
     expect(flaws(changed).sort()).toEqual([
+      'Readme > doc test: altered',
       'doc test: altered',
       'sum > add > doc test: altered',
       'sum > tests > adds: altered',

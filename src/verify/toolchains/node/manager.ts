@@ -35,8 +35,8 @@ export async function provideManager(site: Site, installer: Installer, registry:
   const wanted = quote(`${release.name}@${release.version}`);
   const flags = '--prefix . --ignore-scripts --no-audit --no-fund --no-package-lock --fetch-retries=0';
   const fetched = await shell(own, `npm install ${flags} ${wanted}`, { ...registry, network: 'unrestricted' });
-  // Some releases unpack their program in an install script.
-  const start = `${askVersion} || { npm rebuild --prefix . && ${askVersion}; }`;
+  // Some releases unpack their program in an install script, and until then have an empty file in its place.
+  const start = `${askVersion} | grep . || { npm rebuild --prefix . && ${askVersion} | grep .; }`;
   if (fetched.ok && (await shell(own, start, options)).ok) return manager;
 
   await shell(own, 'rm -rf node_modules');

@@ -1,4 +1,5 @@
 // Finds the code of a test that lies in a source file, so that a change to it shows.
+import { posix } from 'node:path';
 import { hashOf } from '../../../core/hash.ts';
 import { type Source, textOf } from '../../source.ts';
 import type { InlineTest, Test } from '../toolchain.ts';
@@ -6,10 +7,21 @@ import { type Crate, crateAt, isTest, type Placed, typeOf } from './crate.ts';
 import { tokensOf } from './syntax.ts';
 
 const FENCE = /^(```|~~~)/;
+const FENCED = /^[ \t]*(```+|~~~+)([^\n]*)\n(.*?)^[ \t]*\1/gms;
+const RUST_FENCE = /^($|rust|no_run|ignore|should_panic|compile_fail|edition)/;
 
+const INCLUDED_MARKDOWN = /\binclude_str!\(\s*"([^"]+\.md)"/g;
+
+const includedBy = (file: string, text: string): string[] =>
+  [...text.matchAll(INCLUDED_MARKDOWN)].map(([, name = '']) => posix.join(posix.dirname(file), name));
+
+/** The Rust files, and the Markdown files that they include, whose examples are tests. */
 export async function rustFiles(source: Source): Promise<Map<string, string>> {
-  const contents = await source.read([...source.files.keys()].filter((path) => path.endsWith('.rs')));
-  return new Map([...contents].map(([path, content]) => [path, textOf(content)]));
+  const read = async (paths: string[]): Promise<[string, string][]> =>
+    [...(await source.read(paths))].map(([path, content]) => [path, textOf(content)]);
+  const code = await read([...source.files.keys()].filter((path) => path.endsWith('.rs')));
+  const included = code.flatMap(([path, text]) => includedBy(path, text));
+  return new Map([...code, ...(await read([...new Set(included)]))]);
 }
 
 /** A function that gives the file and the code of a crate's test, from the parts of its name. */
@@ -74,6 +86,15 @@ export function exampleAt(file: string, lines: readonly string[], line: number):
   const example = [textAt(start)];
   for (let at = start + 1; !FENCE.test(textAt(at)); at++) example.push(textAt(at));
   return { hash: hashOf(JSON.stringify(tokensOf(example.join('\n')))), files: [file] };
+}
+
+/** All examples in the Markdown that a file includes. Rustdoc gives each a line of that file, which says little. */
+export function includedExamples(file: string, texts: ReadonlyMap<string, string>): Test['code'] {
+  const files = includedBy(file, texts.get(file) ?? '').filter((path) => texts.has(path));
+  const blocks = files.flatMap((path) => [...(texts.get(path) ?? '').matchAll(FENCED)]);
+  const examples = blocks.filter(([, , language = '']) => RUST_FENCE.test(language.trim()));
+  const code = examples.map(([, , language, body = '']) => [language?.trim(), tokensOf(body)]);
+  return files.length > 0 ? { hash: hashOf(JSON.stringify(code)), files } : undefined;
 }
 
 /** The test functions of the crates with the usual root files, whether or not they build. */

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { TestOutcome } from '../../receipt.ts';
 import { jsonOn } from '../../shim.ts';
 import type { Report, Test } from '../toolchain.ts';
-import { exampleAt, locator } from './code.ts';
+import { exampleAt, includedExamples, locator } from './code.ts';
 import { crateAt } from './crate.ts';
 import { isSource } from './manifest.ts';
 
@@ -96,6 +96,12 @@ function docTests(results: Result[], { root }: Target, texts: ReadonlyMap<string
     const path = [...item.split('::').filter(Boolean), 'doc test'];
     if (!file) return { ...result, file: root, path, inline: true };
     if (!lines.has(file)) lines.set(file, texts.get(file)?.split('\n') ?? []);
-    return { ...result, file, path, inline: true, code: exampleAt(file, lines.get(file) ?? [], Number(line)) };
+    return {
+      ...result,
+      file,
+      path,
+      inline: true,
+      code: exampleAt(file, lines.get(file) ?? [], Number(line)) ?? includedExamples(file, texts),
+    };
   });
 }
