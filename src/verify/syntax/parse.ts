@@ -22,9 +22,12 @@ const inOrder = oneAtATime();
  */
 async function withoutOptimising<T>(load: () => Promise<T>): Promise<T> {
   setFlagsFromString(OPTIMISATIONS.map((flag) => `--no-${flag}`).join(' '));
+  // Node 24 does not wait for this kind of compilation, and would end if it had nothing else to do.
+  const keepAlive = setInterval(() => {}, 1000);
   try {
     return await load();
   } finally {
+    clearInterval(keepAlive);
     setFlagsFromString(OPTIMISATIONS.map((flag) => `--${flag}`).join(' '));
   }
 }
