@@ -1,0 +1,100 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { sleeper } from '../sandbox/commands.ts';
+import { calling, model, user } from '../support/belay.ts';
+import { repository, writeFiles } from '../support/files.ts';
+import { hasBubblewrap, needing } from '../support/programs.ts';
+import { talk } from './talk.ts';
+
+const it = needing('bubblewrap', hasBubblewrap);
+const SOON = { timeout: 20_000 };
+const SERVER = {
+  'server.cjs': `require('http').createServer((request, response) => {
+    console.log('asked for', request.url);
+    response.end('hello');
+  }).listen(28431, () => console.log('up'));`,
+};
+const GET = `exec 3<>/dev/tcp/127.0.0.1/28431 && printf 'GET /page HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3`;
+const inBackground = (command) => ({ command, background: true, timeout: 0.3 });
+
+it('keeps a server for later turns, until the model or the person stops it or Belay is killed', async () => {
+  const chat = await talk(repository(SERVER));
+  const { call, run } = chat;
+  expect(await call('run', { command: 'echo kept >/tmp/note; node server.cjs &', background: true, timeout: 30 })).toMatch(/^up\n.*port 28431.*%1/);
+  expect(await run(`cat /tmp/note; ${GET}`)).toMatch(/^kept\n.*hello.*printed meanwhile\]\nasked for \/page/s);
+  expect(await run('jobs')).toMatch(/^\[%1 .* listens on port 28431\]$/);
+
+  chat.type('/jobs open 1');
+  await expect.poll(() => chat.shown, SOON).toContain('http://127.0.0.1:');
+  const address = /http:\/\/127\.0\.0\.1:\d+(?=\s)/.exec(chat.shown.slice(chat.shown.lastIndexOf('http://')))[0];
+  expect(await (await fetch(address)).text()).toBe('hello');
+  expect(await run('kill %1')).toMatch(/was stopped\]\nasked for \/$/);
+  await expect(fetch(address)).rejects.toThrow();
+
+  const [first, second] = [sleeper(), sleeper()];
+  await call('run', inBackground(first.sleep));
+  await call('run', inBackground(`setsid ${second.sleep} & wait`));
+  chat.type('/jobs stop 2');
+  expect(await run('true')).toMatch(/%2 .* was stopped by the user/);
+  expect([first.alive(), second.asleep()]).toEqual([0, 1]);
+
+  await chat.kill();
+  await expect.poll(second.alive, SOON).toBe(0);
+  chat.start('--continue');
+  expect(await run('true')).toMatch(/%3 .* is no longer running/);
+  expect(await run('true')).toBe('[exit status 0]');
+  await call('run', inBackground(first.sleep));
+  expect([await chat.leave(), first.alive()]).toEqual([0, 0]);
+
+  // Each request extends the one before it.
+  const sent = chat.server.requests.map(({ body }) => body.messages).filter((messages) => messages?.[1]?.content === 'Go on.');
+  for (const [at, messages] of sent.entries()) expect(sent.at(-1).slice(0, messages.length), `${at}`).toEqual(messages);
+});
+
+it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
+  const root = repository({ 'app/a': '' });
+  writeFiles(root, { '.env': 'KEY=first' });
+  const { call, run } = await talk(root);
+  const { sleep, asleep } = sleeper();
+  const reader = inBackground(`${sleep} & while sleep 0.02; do cat .env app/.env.local 2>/dev/null; done`);
+
+  await call('run', reader);
+  await call('write', { path: 'test.key', content: 'made up' });
+  await run('echo A=1 >.env.test');
+  expect(await run('jobs')).toMatch(/is running\]$/);
+
+  writeFiles(root, { 'app/.env.local': 'KEY=second\n' });
+  await expect.poll(asleep, SOON).toBe(0);
+  expect(await run('cat app/.env.local 2>/dev/null || true')).toMatch(/^(?!.*second).*the secret file app\/\.env\.local appeared/s);
+
+  await call('run', reader);
+  writeFiles(root, { saved: 'KEY=third\n' });
+  renameSync(join(root, 'saved'), join(root, '.env'));
+  await expect.poll(asleep, SOON).toBe(0);
+  expect(await run('true')).toMatch(/^(?!.*third).*the secret file \.env was replaced/s);
+});
+
+it('holds the limits for all of the commands together', async () => {
+  const { call, run } = await talk(repository({ a: '' }), { limits: { processes: 40 } });
+  const many = (count) => inBackground(`for n in {1..${count}}; do sleep 100 & done`);
+  await call('run', many(24));
+  const told = (await call('run', many(12))) + (await call('run', { command: 'wait %1', timeout: 10 }).catch(String));
+  expect(told).toContain('more than 40 processes');
+  expect(await run('jobs')).toMatch(/^\[%2 .* is running\]$/);
+});
+
+it('serves a task too, and ends with it', async () => {
+  const { sleep, alive } = sleeper();
+  const server = await model({
+    implement: [
+      calling('run', { command: `${sleep} & node server.cjs`, background: true, timeout: 30 }),
+      calling('run', { command: `(${GET}) >page.txt` }),
+      { text: 'Saved the page.' },
+    ],
+    review: [calling('verdict', { approved: true, summary: 'Fine.' })],
+    plan: [{ text: 'Save the page.' }],
+  });
+  const task = await user().json(['run', 'Save the page', '--verify', 'grep -q hello page.txt', ...server.flags], { cwd: repository(SERVER) });
+  expect([task.state, task.receipt.verdict, alive()]).toEqual(['done', 'green', 0]);
+});
