@@ -1,8 +1,9 @@
 // What a person is asked before a call that the policy does not pass.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { PreparedCall } from '../core/toolbox.ts';
 import { hunksBetween } from '../git/hunks.ts';
 import { prefixesFor } from './commands/prefixes.ts';
+import { readExactly } from './exact.ts';
 import { MIB } from './output.ts';
 import { decide } from './policy.ts';
 import { sizeOfFile, writable } from './reach.ts';
@@ -38,7 +39,7 @@ function diffOf(path: string, after: () => string, context: ToolContext): string
   const place = writable(path, context);
   if (!existsSync(place.path)) return `${place.name}\n${hunksBetween('', after())}`;
   if (sizeOfFile(place) > MIB) return undefined;
-  return `${place.name}\n${hunksBetween(readFileSync(place.path, 'utf8'), after()) || 'It stays as it is.'}`;
+  return `${place.name}\n${hunksBetween(readExactly(place.path).toString(), after()) || 'It stays as it is.'}`;
 }
 
 /** Offered only where the policy would then pass this very call, so that a denial and an unsafe line still win. */

@@ -1,7 +1,8 @@
 // Redaction changes only what is shown. A model that was shown the placeholder must not write it back.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { ToolError } from '../core/errors.ts';
 import { formsOf, PLACEHOLDER } from '../core/secrets.ts';
+import { readExactly } from './exact.ts';
 import { KEPT_BYTES } from './output.ts';
 import { sizeOfFile, writable } from './reach.ts';
 import { holdsAny } from './ripgrep.ts';
@@ -40,7 +41,7 @@ export async function withoutPlaceholders(tool: Tool, args: Arguments, context: 
 
 function textOf(path: string, context: ToolContext): string {
   const place = writable(path, context);
-  return existsSync(place.path) && sizeOfFile(place) <= KEPT_BYTES ? readFileSync(place.path, 'utf8') : '';
+  return existsSync(place.path) && sizeOfFile(place) <= KEPT_BYTES ? readExactly(place.path).toString() : '';
 }
 
 /** Lines that were shown alike, though they hold different secrets, are put back only if all of them are still there. */

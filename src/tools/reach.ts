@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { relative, resolve } from 'node:path';
 import { ToolError } from '../core/errors.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
+import { moved } from './exact.ts';
 import type { ToolContext } from './tool.ts';
 
 /** A real path in the workspace, and its name from the root. */
@@ -11,7 +12,7 @@ export interface Place {
   name: string;
 }
 
-type Bounds = Pick<ToolContext, 'root' | 'hidden'>;
+type Bounds = Pick<ToolContext, 'root' | 'hidden' | 'judged'>;
 
 /** The private places that this workspace happens to contain: Belay's own folders, and a home with its dotfiles. */
 export function privatePlaces({ root, hidden }: Bounds): { folders: string[]; home: string | undefined } {
@@ -34,6 +35,7 @@ export function readable(given: string, context: Bounds): Place {
   if (folders.some((folder) => isWithin(folder, path)) || (home && path.startsWith(`${home}/.`))) {
     throw new ToolError(`${given} is private to the user, and out of reach.`);
   }
+  if ((context.judged?.get(given) ?? path) !== path) throw moved(given);
   return { path, name: relative(root, path) || '.' };
 }
 

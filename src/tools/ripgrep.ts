@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../core/errors.ts';
+import { wasSteady } from './exact.ts';
 import { type Place, privatePlaces } from './reach.ts';
 import type { ToolContext } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
+const CLOCK_MS = 15;
 const COMPLAINT_LENGTH = 4096;
 
 // Ignore files above the workspace are no part of it: a `*` in the home's would hide every task's files.
@@ -41,6 +44,18 @@ export async function ripgrep(pass: Pass, context: ToolContext, signal: AbortSig
   const { flags, place, limit, show, timeoutMs = TIMEOUT_MS } = pass;
   const [{ spawn }, { rgPath }] = await Promise.all([import('node:child_process'), import('@vscode/ripgrep')]);
   const paths = place.name === '.' ? [] : [place.name === '-' ? './-' : place.name];
+  const isBusy = (context.background.opened()?.running.length ?? 0) > 0;
+  // A file's times come from a coarse clock, so what was written just before the search needs a moment to look old.
+  if (isBusy) await sleep(2 * CLOCK_MS);
+  const since = Date.now() - CLOCK_MS;
+  let hasSkipped = false;
+  /** A command in the background could lead ripgrep out of the workspace, with a link that is gone again by now. */
+  function isTrusted(line: string): boolean {
+    const name = line.replace(/(\0|: binary file matches).*/s, '');
+    const isSteady = !isBusy || wasSteady(context.root, join(context.root, name), since);
+    hasSkipped ||= !isSteady;
+    return isSteady;
+  }
   const child = spawn(rgPath, [...FLAGS, ...exclusions(pass, context), ...flags, '--', ...paths], {
     cwd: context.root,
     env: {},
@@ -55,7 +70,7 @@ export async function ripgrep(pass: Pass, context: ToolContext, signal: AbortSig
     const lines = chunk.split('\n');
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? '';
-    results.push(...lines.flatMap((line) => show(line.replace(/\r$/, '')) ?? []));
+    results.push(...lines.filter(isTrusted).flatMap((line) => show(line.replace(/\r$/, '')) ?? []));
     if (results.length > limit) child.kill();
   });
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
@@ -69,7 +84,7 @@ export async function ripgrep(pass: Pass, context: ToolContext, signal: AbortSig
   if (results.length > limit) return { results: results.slice(0, limit), shortfall: 'limit' };
   if (signal.aborted) return { results, shortfall: 'interrupted' };
   if (code === null) return { results, shortfall: 'timed-out' };
-  if (code === 0 || code === 1) return { results };
+  if (code === 0 || code === 1) return hasSkipped ? { results, shortfall: 'unreadable' } : { results };
   if (complaint && results.length === 0) throw new ToolError(`${complaint.trim()}\nMend the pattern and retry.`);
   return { results, shortfall: 'unreadable' };
 }

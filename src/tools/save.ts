@@ -4,80 +4,107 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ToolError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
+import { inFolder, makeFolders, nameOfOpen, openExactly, withOpen } from './exact.ts';
 
 /** The draft cannot be made, given to the file's owner or moved into place, though the file itself may be writable. */
 const CANNOT_REPLACE = ['EACCES', 'EPERM', 'EINVAL', 'EBUSY'];
 
 /** Gives a file the content of a copy. The file grows first, so that a full disk shows before any old byte is touched. */
 const OVERWRITE = `
-  file=$1 copy=$2 old_size=$3 new_size=$4
+  file=$1 copy=$2 name_of_copy=$3 old_size=$4 new_size=$5
   cut_to() { dd if=/dev/null of="$file" bs=1 seek="$1"; }
-  tail -c "+$((old_size + 1))" "$copy" >>"$file" || { cut_to "$old_size"; rm -f "$copy"; exit 1; }
-  cat "$copy" 1<>"$file" && cut_to "$new_size" && rm -f "$copy"`;
+  tail -c "+$((old_size + 1))" "$copy" >>"$file" || { cut_to "$old_size"; rm -f "$name_of_copy"; exit 1; }
+  cat "$copy" 1<>"$file" && cut_to "$new_size" && rm -f "$name_of_copy"`;
 
 const childProcess = (): typeof import('node:child_process') => process.getBuiltinModule('node:child_process');
 
-const draftOf = (path: string): string => join(dirname(path), `.belay-${hashOf(path).slice(0, 12)}.tmp`);
+const draftOf = (path: string): string => `.belay-${hashOf(path).slice(0, 12)}.tmp`;
 
-export const discardDraft = (path: string): void => fs.rmSync(draftOf(path), { force: true });
-
-/** Gives a file new content, keeping its attributes and hard links. Neither a full disk nor a kill tears it. */
-export function save(path: string, content: Buffer): void {
-  const old = fs.statSync(path, { throwIfNoEntry: false });
-  if (old) fs.accessSync(path, fs.constants.W_OK);
-  else fs.mkdirSync(dirname(path), { recursive: true });
-
-  if (!old || old.nlink === 1) {
-    try {
-      replace(path, content, old);
-      return;
-    } catch (error) {
-      discardDraft(path);
-      if (!old || !CANNOT_REPLACE.includes(codeOf(error) ?? '')) throw error;
-    }
-  }
-  overwrite(path, content, old.size);
+export function discardDraft(path: string): void {
+  if (fs.existsSync(dirname(path))) inFolder(dirname(path), (folder) => fs.rmSync(join(folder, draftOf(path)), { force: true }));
 }
 
-function replace(path: string, content: Buffer, old: fs.Stats | undefined): void {
-  const draft = draftOf(path);
-  discardDraft(path);
-  // Node has no call that carries over extended attributes and access lists.
-  if (old) childProcess().spawnSync('/bin/cp', ['-a', path, draft], { env: {} });
-  fs.writeFileSync(draft, content, { mode: old ? 0o600 : 0o666, flush: true });
-  if (old) {
-    fs.chownSync(draft, old.uid, old.gid);
-    fs.chmodSync(draft, old.mode);
+/** Gives the file at a real path new content, keeping its attributes and hard links. Neither a full disk nor a kill tears it. */
+export function save(path: string, content: Buffer): void {
+  if (!fs.existsSync(path)) {
+    makeFolders(dirname(path));
+    return replace(path, content, undefined);
   }
-  fs.renameSync(draft, path);
+  fs.accessSync(path, fs.constants.W_OK);
+  withOpen(openExactly(path), (old) => {
+    if (fs.fstatSync(old).nlink === 1) {
+      try {
+        return replace(path, content, old);
+      } catch (error) {
+        if (!CANNOT_REPLACE.includes(codeOf(error) ?? '')) throw error;
+      }
+    }
+    overwrite(path, content, old);
+  });
+}
+
+function replace(path: string, content: Buffer, old: number | undefined): void {
+  inFolder(dirname(path), (folder) => {
+    const draft = join(folder, draftOf(path));
+    fs.rmSync(draft, { force: true });
+    try {
+      withOpen(fs.openSync(draft, 'wx', old === undefined ? 0o666 : 0o600), (file) => {
+        if (old !== undefined) {
+          // Node has no call that carries over extended attributes and access lists.
+          const words = ['-aL', nameOfOpen(3, path), nameOfOpen(4, draft)];
+          childProcess().spawnSync('/bin/cp', words, { env: {}, stdio: ['ignore', 'ignore', 'ignore', old, file] });
+          fs.ftruncateSync(file);
+        }
+        fs.writeFileSync(file, content);
+        if (old !== undefined) {
+          const { uid, gid, mode } = fs.fstatSync(old);
+          fs.fchownSync(file, uid, gid);
+          fs.fchmodSync(file, mode);
+        }
+        fs.fsyncSync(file);
+      });
+      fs.renameSync(draft, join(folder, basename(path)));
+    } catch (error) {
+      fs.rmSync(draft, { force: true });
+      throw error;
+    }
+  });
 }
 
 /**
  * Writes in place, in a process that a kill of Belay does not reach. It works from a whole copy, which stays until it is
  * done, so that not even a power cut loses the content.
  */
-function overwrite(path: string, content: Buffer, oldSize: number): void {
-  const copy = copyOf(path);
-  try {
-    fs.writeFileSync(copy, content, { mode: 0o600, flag: 'wx', flush: true });
-  } catch (error) {
-    fs.rmSync(copy, { force: true });
-    throw error;
-  }
-  const words = ['-c', OVERWRITE, 'belay', path, copy, String(oldSize), String(content.length)];
-  const options = { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, detached: true, stdio: 'ignore' } as const;
-  if (childProcess().spawnSync('/bin/sh', words, options).status === 0) return;
-  const outcome = fs.existsSync(copy) ? `It may be torn; its new content is in ${copy}` : 'It is as it was';
-  throw new ToolError(`${path} could not be written, perhaps because the disk is full. ${outcome}.`);
+function overwrite(path: string, content: Buffer, old: number): void {
+  const place = placeOfCopy(path);
+  inFolder(dirname(place), (name, folder) => {
+    const copy = join(name, basename(place));
+    const status = withOpen(fs.openSync(copy, 'wx', 0o600), (file) => {
+      try {
+        fs.writeFileSync(file, content);
+        fs.fsyncSync(file);
+      } catch (error) {
+        fs.rmSync(copy, { force: true });
+        throw error;
+      }
+      const names = [nameOfOpen(3, path), nameOfOpen(4, place), join(nameOfOpen(5, dirname(place)), basename(place))];
+      const words = ['-c', OVERWRITE, 'belay', ...names, String(fs.fstatSync(old).size), String(content.length)];
+      const options = { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, detached: true };
+      return childProcess().spawnSync('/bin/sh', words, { ...options, stdio: ['ignore', 'ignore', 'ignore', old, file, folder] }).status;
+    });
+    if (status === 0) return;
+    const outcome = fs.existsSync(copy) ? `It may be torn; its new content is in ${place}` : 'It is as it was';
+    throw new ToolError(`${path} could not be written, perhaps because the disk is full. ${outcome}.`);
+  });
 }
 
 /** Beside the file, unless its folder is closed. */
-function copyOf(path: string): string {
+function placeOfCopy(path: string): string {
   const name = `${basename(path).slice(0, 100)}.belay-new-${randomUUID().slice(0, 8)}`;
   try {
     fs.accessSync(dirname(path), fs.constants.W_OK);
     return join(dirname(path), name);
   } catch {
-    return join(tmpdir(), name);
+    return join(fs.realpathSync(tmpdir()), name);
   }
 }

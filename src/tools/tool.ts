@@ -54,6 +54,8 @@ export interface ToolContext {
   readOnlyPaths: readonly string[];
   /** The state and config folders: out of the file tools' reach if they lie inside `root`. */
   hidden: readonly string[];
+  /** Where the path of the call under way led when it was judged. It must lead nowhere else when it is used. */
+  judged?: Map<string, string>;
   /** All that `run` mounts, `root` included. */
   mounts: readonly Mount[];
   /** Added to the environment of `run`. */

@@ -18,7 +18,7 @@ import { nearestNames } from './nearest.ts';
 import { resultOf } from './output.ts';
 import { decide } from './policy.ts';
 import { question } from './question.ts';
-import { writable } from './reach.ts';
+import { readable, writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
@@ -113,6 +113,9 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
   async function prepare(call: ToolCall): Promise<PreparedCall> {
     const { tool: named, args } = understand(call);
     const tool = (await named.instead?.(args, context)) ?? named;
+    context.judged = new Map();
+    const { path } = args;
+    if (tool.file && typeof path === 'string') context.judged.set(path, readable(path, context).path);
     if (tool.file === 'changes') await refuseIfObeyed(String(args.path), context);
     const question = await questionBeforeOpening(tool, args, context);
     if (!question) return prepareUnderstood(call, tool, args);

@@ -1,10 +1,12 @@
-import { renameSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
 import { calling, model, user } from '../support/belay.ts';
-import { repository, writeFiles } from '../support/files.ts';
+import { contents, folder, repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
+import { workbench } from '../tools/workbench.ts';
 import { talk } from './talk.ts';
 
 const it = needing('bubblewrap', hasBubblewrap);
@@ -97,4 +99,23 @@ it('serves a task too, and ends with it', async () => {
   });
   const task = await user().json(['run', 'Save the page', '--verify', 'grep -q hello page.txt', ...server.flags], { cwd: repository(SERVER) });
   expect([task.state, task.receipt.verdict, alive()]).toEqual(['done', 'green', 0]);
+});
+
+it('lets no link that a command swaps in lead a file tool out of the workspace', async () => {
+  const outside = folder({ f: 'private words' });
+  const swap = `const fs = require('fs'), quietly = (step) => { try { step() } catch {} };
+    fs.symlinkSync('${outside}', 'link');
+    for (;;) for (const name of ['link', 'folder']) [[name, 'd'], ['d', name]].map((pair) => quietly(() => fs.renameSync(...pair)));`;
+  const { root, call } = workbench({ 'folder/f': 'plain words' }, { background: { opened: () => ({ running: [1], around: (work) => work() }) } });
+  const swapper = spawn(process.execPath, ['-e', swap], { cwd: root });
+  onTestFinished(() => void swapper.kill('SIGKILL'));
+  await expect.poll(() => readdirSync(root).join(), SOON).not.toBe('folder');
+  const told = [];
+  for (let round = 0; round < 300; round++) {
+    told.push(await call('read', { path: 'd/f' }));
+    told.push(await call('edit', { path: 'd/f', old_str: 'private', new_str: 'changed' }));
+    if (round % 30 === 0) told.push(await call('grep', { pattern: 'words' }));
+  }
+  for (let round = 0; round < 100; round++) await call('write', { path: 'd/new', content: '' });
+  expect([JSON.stringify(told).includes('private words'), contents(outside)]).toEqual([false, { f: 'private words' }]);
 });
