@@ -5,7 +5,7 @@ import { nearestWith } from './folders.ts';
 import { type Looks, type Untracked, untrackedAmong } from './secret-files.ts';
 
 /** Other people's code, whose keys are test data, and the bulk of builds and git directories. No marker file counts, since an agent can write one. */
-const SKIPPED =
+export const SKIPPED =
   /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release)|\.git\/(.+\/)?(objects|refs|logs|lfs))$|^\/+(proc|sys|dev)$/;
 
 /** The real paths of the secret files in the whole checkout that a folder lies in. */

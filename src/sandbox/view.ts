@@ -84,7 +84,8 @@ export function viewOf(host: readonly Layer[], mounts: readonly Mount[], homes: 
   for (const layer of candidates.sort((a, b) => a.path.length - b.path.length)) {
     const under = layerOver(view, layer.path);
     if (!isNeeded(layer, under)) continue;
-    if (under?.kind === 'writable' && layer.kind === 'hidden') view.push(...pins(under.path, dirname(layer.path)));
+    const isPinned = layer.kind === 'hidden' || mounts.some(({ pinned, path }) => pinned && path === layer.path);
+    if (under?.kind === 'writable' && isPinned) view.push(...pins(under.path, dirname(layer.path)));
     view.push(layer);
   }
   return view;

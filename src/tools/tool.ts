@@ -33,7 +33,7 @@ export interface SecretFiles {
   /** The mounts that keep these from a command. A file that the user lends to checks has none. */
   covers(files: readonly string[]): Mount[];
   /** Whether a file is as the agent made it in this turn. */
-  isOwn?(path: string): boolean;
+  isOwn(path: string): boolean;
   /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
   adopt(before: readonly string[], written?: string): Promise<void>;
 }

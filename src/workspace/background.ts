@@ -56,7 +56,7 @@ export function backgroundOf(
   };
 
   async function needed(own: Held, files: SecretFiles): Promise<Mount[]> {
-    const users = (await files.list()).filter((path) => !own.secretFiles.some((turn) => turn.isOwn?.(path)));
+    const users = (await files.list()).filter((path) => !own.secretFiles.some((turn) => turn.isOwn(path)));
     return [...files.covers(users), ...((await (await workspace.repositories?.())?.guards()) ?? [])];
   }
 

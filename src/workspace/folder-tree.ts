@@ -2,9 +2,9 @@
 // again only once it has changed.
 import { type Dirent, lstatSync, readdirSync } from 'node:fs';
 import { smallText } from '../config/credentials.ts';
+import { SKIPPED } from '../config/find-secret-files.ts';
 import { upwardsFrom } from '../config/folders.ts';
 
-const SKIPPED = /\/(node_modules|site-packages|__pycache__|\.belay-deps|vendor\/bundle|target\/(debug|release))$/;
 /** A file system's clock is coarse, so a folder may change again under the time of its last change. */
 const SETTLED_MS = 2500;
 

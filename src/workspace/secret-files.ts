@@ -70,6 +70,7 @@ export function secretFilesOf(
 
   return {
     list,
+    isOwn: (path) => !isUsers(path),
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
     async adopt(before, written) {
