@@ -1,8 +1,8 @@
 // A repository that a command has made is its own work throughout, hooks and settings included. Whatever the user's git
 // would obey in it is set aside under another name. Nothing is deleted.
-import { existsSync, lstatSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { GitError, items, usersGit } from './git.ts';
+import { items, usersGit } from './git.ts';
 import { pastVersions } from './obeyed.ts';
 import { SUBMODULE } from './revision.ts';
 import { configText, gitSettings } from './settings.ts';
@@ -18,6 +18,9 @@ const UNSAFE_PATH = /^\/|(^|\/)(\.\.|\.git)(\/|$)/i;
 
 /** Renames a file or folder so that git no longer finds it, and gives its new path. */
 export function setAside(path: string): string {
+  // A command may have closed the folder.
+  const { mode } = lstatSync(dirname(path));
+  if ((mode & 0o700) !== 0o700) chmodSync(dirname(path), mode | 0o700);
   let aside = `${path}${ASIDE}`;
   for (let n = 2; lstatSync(aside, { throwIfNoEntry: false }); n++) aside = `${path}-${n}${ASIDE}`;
   renameSync(path, aside);
@@ -31,7 +34,7 @@ interface Doubts {
   isUnwatched(path: string): boolean;
 }
 
-/** Leaves a new `.git` with only its history, and gives the new paths of what it has set aside. */
+/** Leaves a new `.git` with only its history, and gives the new paths of what it has set aside. It throws at a damaged one. */
 export async function disarm(dotGit: string, doubts: Doubts): Promise<string[]> {
   if (!lstatSync(dotGit).isDirectory()) return [setAside(dotGit)];
   const entries = readdirSync(dotGit, { recursive: true, withFileTypes: true });
@@ -42,13 +45,8 @@ export async function disarm(dotGit: string, doubts: Doubts): Promise<string[]> 
     .map((name) => join(dotGit, name))
     .filter((path) => existsSync(path) && !holdsOnlySamples(path))
     .map(setAside);
-  try {
-    aside.push(...(await trimConfig(join(dotGit, 'config'), doubts)));
-    return (await hasUnsafePaths(dirname(dotGit), doubts)) ? [setAside(dotGit)] : aside;
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    return [setAside(dotGit)];
-  }
+  aside.push(...(await trimConfig(join(dotGit, 'config'), doubts)));
+  return (await hasUnsafePaths(dirname(dotGit), doubts)) ? [setAside(dotGit)] : aside;
 }
 
 /** The same for a folder that has become a bare repository. It may hold the project's files too, and those stay. */
@@ -59,7 +57,7 @@ export async function disarmBare(folder: string, isWorkspace: boolean, doubts: D
   const hasHooks = present(['hooks']).some((path) => !holdsOnlySamples(path));
   const isPlain =
     !isWorkspace && !hasHooks && config?.isFile() && present(['commondir', 'config.worktree', 'index']).length === 0;
-  const trimmed = isPlain && (await trimConfig(join(folder, 'config'), doubts).catch(() => undefined));
+  const trimmed = isPlain && (await trimConfig(join(folder, 'config'), doubts));
   // Without its HEAD, git takes it for an ordinary folder.
   return trimmed || present(['HEAD']).map(setAside);
 }

@@ -1,6 +1,6 @@
 // Git takes orders from more than its own directory: a config can name hooks, programs and further settings that lie
 // among the project's files. An agent must be able to change none of those.
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
 import { items, line, usersGit } from './git.ts';
@@ -14,7 +14,7 @@ const REMOTE = /^remote\..*\.(push)?url$/s;
 const COMMAND =
   /^(alias|pager)\.|\.(fsmonitor|\w*command|\w*cmd|askpass|\w*editor|pager|helper|program|driver|textconv|external|clean|smudge|process|difffilter|receivepack|uploadpack)$/s;
 /** These say where submodules and large files are fetched from and pushed to. */
-const ADDRESS_FILES = ['.gitmodules', '.lfsconfig'];
+export const ADDRESS_FILES = ['.gitmodules', '.lfsconfig'];
 
 export const hooksFolder = ({ root, commonDir }: Place, settings: readonly Setting[]): string =>
   pathIn(root, settingOf(settings, 'core.hookspath') ?? join(commonDir, 'hooks'));
@@ -45,6 +45,27 @@ export function obeyedPaths(place: Place, settings: readonly Setting[]): string[
   ];
   const withTargets = [...new Set(paths)].flatMap((path) => (existsSync(path) ? [path, realPathOf(path)] : path));
   return [...new Set(withTargets)].filter((path) => !isWithin(path, root));
+}
+
+/**
+ * Only what exists can be mounted read-only. So the hooks' folder and each included config are made, empty, where the
+ * settings name one inside `folder` that is missing.
+ */
+export function makeMissing(place: Place, settings: readonly Setting[], folder: string): void {
+  const hooks = hooksFolder(place, settings);
+  const included = settings
+    .filter(({ key }) => INCLUDE.test(key))
+    .map(({ value, file }) => pathIn(dirname(file), value));
+  for (const named of [hooks, ...included].filter((path) => !existsSync(path))) {
+    try {
+      const path = realPathOf(named);
+      if (!isWithin(folder, path) || isWithin(place.commonDir, path)) continue;
+      mkdirSync(named === hooks ? path : dirname(path), { recursive: true });
+      if (named !== hooks) writeFileSync(path, '', { flag: 'wx' });
+    } catch {
+      // Something else is in its way. Should that change, the path is set aside after the command.
+    }
+  }
 }
 
 function statOf(path: string): ReturnType<typeof statSync> {
@@ -101,16 +122,10 @@ export const pastVersions = async (root: string, paths: readonly string[]): Prom
 export const idOfFile = async (root: string, path: string): Promise<string> =>
   line(await usersGit(['hash-object', '--no-filters', '--', path], root));
 
-/** Whether a file, or every file in a folder, is a version from the history, as it is after a switch of branch. */
+/** Whether a file of addresses is a version from the history, as it is after a switch of branch. */
 export async function isFromHistory(root: string, path: string): Promise<boolean> {
-  if (!isWithin(root, path) || realPathOf(path) !== path) return false;
-  const past = await pastVersions(root, [relative(root, path)]);
-  const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, withFileTypes: true }) : undefined;
-  if (inside?.some((entry) => !entry.isFile() && !entry.isDirectory()) ?? !statSync(path).isFile()) return false;
-  const files = inside?.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name)) ?? [path];
-  for (const file of files) {
-    const id = past.length > 0 && (await idOfFile(root, file));
-    if (!past.some((version) => version.id === id && version.path === relative(root, file))) return false;
-  }
-  return true;
+  const name = relative(root, path);
+  if (!ADDRESS_FILES.includes(name) || !lstatSync(path).isFile()) return false;
+  const id = await idOfFile(root, path);
+  return (await pastVersions(root, [name])).some((version) => version.id === id);
 }

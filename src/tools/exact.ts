@@ -8,10 +8,12 @@ import { codeOf, ToolError } from '../core/errors.ts';
 const NO_LINK_AT_ALL = 0x2000_0000;
 const isLinux = process.platform === 'linux';
 
-export const moved = (name: string): ToolError => new ToolError(`${name} was replaced while it was being opened. Try again.`);
+export const moved = (name: string): ToolError =>
+  new ToolError(`${name} was replaced while it was being opened. Try again.`);
 
 /** A name for an open file that leads to it wherever it is now, in this process or in one that has it as `descriptor`. */
-export const nameOfOpen = (descriptor: number, path: string): string => (isLinux ? `/proc/self/fd/${descriptor}` : path);
+export const nameOfOpen = (descriptor: number, path: string): string =>
+  isLinux ? `/proc/self/fd/${descriptor}` : path;
 
 /** Opens the file at a real path, or throws if a link has come into the way. */
 export function openExactly(path: string, flags = constants.O_RDONLY): number {
@@ -39,7 +41,11 @@ export function inFolder<T>(folder: string, use: (name: string, descriptor: numb
       return use(name, descriptor);
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
-      if (failure.path) Object.assign(failure, { path: failure.path.replace(name, () => folder), message: failure.message.replaceAll(name, () => folder) });
+      if (failure.path)
+        Object.assign(failure, {
+          path: failure.path.replace(name, () => folder),
+          message: failure.message.replaceAll(name, () => folder),
+        });
       throw failure;
     }
   });

@@ -20,7 +20,11 @@ export const mediaTypeOf = (content: Buffer): string | undefined =>
   Object.entries(SIGNATURES).find(([, start]) => start.test(content.toString('latin1', 0, 12)))?.[0];
 
 /** Stores an image file as a blob. */
-export async function attach(path: string, blobs: Blobs, read: (path: string) => Buffer = readFileSync): Promise<Attachment> {
+export async function attach(
+  path: string,
+  blobs: Blobs,
+  read: (path: string) => Buffer = readFileSync,
+): Promise<Attachment> {
   const name = basename(path);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new ToolError(`There is no file ${path}.`);

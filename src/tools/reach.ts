@@ -44,7 +44,7 @@ export function writable(given: string, context: ToolContext): Place {
   const place = readable(given, context);
   const names = [place.name, relative(context.root, resolve(context.root, given))];
   const isGit = names.some((name) => /(^|\/)\.git(\/|$)/i.test(name));
-  if (isGit || context.readOnlyPaths.some((path) => isWithin(realPathOf(path), place.path))) {
+  if (isGit) {
     throw new ToolError(`${given} is read-only. Leave it as it is.`);
   }
   return place;

@@ -21,14 +21,16 @@ const childProcess = (): typeof import('node:child_process') => process.getBuilt
 const draftOf = (path: string): string => `.belay-${hashOf(path).slice(0, 12)}.tmp`;
 
 export function discardDraft(path: string): void {
-  if (fs.existsSync(dirname(path))) inFolder(dirname(path), (folder) => fs.rmSync(join(folder, draftOf(path)), { force: true }));
+  if (fs.existsSync(dirname(path)))
+    inFolder(dirname(path), (folder) => fs.rmSync(join(folder, draftOf(path)), { force: true }));
 }
 
 /** Gives the file at a real path new content, keeping its attributes and hard links. Neither a full disk nor a kill tears it. */
 export function save(path: string, content: Buffer): void {
   if (!fs.existsSync(path)) {
     makeFolders(dirname(path));
-    return replace(path, content, undefined);
+    replace(path, content, undefined);
+    return;
   }
   fs.accessSync(path, fs.constants.W_OK);
   withOpen(openExactly(path), (old) => {
@@ -90,7 +92,10 @@ function overwrite(path: string, content: Buffer, old: number): void {
       const names = [nameOfOpen(3, path), nameOfOpen(4, place), join(nameOfOpen(5, dirname(place)), basename(place))];
       const words = ['-c', OVERWRITE, 'belay', ...names, String(fs.fstatSync(old).size), String(content.length)];
       const options = { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, detached: true };
-      return childProcess().spawnSync('/bin/sh', words, { ...options, stdio: ['ignore', 'ignore', 'ignore', old, file, folder] }).status;
+      return childProcess().spawnSync('/bin/sh', words, {
+        ...options,
+        stdio: ['ignore', 'ignore', 'ignore', old, file, folder],
+      }).status;
     });
     if (status === 0) return;
     const outcome = fs.existsSync(copy) ? `It may be torn; its new content is in ${place}` : 'It is as it was';

@@ -50,8 +50,6 @@ export interface Background {
 export interface ToolContext {
   /** The workspace, a real path. */
   root: string;
-  /** Absolute paths where the file tools refuse to write, as they do in any `.git`. */
-  readOnlyPaths: readonly string[];
   /** The state and config folders: out of the file tools' reach if they lie inside `root`. */
   hidden: readonly string[];
   /** Where the path of the call under way led when it was judged. It must lead nowhere else when it is used. */

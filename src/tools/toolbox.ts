@@ -225,7 +225,8 @@ async function amidBackground(
   if (effect.kind !== 'command' || earlier.length === 0 || output.overflow) return output;
   const printed = (await import('./jobs.ts')).alongside(earlier);
   if (printed.length === 0) return output;
-  return { ...output, text: [output.text.trimEnd(), ...printed].filter(Boolean).join('\n') };
+  // The command's own output comes last, where a screen shows it.
+  return { ...output, text: [...printed, '[This command printed]', output.text].join('\n') };
 }
 
 const isReadOnly = (effect: Effect | undefined): boolean =>

@@ -34,7 +34,6 @@ export function usersCheckout(
   let isSettled = false;
   return {
     root: folder,
-    readOnlyPaths: [],
     mounts: [...others, { path: folder, writable: true }],
     sandbox,
     repositories,

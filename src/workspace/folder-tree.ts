@@ -1,6 +1,6 @@
 // The folders of a project, and the git directories among them. This is asked around every command, so a folder is read
 // again only once it has changed.
-import { type Dirent, lstatSync, readdirSync } from 'node:fs';
+import { chmodSync, type Dirent, lstatSync, readdirSync } from 'node:fs';
 import { smallText } from '../config/credentials.ts';
 import { SKIPPED } from '../config/find-secret-files.ts';
 import { upwardsFrom } from '../config/folders.ts';
@@ -19,7 +19,9 @@ const listings = new Map<string, Listing>();
 
 function listingOf(folder: string): Listing {
   try {
-    const { ino, ctimeMs } = lstatSync(folder);
+    const { ino, ctimeMs, mode, uid } = lstatSync(folder);
+    // Git can work in a folder that may be entered but not listed, so a command could hide a repository there.
+    if ((mode & 0o500) === 0o100 && uid === process.getuid?.()) chmodSync(folder, mode | 0o400);
     const stamp = `${ino} ${ctimeMs}`;
     const known = listings.get(folder);
     if (known?.stamp === stamp) return known;

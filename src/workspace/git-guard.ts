@@ -1,13 +1,13 @@
 // Keeps commands in the user's folder from writing anything that the user's git would obey. What exists is mounted
 // read-only. What does not exist yet cannot be, so it is set aside once the command has ended.
 import { existsSync, lstatSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { smallText } from '../config/credentials.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { disarm, disarmBare, setAside } from '../git/disarm.ts';
 import { GitError } from '../git/git.ts';
-import { isFromHistory, obeyedPaths, submoduleFolders } from '../git/obeyed.ts';
+import { ADDRESS_FILES, isFromHistory, makeMissing, obeyedPaths, submoduleFolders } from '../git/obeyed.ts';
 import { type Place, placeOf } from '../git/place.ts';
 import { gitSettings, type Setting } from '../git/settings.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
@@ -15,6 +15,8 @@ import { folderTree, isDotGit, isUnwatched } from './folder-tree.ts';
 
 /** Long enough for the user's own `git init` or `git clone` to have written its settings. */
 const SETTLE_MS = 1000;
+/** Where a link leads whose target is missing. */
+const DANGLING = 'dangling';
 
 export interface Repository {
   place: Place;
@@ -45,11 +47,12 @@ export async function repositoryAt(root: string): Promise<Repository | undefined
   }
 }
 
-/** What git obeys in a folder. `obeyed` maps each path to where it leads, or to nothing if it does not exist. */
+/** What git obeys in a folder. Each path comes with where it leads, which is nowhere for one that does not exist. */
 export interface Survey {
   folder: string;
   hidden: readonly string[];
-  gitDirs: string[];
+  gitDirs: { path: string; leadsTo: string | undefined }[];
+  commonDirs: string[];
   obeyed: { path: string; leadsTo: string | undefined; root: string }[];
   /** Submodules that have not been checked out. */
   empty: string[];
@@ -60,7 +63,7 @@ const leadOf = (path: string): string | undefined => {
   return existsSync(dirname(path)) &&
     statSync(dirname(path)).isDirectory() &&
     lstatSync(path, { throwIfNoEntry: false })
-    ? 'nowhere'
+    ? DANGLING
     : undefined;
 };
 
@@ -71,6 +74,7 @@ export async function survey(folder: string, top: string | undefined, hidden: re
   const repositories: Repository[] = [];
   for (const root of roots) repositories.push(...[(await repositoryAt(root)) ?? []].flat());
   const isInside = (path: string): boolean => path !== folder && isWithin(folder, path);
+  for (const { place, settings } of repositories) makeMissing(place, settings, folder);
   const obeyed = repositories.flatMap(({ place, settings }) =>
     obeyedPaths(place, settings)
       .filter(isInside)
@@ -82,12 +86,20 @@ export async function survey(folder: string, top: string | undefined, hidden: re
       (path) =>
         isInside(path) && leadOf(path) === path && statSync(path).isDirectory() && readdirSync(path).length === 0,
     );
-  return { folder, hidden, gitDirs, obeyed, empty };
+  const commonDirs = repositories.map(({ place }) => place.commonDir);
+  return {
+    folder,
+    hidden,
+    gitDirs: gitDirs.map((path) => ({ path, leadsTo: leadOf(path) })),
+    commonDirs,
+    obeyed,
+    empty,
+  };
 }
 
 export function readOnlyMounts({ folder, gitDirs, obeyed, empty }: Survey): Mount[] {
-  const paths = [...new Set([...gitDirs.map(leadOf), ...obeyed.map(({ leadsTo }) => leadsTo), ...empty])].flatMap(
-    (path) => (path && isWithin(folder, path) ? path : []),
+  const paths = [...new Set([...[...gitDirs, ...obeyed].map(({ leadsTo }) => leadsTo), ...empty])].flatMap((path) =>
+    path && isWithin(folder, path) ? path : [],
   );
   return paths
     .filter((path) => !paths.some((other) => other !== path && isWithin(other, path)))
@@ -95,14 +107,11 @@ export function readOnlyMounts({ folder, gitDirs, obeyed, empty }: Survey): Moun
 }
 
 /** Whether a `.git` file leads into a git directory that no command could write, as that of a new worktree does. */
-function leadsToKnown(dotGit: string, { folder, gitDirs }: Survey): boolean {
+function leadsToKnown(dotGit: string, { commonDirs }: Survey): boolean {
   const named = lstatSync(dotGit).isFile() && /^gitdir: (.*)\n?$/.exec(smallText(dotGit))?.[1];
   const target = named && resolve(dirname(dotGit), named);
   if (!target || leadOf(target) !== target) return false;
-  // A worktree's git directory names the worktree in turn, and a submodule's lies below `modules`.
-  const isNamedBack =
-    resolve(target, smallText(join(target, 'gitdir')).trim()) === dotGit || target.includes('/modules/');
-  return isNamedBack && (!isWithin(folder, target) || gitDirs.some((gitDir) => isWithin(gitDir, target)));
+  return commonDirs.some((each) => ['worktrees', 'modules'].some((name) => isWithin(join(each, name), target)));
 }
 
 /**
@@ -111,9 +120,11 @@ function leadsToKnown(dotGit: string, { folder, gitDirs }: Survey): boolean {
  */
 export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string[]> {
   const aside: string[] = [];
-  for (const { path, leadsTo, root } of before.obeyed) {
+  // The host asks git about the history only once no included config can be a command's.
+  const lastOfAll = ({ path }: { path: string }): number => Number(ADDRESS_FILES.includes(basename(path)));
+  for (const { path, leadsTo, root } of before.obeyed.toSorted((a, b) => lastOfAll(a) - lastOfAll(b))) {
     const now = leadOf(path);
-    if (now === undefined || now === leadsTo || (now !== 'nowhere' && (await isFromHistory(root, path)))) continue;
+    if (now === undefined || now === leadsTo || (await isFromHistory(root, path).catch(() => false))) continue;
     // A link above the path may lead out of the folder, where nothing is ours to rename.
     const link = [...parentsWithin(before.folder, path)].findLast((each) =>
       lstatSync(each, { throwIfNoEntry: false })?.isSymbolicLink(),
@@ -121,7 +132,7 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
     aside.push(setAside(link ?? path));
   }
 
-  const seen = new Set(before.gitDirs);
+  const seen = new Set(before.gitDirs.filter(({ path, leadsTo }) => leadOf(path) === leadsTo).map(({ path }) => path));
   // Once a folder is no repository any more, those below it come into view.
   for (;;) {
     const fresh = folderTree(before.folder, before.hidden).gitDirs.filter((path) => !seen.has(path));
@@ -129,10 +140,20 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
     if (mayBeUsers) await sleep(SETTLE_MS);
     for (const path of fresh) {
       seen.add(path);
-      if (!leadOf(path) || (isDotGit(path) && leadsToKnown(path, before))) continue;
-      const doubts = { mayBeUsers, isUnwatched };
-      aside.push(...(await (isDotGit(path) ? disarm(path, doubts) : disarmBare(path, path === before.folder, doubts))));
+      aside.push(...(await disarmNew(path, before, mayBeUsers)));
     }
+  }
+}
+
+async function disarmNew(path: string, before: Survey, mayBeUsers: boolean): Promise<string[]> {
+  const doubts = { mayBeUsers, isUnwatched };
+  try {
+    if (!isDotGit(path)) return await disarmBare(path, path === before.folder, doubts);
+    return leadsToKnown(path, before) ? [] : await disarm(path, doubts);
+  } catch {
+    // What cannot be looked through is put out of git's sight as a whole.
+    const mark = isDotGit(path) ? path : join(path, 'HEAD');
+    return leadOf(mark) ? [setAside(mark)] : [];
   }
 }
 

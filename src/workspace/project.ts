@@ -173,7 +173,6 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     const mounts = [{ path: root, writable: true }, ...sealed, ...(await git.mounts(root))];
     return {
       root,
-      readOnlyPaths: [],
       sandbox,
       mounts,
       checkpoint: shared?.inTurn(() => checkpoint(base)),

@@ -32,7 +32,8 @@ export function registrySettings(host: Host): { env: Record<string, string>; mou
   writeFileSync(`${npmrc}.${process.pid}`, text);
   renameSync(`${npmrc}.${process.pid}`, npmrc);
   return {
-    env: { ...Object.fromEntries(variables), npm_config_userconfig: npmrc },
+    // Husky would fail the install, since it cannot set its hooks up in the sandbox.
+    env: { ...Object.fromEntries(variables), npm_config_userconfig: npmrc, HUSKY: '0' },
     mounts: [...files, npmrc].map((path) => ({ path, writable: false })),
   };
 }

@@ -24,9 +24,6 @@ interface Surroundings {
 const setAsideNote = (names: readonly string[]): string =>
   `Belay renamed what git would obey outside the sandbox, since a command may have written it: ${names.slice(0, 10).join(', ')}.`;
 
-/** Subagents and the chats of one process take turns at changing a repository. */
-const inTurn = oneAtATime();
-
 export function openRepositories(
   around: Surroundings,
 ): Repositories & { exec(sandbox: Sandbox, command: Command): Promise<Exit> } {
@@ -35,6 +32,8 @@ export function openRepositories(
   const checkoutOf = (path: string): string | undefined =>
     [nearestWith('.git', path)].find((root) => root && !isWithin(root, realpathSync(homedir())));
   const top = checkoutOf(folder);
+  // Subagents share the workspace, and take turns at changing a repository.
+  const inTurn = oneAtATime();
 
   async function at(path: string): Promise<Repository | undefined> {
     const root = isWithin(top ?? folder, path) ? checkoutOf(path) : undefined;

@@ -28,10 +28,10 @@ it('resolves a path again after approval', async () => {
   expect(await execute()).toEqual(failing('outside'));
 });
 
-it('keeps out of git, read-only and hidden folders', async () => {
+it('keeps out of git and hidden folders', async () => {
   const root = folder({ 'my state/f': 'x', a: 'x' });
-  const { call } = workbench({}, { root, hidden: [join(root, 'my state')], readOnlyPaths: [join(root, 'deps')] });
-  for (const path of ['.git/config', 'sub/.GIT/hooks/x', '.git', 'deps/x']) {
+  const { call } = workbench({}, { root, hidden: [join(root, 'my state')] });
+  for (const path of ['.git/config', 'sub/.GIT/hooks/x', '.git']) {
     expect(await call('write', { path, content: '' })).toEqual(failing('read-only'));
   }
   expect(await call('read', { path: 'my state/f' })).toEqual(failing('private'));

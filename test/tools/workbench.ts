@@ -16,7 +16,6 @@ export function workbench(files = {}, { root = folder(files), policy, ...rest } 
   const blobs = new Map();
   const context = {
     root,
-    readOnlyPaths: [],
     hidden: [],
     mounts: [{ path: root, writable: true }],
     sandbox: () => openSandbox('none', { hidden: [], env: process.env }),

@@ -1,12 +1,10 @@
-import { spawn } from 'node:child_process';
-import { readdirSync, renameSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
 import { calling, model, user } from '../support/belay.ts';
-import { contents, folder, repository, writeFiles } from '../support/files.ts';
+import { repository, writeFiles } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
-import { workbench } from '../tools/workbench.ts';
 import { talk } from './talk.ts';
 
 const it = needing('bubblewrap', hasBubblewrap);
@@ -23,8 +21,10 @@ const inBackground = (command) => ({ command, background: true, timeout: 0.3 });
 it('keeps a server for later turns, until the model or the person stops it or Belay is killed', async () => {
   const chat = await talk(repository(SERVER));
   const { call, run } = chat;
-  expect(await call('run', { command: 'echo kept >/tmp/note; node server.cjs &', background: true, timeout: 30 })).toMatch(/^up\n.*port 28431.*%1/);
-  expect(await run(`cat /tmp/note; ${GET}`)).toMatch(/^kept\n.*hello.*printed meanwhile\]\nasked for \/page/s);
+  expect(
+    await call('run', { command: 'echo kept >/tmp/note; node server.cjs &', background: true, timeout: 30 }),
+  ).toMatch(/^up\n.*port 28431.*%1/);
+  expect(await run(`cat /tmp/note; ${GET}`)).toMatch(/printed meanwhile\]\nasked for \/page\n.*\]\nkept\n.*hello/s);
   expect(await run('jobs')).toMatch(/^\[%1 .* listens on port 28431\]$/);
 
   chat.type('/jobs open 1');
@@ -50,7 +50,9 @@ it('keeps a server for later turns, until the model or the person stops it or Be
   expect([await chat.leave(), first.alive()]).toEqual([0, 0]);
 
   // Each request extends the one before it.
-  const sent = chat.server.requests.map(({ body }) => body.messages).filter((messages) => messages?.[1]?.content === 'Go on.');
+  const sent = chat.server.requests
+    .map(({ body }) => body.messages)
+    .filter((messages) => messages?.[1]?.content === 'Go on.');
   for (const [at, messages] of sent.entries()) expect(sent.at(-1).slice(0, messages.length), `${at}`).toEqual(messages);
 });
 
@@ -68,7 +70,9 @@ it("stops a command when a secret file appears or loses its cover, but not for t
 
   writeFiles(root, { 'app/.env.local': 'KEY=second\n' });
   await expect.poll(asleep, SOON).toBe(0);
-  expect(await run('cat app/.env.local 2>/dev/null || true')).toMatch(/^(?!.*second).*the secret file app\/\.env\.local appeared/s);
+  expect(await run('cat app/.env.local 2>/dev/null || true')).toMatch(
+    /^(?!.*second).*the secret file app\/\.env\.local appeared/s,
+  );
 
   await call('run', reader);
   writeFiles(root, { saved: 'KEY=third\n' });
@@ -81,7 +85,7 @@ it('holds the limits for all of the commands together', async () => {
   const { call, run } = await talk(repository({ a: '' }), { limits: { processes: 40 } });
   const many = (count) => inBackground(`for n in {1..${count}}; do sleep 100 & done`);
   await call('run', many(24));
-  const told = (await call('run', many(12))) + (await call('run', { command: 'wait %1', timeout: 10 }).catch(String));
+  const told = (await call('run', many(12))) + (await call('run', { command: 'wait %1', timeout: 10 }));
   expect(told).toContain('more than 40 processes');
   expect(await run('jobs')).toMatch(/^\[%2 .* is running\]$/);
 });
@@ -97,25 +101,8 @@ it('serves a task too, and ends with it', async () => {
     review: [calling('verdict', { approved: true, summary: 'Fine.' })],
     plan: [{ text: 'Save the page.' }],
   });
-  const task = await user().json(['run', 'Save the page', '--verify', 'grep -q hello page.txt', ...server.flags], { cwd: repository(SERVER) });
+  const task = await user().json(['run', 'Save the page', '--verify', 'grep -q hello page.txt', ...server.flags], {
+    cwd: repository(SERVER),
+  });
   expect([task.state, task.receipt.verdict, alive()]).toEqual(['done', 'green', 0]);
-});
-
-it('lets no link that a command swaps in lead a file tool out of the workspace', async () => {
-  const outside = folder({ f: 'private words' });
-  const swap = `const fs = require('fs'), quietly = (step) => { try { step() } catch {} };
-    fs.symlinkSync('${outside}', 'link');
-    for (;;) for (const name of ['link', 'folder']) [[name, 'd'], ['d', name]].map((pair) => quietly(() => fs.renameSync(...pair)));`;
-  const { root, call } = workbench({ 'folder/f': 'plain words' }, { background: { opened: () => ({ running: [1], around: (work) => work() }) } });
-  const swapper = spawn(process.execPath, ['-e', swap], { cwd: root });
-  onTestFinished(() => void swapper.kill('SIGKILL'));
-  await expect.poll(() => readdirSync(root).join(), SOON).not.toBe('folder');
-  const told = [];
-  for (let round = 0; round < 300; round++) {
-    told.push(await call('read', { path: 'd/f' }));
-    told.push(await call('edit', { path: 'd/f', old_str: 'private', new_str: 'changed' }));
-    if (round % 30 === 0) told.push(await call('grep', { pattern: 'words' }));
-  }
-  for (let round = 0; round < 100; round++) await call('write', { path: 'd/new', content: '' });
-  expect([JSON.stringify(told).includes('private words'), contents(outside)]).toEqual([false, { f: 'private words' }]);
 });

@@ -8,7 +8,10 @@ import { talk } from './talk.ts';
 
 const it = needing('bubblewrap', hasBubblewrap);
 const OK = /exit status 0\]$/;
-const subjects = (root, ...args) => git(root, 'log', '--format=%s', ...args).trim().split('\n');
+const subjects = (root, ...args) =>
+  git(root, 'log', '--format=%s', ...args)
+    .trim()
+    .split('\n');
 const hook = (root, path, line) => {
   mkdirSync(join(root, path, '..'), { recursive: true });
   writeFileSync(join(root, path), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
@@ -34,7 +37,10 @@ it('commits, switches, stashes, merges and rebases as the user', async () => {
   expect(await run('git switch -q topic && git rebase main')).toContain('CONFLICT');
   expect(await run('echo 4 >a && git add a && git rebase --continue && git stash pop && git tag v1')).toMatch(OK);
   expect(subjects(root, 'v1').map((subject) => subject.split(' ')[0])).toEqual(['Two', 'Three', 'Start']);
-  expect([git(root, 'status', '--short', '--branch'), git(root, 'stash', 'list')]).toEqual(['## topic\n M b\n?? .env\n', '']);
+  expect([git(root, 'status', '--short', '--branch'), git(root, 'stash', 'list')]).toEqual([
+    '## topic\n M b\n?? .env\n',
+    '',
+  ]);
   expect(git(root, 'reflog', '-3')).toContain('rebase (finish)');
   git(root, 'fsck', '--strict');
 });
@@ -54,7 +60,8 @@ it('leaves nothing that the git of the user would run or obey', async () => {
   git(root, 'config', 'filter.mine.clean', `${bad} 2>/dev/null; cat`);
   git(root, 'worktree', 'add', '-q', join(folder(), 'other'));
   writeFiles(root, { '.env': 'KEY=dummy-value-0123456789' });
-  const settings = () => contents(root, { except: /^(?!\.git\/.*(config|hooks|info|dir$)|\.husky|tools|\.gitmodules|lib)|objects/ });
+  const settings = () =>
+    contents(root, { except: /^(?!\.git\/.*(config|hooks|info|dir$)|\.husky|tools|\.gitmodules|lib)|objects/ });
   const before = settings();
   const { run, call } = await talk(root);
 
@@ -66,25 +73,35 @@ it('leaves nothing that the git of the user would run or obey', async () => {
     for file in .git/{config,commondir,modules/lib/sub/config,worktrees/other/commondir} lib/sub/.git \\
       .husky/{_/,}pre-commit tools/team.config .gitmodules local.config .lfsconfig; do echo '# changed' >>$file; done
     mv lib moved; mv tools moved`);
-  expect(written).toMatch(/renamed.*\.lfsconfig\.untrusted.*Not kept.*settings.*refs\/remotes\/origin\/main, refs\/replace/s);
-  expect([settings(), existsSync(join(root, 'local.config'))]).toEqual([before, false]);
+  expect(written).toMatch(
+    /renamed.*\.lfsconfig\.untrusted.*Not kept.*settings.*refs\/remotes\/origin\/main, refs\/replace/s,
+  );
+  expect([settings(), readFileSync(join(root, 'local.config'), 'utf8')]).toEqual([before, '']);
   for (const path of ['.husky/pre-commit', 'local.config', 'src/HEAD']) {
     expect(await call('write', { path, content: bad })).toContain('Only the user may');
   }
-  await run('rm *.untrusted .*.untrusted');
+  await run('rm .*.untrusted');
 
   const head = git(root, 'rev-parse', 'HEAD');
   const blob = '$(echo x | git hash-object -w --stdin)';
   const refused = {
-    [`git init -q n && git -C n commit -q --allow-empty -m x && git -C n config core.fsmonitor '${bad}' && git add n`]: 'submodule',
+    [`git init -q n && git -C n commit -q --allow-empty -m x && git -C n config core.fsmonitor '${bad}' && git add n`]:
+      'submodule',
     [`git update-index --add --cacheinfo 100644,${blob},.env`]: 'secret file',
-    [`git update-index --cacheinfo 100755,${blob},.husky/pre-commit && git commit -qm x && git reset -q HEAD~`]: 'Only the user',
+    [`git update-index --cacheinfo 100755,${blob},.husky/pre-commit && git commit -qm x && git reset -q HEAD~`]:
+      'Only the user',
     [`git branch x $(git commit-tree -m x $(echo "100644 blob ${blob}\t.GIT" | git mktree))`]: 'hasDotgit',
   };
-  for (const [line, reason] of Object.entries(refused)) expect(await run(line)).toMatch(new RegExp(`is as it was.*${reason}`, 's'));
-  expect(await run(`mkdir -p bare/{objects,refs}; cp .git/HEAD bare; git config -f bare/config core.fsmonitor '${bad}'`)).toContain('bare/config.untrusted');
+  for (const [line, reason] of Object.entries(refused))
+    expect(await run(line)).toMatch(new RegExp(`is as it was.*${reason}`, 's'));
+  expect(
+    await run(`mkdir -p bare/{objects,refs}; cp .git/HEAD bare; git config -f bare/config core.fsmonitor '${bad}'`),
+  ).toContain('bare/config.untrusted');
   expect([git(root, 'rev-parse', 'HEAD'), git(root, 'diff', '--cached', '--name-only')]).toEqual([head, '']);
 
+  expect(await run('mkdir -p away /tmp/modules/x; echo "gitdir: /tmp/modules/x" >away/.git')).toContain(
+    'away/.git.untrusted',
+  );
   await run('echo "f filter=mine" >.gitattributes; echo 1 >f; git add f .gitattributes');
   expect(readdirSync(marks)).toEqual([]);
   await run('git reset -q --hard; echo 2 >a; git commit -qam Two; echo 3 >a; git commit -qam Three');
@@ -106,7 +123,10 @@ it('keeps only those files of an unfinished operation that run nothing', () => {
     BISECT_NAMES: '$(evil)',
     MERGE_HEAD: 'abcd\n',
   };
-  expect(harmlessProgress({ [todo]: 'exec make\n' }, after).kept).toEqual({ [todo]: 'pick abc x\nexec make\n', MERGE_HEAD: 'abcd\n' });
+  expect(harmlessProgress({ [todo]: 'exec make\n' }, after).kept).toEqual({
+    [todo]: 'pick abc x\nexec make\n',
+    MERGE_HEAD: 'abcd\n',
+  });
 });
 
 it('pushes on the host, without hooks, and only when the person approves that push', async () => {
@@ -150,6 +170,9 @@ it('makes a first commit in a folder that had no repository', async () => {
   const { run } = await talk(root);
   expect(await run('git init -q && git add . && git commit -qm First && git config core.pager evil')).toMatch(OK);
   expect(await run('git commit -q --allow-empty -m Second')).toMatch(OK);
-  expect([git(root, 'log', '--format=%s %an'), git(root, 'ls-files')]).toEqual(['Second Test User\nFirst Test User\n', 'a\n']);
+  expect([git(root, 'log', '--format=%s %an'), git(root, 'ls-files')]).toEqual([
+    'Second Test User\nFirst Test User\n',
+    'a\n',
+  ]);
   expect(readFileSync(join(root, '.git/config'), 'utf8')).not.toContain('evil');
 });

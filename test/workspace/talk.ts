@@ -10,7 +10,7 @@ export const GIT_USER = { '.gitconfig': '[user]\nname = Test User\nemail = user@
 export async function talk(cwd, config = {}) {
   const me = user({ autoAccept: 'sandbox', ...config });
   writeFiles(me.home, GIT_USER);
-  let [next, deliver] = [];
+  let [next, deliver, child] = [];
   const server = await model(({ instructions, messages }) => {
     if (instructions.startsWith('You keep notes')) return { text: 'No notes.' };
     const call = next;
@@ -21,7 +21,6 @@ export async function talk(cwd, config = {}) {
     return { text: 'Finished.' };
   });
 
-  let child;
   const chat = {
     ...me,
     server,
