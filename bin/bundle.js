@@ -10,6 +10,7 @@ const KEEP_MS = 60 * 60 * 1000;
 const EXTERNAL = [
   '@pydantic/genai-prices',
   '@modelcontextprotocol/sdk',
+  'esbuild',
   'node-forge',
   'turndown',
   'yaml',

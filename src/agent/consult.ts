@@ -7,13 +7,14 @@ import { knownHosts } from '../execution/known-hosts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import type { Route } from '../models/routes.ts';
 import { KEPT_BYTES } from '../tools/output.ts';
-import { openToolbox } from '../tools/toolbox.ts';
 import { backgroundOf } from '../workspace/background.ts';
 import { secretFilesOf } from '../workspace/secret-files.ts';
 import { backendFor } from './backend.ts';
 import type { Cast, Consultation } from './consultation.ts';
 import { pinsIn } from './guidance/pins.ts';
+import { hear, type Listener } from './messages/hear.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
+import { toolboxFor } from './toolbox.ts';
 import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
 
 export type { Cast, Consultation };
@@ -29,7 +30,7 @@ export function routeOf({ settings }: LiveRun, stage: Consultation['stage']): Ro
 /** Gives a role one turn, on the backend that is routed to its stage. */
 export async function consult(live: LiveRun, consultation: Consultation): Promise<Finish> {
   const { run, host } = live;
-  const { key, role, stage, workspace, chat, attachments } = consultation;
+  const { key, role, stage, workspace, chat, message } = consultation;
   const { backend, contextLimit } = consultation.backend
     ? { backend: consultation.backend, contextLimit: undefined }
     : await backendFor(live, routeOf(live, stage), workspace);
@@ -43,12 +44,16 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
 
   const secretFiles = secretFilesOf(live, workspace);
   const isShared = workspace.track !== undefined || workspace.root !== workspaceFolder(host, (live.parent ?? live).id);
-  let cast = typeof role === 'function' ? await role(room) : { role };
+  let cast: Cast = typeof role === 'function' ? await role(room) : 'role' in role ? role : { role };
   const { conversation = cast.role.name } = consultation;
   const background = backgroundOf(live, conversation, workspace, secretFiles);
-  const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
-    role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
-    toolbox: openToolbox(cast.role.tools, {
+  const listener = (): Listener => ({
+    live,
+    conversation: run.journal.conversation(conversation),
+    hooks: cast.hooks ?? [],
+    instructionsAbove: cast.instructionsAbove,
+    commands: async () => message?.commands() ?? [],
+    context: {
       ...workspace,
       chat,
       tools: cast.tools,
@@ -70,10 +75,20 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       outputLimit: consultation.wholeResults ? KEPT_BYTES : Math.min(room, MAX_RESULT_BYTES),
       delegate: async (tasks, call) =>
         (await import('./subagents/subagents.ts')).runSubagents({ live, consultation, cast, consult }, tasks, call),
-    }),
+    },
+  });
+  const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
+    role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
+    toolbox: await toolboxFor(cast.role.tools, listener()),
   });
 
-  const finish = await takeTurn(backend, {
+  const hasBegun = run.journal.conversation(conversation).turn.key === key;
+  const heard = message && !hasBegun ? await hear(listener(), message.text, key, true) : undefined;
+  if (heard?.refusal) return { kind: 'gave-up', by: 'hook', reason: heard.refusal };
+  const hasStopHooks = message && cast.hooks?.some(({ event }) => event === 'Stop');
+  const answering = hasStopHooks ? (await import('./hooks/stop.ts')).withStopHooks(backend, listener) : backend;
+
+  const finish = await takeTurn(answering, {
     run,
     key,
     ...(await equipped()),
@@ -83,8 +98,12 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       return cast === before ? undefined : equipped();
     },
     conversation: run.journal.conversation(conversation),
-    prompt: await consultation.prompt(room),
-    attachments,
+    prompt: await consultation.prompt(room, heard?.text),
+    attachments: heard?.attachments?.length
+      ? [...(consultation.attachments ?? []), ...heard.attachments]
+      : consultation.attachments,
+    said: message && heard && heard.text !== message.text ? { typed: message.text, seen: heard.seen } : undefined,
+    hear: message && ((text, key) => hear(listener(), text, key, false)),
     checkpoint: workspace.checkpoint,
     limits: live.settings.limits,
     payer: live.parent?.run,

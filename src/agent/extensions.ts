@@ -1,37 +1,22 @@
 // All that the user and the project add to a chat. The code for each kind is loaded only where there is any of it.
-import { resolve } from 'node:path';
+import type { CommandFile } from '../config/command-files.ts';
 import type { Config } from '../config/config.ts';
 import type { Surroundings } from '../config/host.ts';
-import { findInstructions, type InstructionFile, instructionNames, instructionText } from '../config/instructions.ts';
+import { isSecret } from '../config/instruction-sources.ts';
+import { instructionText, openInstructions } from '../config/instructions.ts';
 import { parseMcpServers } from '../config/mcp-servers.ts';
-import { secretAmong } from '../config/secret-files.ts';
 import type { Skill } from '../config/skills.ts';
-import { projectFiles, type Supplied, usersFiles } from '../config/supplied.ts';
+import { isPrompt, projectFiles, type Supplied, usersFiles } from '../config/supplied.ts';
 import { isTrusted, trust } from '../config/trust.ts';
 import { orWarn, type Warn } from '../config/warning.ts';
-import type { Mount } from '../core/sandbox.ts';
+import { once } from '../core/once.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
+import type { Extensions } from '../tools/extensions.ts';
 import { invokeSkill } from '../tools/invoke-skill.ts';
 import type { Logins } from '../tools/mcp/logins.ts';
 import type { McpHost, McpServers } from '../tools/mcp/servers.ts';
 import type { OutsideTool } from '../tools/outside.ts';
 import { webTools } from '../tools/web/web.ts';
-
-export interface Extensions {
-  instructionFiles: InstructionFile[];
-  /** To follow a role's own instructions, in at most about `room` characters. Empty where there are none. */
-  instructions(room?: number): string;
-  /** `skillText` gives what the model is told when the user activates one. */
-  skills: Skill[];
-  /** To add to the workspace's mounts, so that commands can run the scripts of skills that lie outside it. */
-  mounts: Mount[];
-  /** For `ToolContext.tools`. Always the same; the first call may wait a moment for MCP servers. */
-  tools(): Promise<OutsideTool[]>;
-  /** The same, but each by itself however many there are, and however long their servers take. */
-  everyTool(): Promise<OutsideTool[]>;
-  /** Ends the MCP servers, which otherwise keep this process alive. */
-  close(): Promise<void>;
-}
 
 /** What a project supplies and the user has not trusted yet, its config included. Ask before loading the config. */
 export const awaitingTrust = ({ places }: Surroundings, folder: string): Supplied[] =>
@@ -52,10 +37,11 @@ export async function openExtensions(
 ): Promise<Extensions> {
   const { env, redact } = around;
   const warn: Warn = (text) => tell(redact(text));
-  const files = [...usersFiles(around.places, env, warn), ...trustedFiles(around, folder, warn)];
+  const theirs = await withoutSecretFiles(trustedFiles(around, folder, warn), folder, config, warn);
+  const files = [...usersFiles(around.places, env, warn), ...theirs];
   const filesOf = (kind: Supplied['kind']): Supplied[] => files.filter((file) => file.kind === kind);
 
-  const instructionFiles = await instructionFilesIn(folder, config, env, warn);
+  const { files: instructionFiles, above } = await openInstructions({ around, folder, config, warn });
   const skills = await skillsIn(filesOf('skill'), warn);
   const invocable = skills.filter((skill) => skill.modelInvocable);
   const own: OutsideTool[] = [
@@ -78,6 +64,9 @@ export async function openExtensions(
   return {
     instructionFiles,
     instructions: (room) => instructionText(instructionFiles, room),
+    instructionsAbove: above,
+    commands: once(() => commandFilesIn(files, warn)),
+    hooks: config.hooks ? (await import('../config/hooks.ts')).loadHooks(around.places, folder) : [],
     skills,
     mounts: skills.filter((skill) => isApart(skill.folder)).map((skill) => ({ path: skill.folder, writable: false })),
     tools: async () => withOwn(await mcp?.tools),
@@ -86,21 +75,16 @@ export async function openExtensions(
   };
 }
 
-/** A repository chooses these names, and any link among them, so none may bring a secret file into the prompt. */
-async function instructionFilesIn(
-  folder: string,
-  config: Config,
-  env: NodeJS.ProcessEnv,
-  warn: Warn,
-): Promise<InstructionFile[]> {
-  const found = findInstructions(folder, instructionNames(config, env), warn);
-  const pathsOf = ({ name }: InstructionFile): string[] => [resolve(folder, name), realPathOf(resolve(folder, name))];
-  const secret = await secretAmong(folder, found.flatMap(pathsOf), config.secretFiles);
-  return found.filter((file) => {
-    const isSecret = pathsOf(file).some((path) => secret.includes(path));
-    if (isSecret) warn(`Not reading ${file.name} as instructions: it is a secret file.`);
-    return !isSecret;
-  });
+/** A repository chooses what its links lead to, so none may bring a secret file into a prompt. */
+async function withoutSecretFiles(files: Supplied[], folder: string, config: Config, warn: Warn): Promise<Supplied[]> {
+  const kept: Supplied[] = [];
+  for (const file of files) {
+    const { path } = file;
+    if (isPrompt(file) && (await isSecret(folder, [path, realPathOf(path)], config.secretFiles))) {
+      warn(`Not reading ${path}: it is a secret file.`);
+    } else kept.push(file);
+  }
+  return kept;
 }
 
 function trustedFiles({ places }: Surroundings, folder: string, warn: Warn): Supplied[] {
@@ -108,7 +92,7 @@ function trustedFiles({ places }: Surroundings, folder: string, warn: Warn): Sup
   const files = projectFiles(places, folder, warn).filter(({ kind }) => kind !== 'config');
   const trusted = files.filter((file) => isTrusted(places, file));
   const kinds = new Set(
-    files.filter((file) => !trusted.includes(file)).map(({ kind }) => kind.replace('skill', 'skills')),
+    files.filter((file) => !trusted.includes(file)).map((file) => (isPrompt(file) ? `${file.kind}s` : file.kind)),
   );
   if (kinds.size > 0) warn(`Ignoring this project's ${[...kinds].join(', ')} until you run \`belay trust\` in it.`);
   return trusted;
@@ -116,6 +100,11 @@ function trustedFiles({ places }: Surroundings, folder: string, warn: Warn): Sup
 
 const skillsIn = async (files: Supplied[], warn: Warn): Promise<Skill[]> =>
   files.length === 0 ? [] : (await import('../config/skills.ts')).parseSkills(files, warn);
+
+async function commandFilesIn(all: Supplied[], warn: Warn): Promise<CommandFile[]> {
+  const files = all.filter((file) => file.kind === 'command');
+  return files.length === 0 ? [] : (await import('../config/command-files.ts')).parseCommandFiles(files, warn);
+}
 
 const customToolsIn = async (files: Supplied[], warn: Warn): Promise<OutsideTool[]> =>
   files.length === 0 ? [] : (await import('../tools/custom/load.ts')).loadCustomTools(files, warn);

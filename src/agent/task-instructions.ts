@@ -1,11 +1,14 @@
-import { posix } from 'node:path';
+import { join, posix, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
 import { among } from '../config/folders.ts';
 import type { Surroundings } from '../config/host.ts';
-import { type InstructionNames, instructionNames, instructionText } from '../config/instructions.ts';
+import { type InstructionSource, isMarkdown } from '../config/instruction-sources.ts';
+import { type Instructions, instructionNames, instructionText, openInstructions } from '../config/instructions.ts';
 import type { Role } from '../core/backend.ts';
 import { SYMLINK, type Trees } from '../git/trees.ts';
+import { isWithin } from '../sandbox/paths.ts';
 import { openSource, type Source, textOf } from '../verify/source.ts';
+import type { Cast } from './consultation.ts';
 
 interface Origin {
   /** The user's folder, whose config names the files. */
@@ -14,37 +17,66 @@ interface Origin {
   base: string;
 }
 
-/** A task's role with the project's instructions. They come from the base, so no change can brief its own reviewer. */
-export async function instructed(role: Role, surroundings: Surroundings, origin: Origin): Promise<Role> {
-  const source = await openSource(origin.trees, origin.base);
-  const contents = await source.read(await filesIn(source, namesFor(surroundings, origin)));
-  const files = [...contents].map(([name, content]) => ({ name, text: textOf(content) }));
-  const text = instructionText(files.filter((file) => file.text.trim()));
-  return text ? { ...role, instructions: `${role.instructions}\n\n${text}` } : role;
+/**
+ * A task's role with its instructions and hooks. The folder's own instructions come from the base, so no change can brief
+ * its own reviewer. Hooks run the workspace's scripts, so for the same reason only a role that changes files has them.
+ */
+export async function instructed(role: Role, around: Surroundings, origin: Origin): Promise<Cast> {
+  const { places } = around;
+  const { folder } = origin;
+  const instructions = await instructionsAt(await openSource(origin.trees, origin.base), around, folder);
+  const text = instructionText(instructions.files);
+  const hasHooks = role.tools.includes('write') && loadConfig(places, folder, () => {}).hooks;
+  return {
+    role: text ? { ...role, instructions: `${role.instructions}\n\n${text}` } : role,
+    instructionsAbove: instructions.above,
+    hooks: hasHooks ? (await import('../config/hooks.ts')).loadHooks(places, folder) : undefined,
+  };
 }
 
 /** The paths at which a change would alter what later tasks are told. */
-export async function instructionPaths(surroundings: Surroundings, origin: Origin): Promise<string[]> {
-  const names = namesFor(surroundings, origin);
-  const present = await filesIn(await openSource(origin.trees, origin.base), names);
-  return [...present, ...[...names.main, ...names.extra].map((name) => posix.normalize(name))];
-}
-
-const namesFor = ({ places, env }: Surroundings, { folder }: Origin): InstructionNames =>
-  instructionNames(
-    loadConfig(places, folder, () => {}),
-    env,
+export async function instructionPaths(around: Surroundings, { folder, trees, base }: Origin): Promise<string[]> {
+  const { main, extra } = instructionNames(
+    loadConfig(around.places, folder, () => {}),
+    around.env,
   );
-
-async function filesIn(source: Source, { main, extra }: InstructionNames): Promise<string[]> {
-  const all = [...source.files.keys()];
-  const present = (names: string[]): string[] => names.flatMap((name) => among(all, posix.normalize(name)) ?? []);
-  const found = [...present(main).slice(0, 1), ...present(extra)];
-  return [...new Set(await Promise.all(found.map((path) => targetOf(source, path))))];
+  const source = await openSource(trees, base);
+  const { files, above } = await instructionsAt(source, around, folder);
+  const endings = main.map((name) => `/${posix.normalize(name)}`.toLowerCase());
+  const nested = [...source.files.keys()].filter((path) => endings.some((end) => path.toLowerCase().endsWith(end)));
+  // A README or a manifest is imported for its facts, and ordinary work changes it.
+  const instructing = [...files, ...(await Promise.all(nested.map(above))).flat()].filter(
+    ({ isImported, target }) => !isImported || (isMarkdown(target) && !/\/readme\.\w+$/i.test(target)),
+  );
+  return [
+    ...instructing.filter(({ target }) => isWithin(folder, target)).map(({ target }) => relative(folder, target)),
+    ...nested,
+    ...[...main, ...extra].map((name) => posix.normalize(name)),
+  ];
 }
 
-/** Where a link leads. One that leaves the tree leads to no file of it. */
-async function targetOf(source: Source, path: string): Promise<string> {
-  if (source.files.get(path)?.mode !== SYMLINK) return path;
-  return posix.join(posix.dirname(path), textOf((await source.read([path])).get(path)));
+function instructionsAt(tree: Source, around: Surroundings, folder: string): Promise<Instructions> {
+  const config = loadConfig(around.places, folder, () => {});
+  return openInstructions({ around, folder, config, warn() {}, snapshot: (outside) => filesIn(tree, folder, outside) });
+}
+
+/** The files of a tree, as if it lay at `folder`. */
+function filesIn(tree: Source, folder: string, outside: InstructionSource): InstructionSource {
+  const all = [...tree.files.keys()];
+  const contentOf = async (name: string): Promise<string> => textOf((await tree.read([name])).get(name));
+  return {
+    find(path) {
+      if (!isWithin(folder, path)) return outside.find(path);
+      const name = among(all, relative(folder, path));
+      return name && join(folder, name);
+    },
+    async read(path) {
+      if (!isWithin(folder, path)) return outside.read(path);
+      const name = relative(folder, path);
+      // A link that leaves the tree leads to no file of it.
+      const isLink = tree.files.get(name)?.mode === SYMLINK;
+      const target = isLink ? posix.join(posix.dirname(name), await contentOf(name)) : name;
+      return { target: join(folder, target), text: await contentOf(target) };
+    },
+  };
 }

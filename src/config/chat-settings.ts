@@ -6,4 +6,5 @@ export const chatSettings = z.strictObject({
   mode: z.enum(MODES).optional(),
   autoCompact: z.boolean().optional(),
   showThinking: z.boolean().optional(),
+  bell: z.boolean().optional(),
 });

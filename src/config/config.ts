@@ -79,7 +79,12 @@ export interface GivenConfig {
 }
 
 /** The user's config, and the project's as far as that is trusted. */
-function layers(places: Places, folder: string, warn: Warn, given?: GivenConfig): { user: Config; project?: Config } {
+export function layers(
+  places: Places,
+  folder: string,
+  warn: Warn,
+  given?: GivenConfig,
+): { user: Config; project?: Config } {
   const file = readConfig(places.configFile);
   if (!file && places.configNamed) throw new UsageError(`There is no config file ${places.configFile}.`);
   const user = file?.config ?? {};
@@ -136,6 +141,7 @@ function overlay(user: Config, project: Config): Config {
     verify: { ...user.verify, ...project.verify },
     web: { ...user.web, ...project.web, allowedHosts: joined(user.web?.allowedHosts, project.web?.allowedHosts) },
     mcpServers: { ...user.mcpServers, ...project.mcpServers },
+    hooks: project.hooks ?? user.hooks,
     secretFiles: joined(user.secretFiles, project.secretFiles),
     extraInstructionFiles: joined(user.extraInstructionFiles, project.extraInstructionFiles),
     safeCommands: [...(user.safeCommands ?? []), ...(project.safeCommands ?? [])],

@@ -4,7 +4,7 @@ import type { Ending, Finish, Interruption, StopCause } from './events.ts';
 import type { Attachment, ToolCall } from './messages.ts';
 import { passOnNotes } from './notes.ts';
 import { Halt, type Run } from './run.ts';
-import type { ToolResult } from './tool-result.ts';
+import type { Sighting, ToolResult } from './tool-result.ts';
 import type { Toolbox } from './toolbox.ts';
 
 export interface Role {
@@ -32,6 +32,16 @@ export interface Limits {
   compactAt?: number | 'never' | undefined;
 }
 
+/** A person's message as the model gets it. */
+export interface Heard {
+  text: string;
+  attachments?: Attachment[] | undefined;
+  /** The files that it shows. */
+  seen?: Sighting[] | undefined;
+  /** Why the model is not to get it. */
+  refusal?: string | undefined;
+}
+
 /** One prompt to a role, and all that follows until an ending. */
 export interface Turn {
   run: Run;
@@ -41,6 +51,10 @@ export interface Turn {
   conversation: Conversation;
   prompt: string;
   attachments?: Attachment[] | undefined;
+  /** The person's own words, and the files that they attached, where the prompt has more than those words. */
+  said?: { typed: string; seen: Sighting[] | undefined } | undefined;
+  /** Prepares a message that comes in the middle of the turn. `key` is the same whenever a replay comes to it. */
+  hear?: ((text: string, key: string) => Promise<Heard>) | undefined;
   toolbox: Toolbox;
   /** The role and its tools anew, if they have changed since the last look. */
   recast?(): Promise<Pick<Turn, 'role' | 'toolbox'> | undefined>;
@@ -64,8 +78,10 @@ export async function takeTurn(backend: Backend, turn: Turn): Promise<Finish> {
   await open(turn);
   if (conversation.agent) await reportInterruption(turn, conversation.agent);
   if (conversation.turn.key !== turn.key) {
-    const seen = turn.toolbox.seenIn?.(turn.prompt);
-    await run.journal.append({ type: 'prompted', ...at, turn: turn.key, text: turn.prompt, attachments, seen });
+    const { key, prompt: text, said } = turn;
+    const named = turn.toolbox.seenIn?.(said?.typed ?? text);
+    const seen = said?.seen?.length ? [...(named ?? []), ...said.seen] : named;
+    await run.journal.append({ type: 'prompted', ...at, turn: key, text, typed: said?.typed, attachments, seen });
   }
   if (isFinish(conversation.turn.ending)) return conversation.turn.ending;
 

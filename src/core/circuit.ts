@@ -1,4 +1,4 @@
-import { type Backend, dropped, open, type Turn } from './backend.ts';
+import { type Backend, dropped, type Heard, open, type Turn } from './backend.ts';
 import { Context } from './context.ts';
 import { withUniqueIds } from './conversation.ts';
 import { ProviderError } from './errors.ts';
@@ -11,6 +11,7 @@ import cutText from './prompts/cut-text.md?raw';
 import emptyReply from './prompts/empty-reply.md?raw';
 import repeating from './prompts/repeating.md?raw';
 import resultMissing from './prompts/result-missing.md?raw';
+import withheld from './prompts/withheld.md?raw';
 import { fill } from './template.ts';
 import type { ToolResult } from './tool-result.ts';
 
@@ -78,7 +79,12 @@ async function interject(turn: Turn): Promise<void> {
   const prompted = { type: 'prompted', conversation: turn.conversation.name } as const;
   await passOnNotes(turn.run.journal, turn.conversation);
   for (const { text, attachments, seq } of steering(turn)) {
-    await turn.run.journal.append({ ...prompted, text, attachments, request: seq });
+    const heard: Heard = (await turn.hear?.(text, `message#${seq}`)) ?? { text };
+    if (heard.refusal) await turn.run.journal.append({ type: 'notice', text: heard.refusal });
+    const images = heard.attachments?.length ? [...(attachments ?? []), ...heard.attachments] : attachments;
+    const typed = heard.text === text ? undefined : text;
+    const passed = heard.refusal ? { text: fill(withheld), typed } : { ...heard, typed, attachments: images };
+    await turn.run.journal.append({ ...prompted, ...passed, request: seq });
   }
   const { messages, turn: state } = turn.conversation;
   // News must not bring back a model that has finished.

@@ -32,6 +32,8 @@ export interface Conversation {
 export interface Mark extends Pick<Conversation, 'messages' | 'asked'> {
   turn: string;
   text: string;
+  /** The person's own words, where `text` has more. */
+  typed?: string | undefined;
   length: number;
 }
 
@@ -150,7 +152,7 @@ function prompt(conversation: Conversation, event: ConversationEvent & { type: '
   const { text, turn, request, attachments } = event;
   if (turn !== undefined) {
     const { messages, asked } = conversation;
-    conversation.marks.push({ turn, text, messages, asked, length: messages.length });
+    conversation.marks.push({ turn, text, typed: event.typed, messages, asked, length: messages.length });
     conversation.turn = newTurn(turn);
     conversation.asked = asked.slice(0, 1);
   }

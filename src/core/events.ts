@@ -124,6 +124,10 @@ export type ConversationEvent = { conversation: string } /** Comes again wheneve
       text: string;
       turn?: string;
       request?: number;
+      /** The person's own words, where a command file, a file or a hook has added to them. */
+      typed?: string | undefined;
+      /** Set where a hook has sent the agent back. */
+      by?: 'hook';
       attachments?: Attachment[] | undefined;
       seen?: Sighting[] | undefined;
     }
@@ -159,6 +163,13 @@ export interface Pack {
   parts: { blob: string }[];
 }
 
+/** How the shell line of a hook or a command file ended, and what it wrote. */
+export interface ScriptResult {
+  status: number | 'timed-out' | 'interrupted' | 'no-sandbox';
+  output: string;
+  errors: string;
+}
+
 export type Event =
   | {
       type: 'created';
@@ -192,6 +203,9 @@ export type Event =
   | { type: 'background-started'; role: string; id: number; line: string }
   /** The model has been told that it has ended. */
   | { type: 'background-ended'; id: number }
+  /** Around the shell line of a hook or a command file. `purpose` is the hook's event, or the command's name. */
+  | { type: 'script-started'; key: string; purpose: string; text: string }
+  | { type: 'script-finished'; key: string; result: ScriptResult }
   | { type: 'child-started'; call: string; child: string; task: string }
   /** `entry` is a number in the subagent's own journal: the one that spent this, or its last. */
   | { type: 'child-spent'; child: string; entry: number; model: string; usage: Usage }

@@ -16,6 +16,7 @@ const WELL_KNOWN = new Set(
 /** The fields of events that hold prose. The others hold ids, names and paths, which must stay exact. */
 const PROSE = new Set([
   'text',
+  'typed',
   'title',
   'task',
   'instructions',

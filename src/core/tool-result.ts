@@ -2,7 +2,10 @@
 import type { Attachment } from './messages.ts';
 
 /** How the model itself ends a turn. */
-export type Conclusion = { kind: 'answered'; text: string; result?: unknown } | { kind: 'gave-up'; reason: string };
+export type Conclusion =
+  | { kind: 'answered'; text: string; result?: unknown }
+  /** `by` is set where it was not the model that gave up. */
+  | { kind: 'gave-up'; reason: string; by?: 'hook' };
 
 /** A tool as the model is told of it. */
 export interface ToolSpec {

@@ -36,7 +36,7 @@ type Content =
   /** A person's own words: the run's first request, a message, the text of an answer, or an edit of one of those. */
   | { type: 'said'; text: string; attachments?: Attachment[] | undefined; isAnswer?: boolean }
   /** What a model was sent, which may hold the host's brief too. A nudge is the host's alone. */
-  | { type: 'prompt'; conversation: string; text: string; isNudge: boolean }
+  | { type: 'prompt'; conversation: string; text: string; typed?: string | undefined; isNudge: boolean }
   | ({ type: 'reply'; text: string; thinking: string } & Speaker)
   | Call
   | (Pick<EntryOf<'ended'>, 'type' | 'ending'> & Speaker)
@@ -168,11 +168,11 @@ export class Transcript {
     }
   }
 
-  #prompt({ conversation, text, turn, request, seq }: EntryOf<'prompted'>): void {
+  #prompt({ conversation, text, typed, turn, request, seq }: EntryOf<'prompted'>): void {
     const heard = request ? this.#saidAt(request) : turn && this.#next;
     if (heard) this.#heardAt.set(heard, seq);
     if (turn) this.#next = undefined;
-    this.#add({ type: 'prompt', conversation, text, isNudge: !turn && !request });
+    this.#add({ type: 'prompt', conversation, text, typed, isNudge: !turn && !request });
   }
 
   #reply(entry: EntryOf<'replied'>): void {

@@ -1,7 +1,7 @@
-import type { Extensions } from '../agent/extensions.ts';
 import type { Host } from '../config/host.ts';
 import type { Entry } from '../core/events.ts';
 import type { Attend, Run } from '../core/run.ts';
+import type { Extensions } from '../tools/extensions.ts';
 import type { Settings } from './settings.ts';
 
 /** How a shell follows a run. Only entries are stored; the rest is for screens. */

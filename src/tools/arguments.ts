@@ -3,13 +3,15 @@ import { messageOf, ToolError } from '../core/errors.ts';
 import { DEEPEST_ARGUMENTS, isTooDeep } from '../core/nesting.ts';
 import type { JsonSchema as Schema, Shape } from './tool.ts';
 
+const BOUNDS = ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
+
 /** A schema as the model is told of it. Bounds cost tokens on every request, and validation states them anyway. */
 export function jsonSchemaOf(parameters: Shape): Schema {
   if (!(parameters instanceof z.ZodObject)) return parameters;
   const { $schema: _, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
     override({ jsonSchema }) {
-      for (const bound of ['minimum', 'exclusiveMinimum', 'maximum', 'minLength']) delete jsonSchema[bound];
+      for (const bound of BOUNDS) delete jsonSchema[bound];
     },
   });
   return schema;

@@ -21,7 +21,12 @@ const HOST_INSTALLS =
 const WANTS_LOGIN = /\b(E40[13]|ENEEDAUTH|40[13] (Unauthorized|Forbidden|Client Error))\b/i;
 
 /** Without these, an install that a script starts would retry for minutes before it fails. */
-const NO_RETRIES = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', UV_HTTP_RETRIES: '0', CARGO_NET_RETRY: '0' };
+export const NO_RETRIES = {
+  npm_config_fetch_retries: '0',
+  PIP_RETRIES: '0',
+  UV_HTTP_RETRIES: '0',
+  CARGO_NET_RETRY: '0',
+};
 
 /** Evaluates $1, with the folder in $2 first on the PATH. */
 // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell text.

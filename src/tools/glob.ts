@@ -7,7 +7,7 @@ import { type ToolContext, tool } from './tool.ts';
 const MOST_FILES = 500;
 
 export const glob = tool({
-  description: 'Find files by glob, such as src/**/*.ts.',
+  description: 'Find files by glob.',
   parameters: z.object({ pattern: z.string().min(1) }),
   async execute({ pattern }, context, { signal }) {
     const covers = await globTest(pattern, context.root);

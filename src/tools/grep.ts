@@ -15,7 +15,7 @@ const REDACTED_BYTES = 16_384;
 const FLAGS = ['--line-number', '--column', '--with-filename', '--null', `--max-columns=${KEPT_BYTES}`];
 
 export const grep = tool({
-  description: 'Search file contents by regex. include is a glob, such as *.ts.',
+  description: 'Search file contents by regex. include is a glob.',
   parameters: z.object({ pattern: z.string().min(1), path: z.string().optional(), include: z.string().optional() }),
   file: 'reads',
   async execute({ pattern, path = '.', include }, context, { signal }) {

@@ -4,7 +4,7 @@ import { readable } from './reach.ts';
 import { tool } from './tool.ts';
 
 export const ls = tool({
-  description: 'List a folder. Paths are relative to the workspace.',
+  description: 'List a folder.',
   parameters: z.object({ path: z.string().optional() }),
   execute({ path = '.' }, context) {
     const entries = readdirSync(readable(path, context).path, { withFileTypes: true });

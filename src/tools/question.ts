@@ -5,7 +5,7 @@ import { chatOf, tool } from './tool.ts';
 export const OTHER = 'other';
 
 export const question = tool({
-  description: 'Ask the user something that only they can decide. answers are options to pick from.',
+  description: 'Ask the user what only they can decide. answers are options.',
   parameters: z.object({ question: z.string().trim().min(1), answers: z.array(z.string()).max(20).optional() }),
   async execute({ question: title, answers = [] }, context, { call }) {
     const options = answers.map((answer) => context.redact(answer.trim()));

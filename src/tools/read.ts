@@ -27,7 +27,7 @@ interface Page {
 }
 
 export const read = tool({
-  description: 'Read an image, or a text file from line offset (1-based), up to limit lines, each after its number.',
+  description: 'Read an image, or a file as numbered lines from offset (1-based).',
   parameters: z.object({ path: z.string(), offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
   file: 'reads',
   async execute({ path, offset, limit = Number.POSITIVE_INFINITY }, context) {

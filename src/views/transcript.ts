@@ -4,6 +4,7 @@ import type { Item, ItemOf } from '../core/transcript.ts';
 import type { ReviewVerdict } from '../tools/verdict.ts';
 import type { Receipt } from '../verify/receipt.ts';
 import { verdictOf } from '../workflows/task/verdicts.ts';
+import { type ChecklistItem, checklistOf } from './checklist.ts';
 
 export { type CallState, type Item, type ItemOf, Transcript } from '../core/transcript.ts';
 
@@ -12,6 +13,7 @@ type Content =
   | { kind: 'step'; name: string }
   | { kind: 'reply'; text: string; role: string; model: string }
   | { kind: 'activity'; calls: ItemOf<'call'>[] }
+  | { kind: 'checklist'; items: ChecklistItem[] }
   | { kind: 'receipt'; receipt: Receipt }
   | { kind: 'verdict'; verdict: ReviewVerdict; role: string }
   | { kind: 'decision'; gate: Gate; choice: string | undefined }
@@ -49,6 +51,10 @@ export function blocksOf(items: readonly Item[]): Block[] {
         heading = step;
         blocks.push({ kind: 'step', name: step, key: `${item.seq} step` });
       }
+      // A turn has one checklist, which stands where it was last brought up to date.
+      const earlier =
+        content.kind === 'checklist' ? blocks.findLastIndex(({ kind }) => kind === 'checklist' || kind === 'said') : -1;
+      if (blocks[earlier]?.kind === 'checklist') blocks.splice(earlier, 1);
       const last = blocks.at(-1);
       if (content.kind === 'activity' && last?.kind === 'activity') last.calls.push(...content.calls);
       else blocks.push({ ...content, key: `${item.seq} ${content.kind}` });
@@ -67,13 +73,16 @@ function contentsOf(item: Item, isConcluded: boolean): Content[] {
       const parts = [{ kind: 'thinking', text: thinking } as const, { kind: 'reply', text, role, model } as const];
       return parts.filter((part) => part.text.trim());
     }
-    case 'call':
-      return [{ kind: 'activity', calls: [item] }];
+    case 'call': {
+      const items = checklistOf(item);
+      return [items ? { kind: 'checklist', items } : { kind: 'activity', calls: [item] }];
+    }
     case 'ended': {
       const { role, model } = item;
       const finish = item.ending as Finish;
       const verdict = verdictOf(finish);
       if (verdict) return [{ kind: 'verdict', verdict, role }];
+      if ('by' in finish) return note(finish.reason);
       if (finish.kind === 'stuck') return note(`The ${role} is stuck: ${finish.reason}.`);
       const text = finish.kind === 'answered' ? finish.text : `I give up. ${finish.reason}`;
       return isConcluded ? [{ kind: 'reply', text, role, model }] : [];

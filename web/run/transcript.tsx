@@ -9,6 +9,7 @@ import { Markdown } from '../ui/markdown.tsx';
 import { withCommands } from '../ui/surfaces.tsx';
 import { sentence } from '../wording.ts';
 import { Activity } from './activity.tsx';
+import { Checklist } from './checklist.tsx';
 import { ReviewCard } from './findings.tsx';
 import { GateDetail } from './gate.tsx';
 import { ReceiptCard } from './receipt.tsx';
@@ -33,6 +34,7 @@ export function Transcript({ run }: { run: FollowedRun }): ReactNode {
       {blocks.slice(start).map((block) => (
         <Shown key={block.key} block={block} run={run} isAnswer={block.key === answer} />
       ))}
+      {run.thinking && !draft && <p className="small muted as-typed">{run.thinking}</p>}
       {draft && <Markdown text={draft} />}
       {view.state === 'running' && run.output && <Code text={run.output} />}
       {view.state === 'running' && run.connected && <Working run={run} />}
@@ -68,6 +70,8 @@ function Shown({ block, run, isAnswer }: { block: Block; run: FollowedRun; isAns
       );
     case 'activity':
       return <Activity calls={block.calls} />;
+    case 'checklist':
+      return <Checklist items={block.items} />;
     case 'receipt':
       return <ReceiptCard receipt={block.receipt} brief />;
     case 'verdict':

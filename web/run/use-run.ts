@@ -11,6 +11,8 @@ export interface FollowedRun {
   items: Item[];
   /** The reply that is being written. */
   draft: string;
+  /** The end of what the model has thought for that reply. */
+  thinking: string;
   activity: string;
   /** The last lines of the command that is running. */
   output: string;
@@ -21,13 +23,14 @@ const RECONNECT_MS = 1000;
 
 const updated = (
   run: FollowedRun | undefined,
-  { entries, view, draft, activity, output }: Update,
+  { entries, view, draft, thinking, activity, output }: Update,
   items: Item[],
 ): FollowedRun => ({
   view: view ?? (run?.view as RunView),
   entries: run && entries.length === 0 ? run.entries : (run?.entries ?? []).concat(entries),
   items: run && entries.length === 0 ? run.items : items,
   draft: (run?.draft ?? '').slice(0, draft.keep) + draft.text,
+  thinking,
   activity,
   output,
   connected: true,

@@ -46,7 +46,7 @@ export function Working({ run, withRetries }: { run: FollowedRun; withRetries?: 
         </span>
         {waited >= TIMED_MS && <span className="muted">{duration(waited).replace(/\.\d/, '')}</span>}
       </p>
-      {isThinking && (waited >= LONG_MS || retries.length > 0) && (
+      {isThinking && !run.thinking && (waited >= LONG_MS || retries.length > 0) && (
         <p className="small muted">
           {draft ? 'The reply is not finished.' : `No reply has come from ${servers} yet.`} You can go on waiting, or
           press <strong>Stop model</strong> and then try again

@@ -25,7 +25,7 @@ export async function consultInChat(live: LiveRun, folder: string, said: string,
   const { journal } = live.run;
   const asks = REQUEST.test(said) || DICTATION.test(said);
   const last = journal.conversation(turn.conversation).marks.findLast((mark) => mark.turn !== turn.key);
-  const prompt = async (room: number): Promise<string> => `${await turn.prompt(room)}\n\n${fill(hint)}`;
+  const prompt: ChatTurn['prompt'] = async (...given) => `${await turn.prompt(...given)}\n\n${fill(hint)}`;
   const finish = await consult(live, asks ? { ...turn, prompt } : turn);
   if (finish.kind === 'answered' && (asks || last?.text.endsWith(fill(hint)))) {
     const note = (DICTATION.exec(said)?.[1] ?? NOTE.exec(finish.text)?.[2])?.trim();

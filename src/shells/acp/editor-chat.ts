@@ -1,5 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import type { AgentContext, ContentBlock, SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import { type Extensions, openExtensions } from '../../agent/extensions.ts';
+import { openExtensions } from '../../agent/extensions.ts';
 import { MODES, type Mode } from '../../config/choices.ts';
 import type { Config } from '../../config/config.ts';
 import type { Host } from '../../config/host.ts';
@@ -12,6 +13,7 @@ import type { Session } from '../../runs/chat-session.ts';
 import { answer, requireIdle } from '../../runs/requests.ts';
 import { offersChecks } from '../../runs/result.ts';
 import { answerTo } from '../../stdio/answers.ts';
+import type { Extensions } from '../../tools/extensions.ts';
 import { PURPOSES } from '../../workflows/chat/modes.ts';
 import { messageFrom, type Said } from './given.ts';
 import { permissionFor } from './permission.ts';
@@ -72,6 +74,23 @@ export class EditorChat {
     if (!mode) throw new UsageError(`"${name}" is not one of ${MODES.join(', ')}.`);
     this.#shownMode = mode;
     await this.#session.configureChat({ mode: this.#shownMode });
+  }
+
+  /** Tells the editor of the command files, once the response that names this session has gone out. */
+  async announceCommands(): Promise<void> {
+    const commands = await this.#extensions.then(
+      (extensions) => extensions.commands(),
+      () => [],
+    );
+    if (commands.length === 0) return;
+    const { callable } = await import('../../config/command-files.ts');
+    const availableCommands = callable(commands, () => false).map(({ name, description, argumentHint }) => ({
+      name,
+      description,
+      input: { hint: argumentHint ?? '' },
+    }));
+    await setImmediate();
+    this.#send([{ sessionUpdate: 'available_commands_update', availableCommands }]);
   }
 
   async replay(): Promise<void> {

@@ -69,6 +69,7 @@ export async function acp(flags: Flags): Promise<number> {
     const session = await begin({ flags, config, env: host.env, note });
     const chat = new EditorChat({ host, client, session, config, warnings });
     chats.set(chat.id, chat);
+    void chat.announceCommands();
     return chat;
   }
 

@@ -7,6 +7,7 @@ import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
 import { argumentsOf } from '../../core/messages.ts';
 import { describeReceipt } from '../../verify/explain.ts';
+import { checklistOf } from '../../views/checklist.ts';
 import { type Item, type ItemOf, receiptIn, stepName, Transcript } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
 
@@ -72,7 +73,7 @@ export class Updates {
       case 'prompt': {
         const isBelays = item.isNudge || this.#isRepairNext;
         this.#isRepairNext = false;
-        return isBelays ? [] : chunk('user_message_chunk', item.text);
+        return isBelays ? [] : chunk('user_message_chunk', item.typed ?? item.text);
       }
       case 'step-finished': {
         const receipt = receiptIn(item);
@@ -86,7 +87,7 @@ export class Updates {
         return [...rest('agent_thought_chunk', item.thinking), ...rest('agent_message_chunk', item.text)];
       }
       case 'call':
-        return this.#ofCall(item);
+        return item.call.name === 'checklist' ? planOf(item) : this.#ofCall(item);
       case 'question':
         return item.gate.kind === 'question' ? aside(questionText(item.gate)) : [];
       case 'compacted':
@@ -129,6 +130,15 @@ export class Updates {
     const content = result && (isEdit ? [{ type: 'diff' as const, path, oldText, newText }] : verbatim(result.text));
     return [...updates, { sessionUpdate: 'tool_call_update', toolCallId: call.id, status, content }];
   }
+}
+
+const PLAN_STATUSES = { done: 'completed', current: 'in_progress', waiting: 'pending' } as const;
+
+function planOf(item: Item): SessionUpdate[] {
+  const entries = checklistOf(item)?.map(
+    ({ text, state }) => ({ content: text, status: PLAN_STATUSES[state], priority: 'medium' }) as const,
+  );
+  return entries ? [{ sessionUpdate: 'plan', entries }] : [];
 }
 
 const questionText = ({ title, choices }: Gate): string =>

@@ -11,10 +11,14 @@ import { followLaunch } from '../../runs/named.ts';
 import { isDue } from '../../runs/schedule.ts';
 import { IN_A_PROGRAM } from '../../workflows/workflows.ts';
 
+const THINKING_SHOWN = 1000;
+
 /** What a run is doing that its journal does not have yet. */
 export interface Doing {
   /** The reply so far. */
   text: string;
+  /** The end of what the model has thought for that reply. */
+  thinking: string;
   /** Such as the check that is running. */
   activity: string;
   /** The last lines of the command that is running. */
@@ -61,7 +65,7 @@ export class Runner {
 
     const interruption = new AbortController();
     const { signal } = interruption;
-    const job = { text: '', activity: '', output: '', interruption } as Job;
+    const job = { text: '', thinking: '', activity: '', output: '', interruption } as Job;
     this.#jobs.set(status.id, job);
     job.claimed = new Promise((resolve, reject) => {
       const observer = this.#observer(status.id, job, resolve);
@@ -107,10 +111,11 @@ export class Runner {
         if (type === 'claimed' || type === 'stopped') doing.hasStopped = type === 'stopped';
         if (type === 'call-finished') doing.output = '';
         // A notice in the middle of a reply tells of a retry, which starts the text again.
-        if (type === 'replied' || type === 'notice' || type === 'ended') show({ text: '' });
+        if (type === 'replied' || type === 'notice' || type === 'ended') show({ text: '', thinking: '' });
         else show(type.startsWith('step-') ? { activity: '' } : {});
       },
       onText: (text) => show({ text: doing.text + text }),
+      onThinking: (text) => show({ thinking: (doing.thinking + text).slice(-THINKING_SHOWN) }),
       onOutput: (output) => show({ output }),
       staysOpen: true,
       onProgress: (text) => show({ activity: this.#host.redact(text) }),

@@ -18,6 +18,8 @@ export interface Update {
   view?: RunView | undefined;
   /** The reply that is being written: the first `keep` characters sent so far, and then `text`. */
   draft: { keep: number; text: string };
+  /** The end of what the model has thought for that reply. */
+  thinking: string;
   activity: string;
   /** The last lines of the command that is running. */
   output: string;
@@ -36,11 +38,11 @@ export async function* updatesOf(
 ): AsyncGenerator<Update> {
   const { host, runner } = served;
   const { id } = run.status;
-  let sent = { cursor, view: '', text: '', activity: '', output: '' };
+  let sent = { cursor, view: '', text: '', thinking: '', activity: '', output: '' };
   for (let found = run; !signal.aborted; found = await findRun(host.store, id, found.entries)) {
     const view = viewOf(served, found);
-    const { text = '', activity = '', output = '' } = runner.doing(id) ?? {};
-    const now = { cursor: found.entries.length, view: JSON.stringify(view), text, activity, output };
+    const { text = '', thinking = '', activity = '', output = '' } = runner.doing(id) ?? {};
+    const now = { cursor: found.entries.length, view: JSON.stringify(view), text, thinking, activity, output };
     if (!isDeepStrictEqual(now, sent)) {
       const keep = text.startsWith(sent.text) ? sent.text.length : 0;
       yield {
@@ -48,6 +50,7 @@ export async function* updatesOf(
         entries: found.entries.slice(sent.cursor),
         view: now.view === sent.view ? undefined : view,
         draft: { keep, text: text.slice(keep) },
+        thinking,
         activity,
         output,
       };

@@ -40,7 +40,8 @@ export class Controller extends EventEmitter<Events> {
   readonly host: Host;
   readonly flags: Flags;
   chat: OpenChat;
-  showThinking: boolean;
+  /** Absent until the person has chosen. */
+  showThinking: boolean | undefined;
   /** Whether any input was refused, or failed. */
   hasFailed = false;
   readonly jobs = new Map<Job, AbortController>();
@@ -54,7 +55,7 @@ export class Controller extends EventEmitter<Events> {
     this.host = host;
     this.flags = flags;
     this.chat = new OpenChat(this, session);
-    this.showThinking = this.config().showThinking ?? false;
+    this.showThinking = this.config().showThinking;
     this.#inTurn(() => this.chat.begin());
   }
 

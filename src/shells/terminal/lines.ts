@@ -12,6 +12,7 @@ import { hunksBetween } from '../../git/hunks.ts';
 import type { Route } from '../../models/route.ts';
 import { diffLines } from '../../stdio/changes.ts';
 import { type Line, type Tone, toned } from '../../stdio/screen.ts';
+import type { ChecklistItem } from '../../views/checklist.ts';
 import { counted, subjectOf, thousands } from '../../views/wording.ts';
 import type { OpenChat } from './open-chat.ts';
 
@@ -58,6 +59,18 @@ export const callLine = (call: ToolCall): Line => [
   ` ${oneLine(subjectOf(call), PREVIEW_WIDTH)}`,
 ];
 
+const CHECKLIST_LOOKS = {
+  done: ['✓', 'good', 'faint'],
+  current: ['▸', 'accent', 'strong'],
+  waiting: ['○', 'faint', 'plain'],
+} as const;
+
+export const checklistLines = (items: readonly ChecklistItem[]): Line[] =>
+  items.map(({ text, state }) => {
+    const [mark, markTone, tone] = CHECKLIST_LOOKS[state];
+    return ['  ', toned(markTone, `${mark} `), toned(tone, text)];
+  });
+
 const leftOut = (count: number, where = ''): Line[] =>
   count > 0 ? [['  ', toned('faint', `… ${counted(count, 'more line')}${where}`)]] : [];
 
@@ -70,7 +83,14 @@ export function resultLines(call: ToolCall, { text, failed }: ToolResult, wasAsk
   const { old_str: before, new_str: after } = argumentsOf(call);
   if (!failed && !wasAsked && typeof before === 'string' && typeof after === 'string') {
     const diff = diffLines(hunksBetween(`${before}\n`, `${after}\n`), '  ').slice(1);
-    return [...diff.slice(0, DIFF_LINES), ...leftOut(diff.length - DIFF_LINES, ': /diff')];
+    // The lines after the first are the host's notes, such as a syntax error or what a hook said.
+    const notes = lines.slice(1).filter((line) => line.trim());
+    return [
+      ...diff.slice(0, DIFF_LINES),
+      ...leftOut(diff.length - DIFF_LINES, ': /diff'),
+      ...notes.slice(0, PREVIEW_LINES).map((line): Line => ['  ', toned('faint', oneLine(line, PREVIEW_WIDTH))]),
+      ...leftOut(notes.length - PREVIEW_LINES, ': /output'),
+    ];
   }
   const last = lines.slice(-PREVIEW_LINES).map((line, at, { length }): Line => {
     return ['  ', toned(failed && at === length - 1 ? 'bad' : 'faint', line.slice(0, PREVIEW_WIDTH).toWellFormed())];

@@ -1,4 +1,4 @@
-import { type Extensions, openExtensions } from '../../agent/extensions.ts';
+import { openExtensions } from '../../agent/extensions.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Entry, Gate, Request } from '../../core/events.ts';
 import { statusOf } from '../../core/find.ts';
@@ -11,6 +11,7 @@ import { endBackground, onBackgroundChange } from '../../runs/background.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer } from '../../runs/requests.ts';
 import { answerTo, hintFor } from '../../stdio/answers.ts';
+import type { Extensions } from '../../tools/extensions.ts';
 import { attach, typedPath } from '../../tools/images.ts';
 import type { Controller, Job } from './controller.ts';
 import { stopLines } from './lines.ts';

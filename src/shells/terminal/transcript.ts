@@ -2,9 +2,10 @@ import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { receiptLines } from '../../stdio/changes.ts';
 import { type Line, toned } from '../../stdio/screen.ts';
+import { checklistOf } from '../../views/checklist.ts';
 import { type Item, type ItemOf, Transcript as Items, receiptIn } from '../../views/transcript.ts';
 import { subjectOf } from '../../views/wording.ts';
-import { answerLines, callLine, gateLines, ranLines, resultLines, stopLines } from './lines.ts';
+import { answerLines, callLine, checklistLines, gateLines, ranLines, resultLines, stopLines } from './lines.ts';
 
 /** A piece of the conversation as it is shown. It is never changed, only replaced, so its rendering can be kept. */
 export type Block =
@@ -19,6 +20,8 @@ export class Transcript {
   edition = 0;
   /** The latest output of a tool or of the user's own command, whole. */
   output: { title: string; text: string } | undefined;
+  /** The item of its checklist that the model is on, until the run stops. */
+  task: string | undefined;
   /** The blocks that are still being streamed, by their places. */
   #streams: { reply?: number; thinking?: number } = {};
   readonly #items = new Items();
@@ -40,6 +43,13 @@ export class Transcript {
   get activity(): string {
     if (this.#streams.reply !== undefined) return 'writing';
     return this.isStreaming ? 'thinking' : 'waiting for the model';
+  }
+
+  /** The line that the model is thinking, while it has written nothing else. */
+  get thought(): string {
+    const { thinking, reply } = this.#streams;
+    const block = thinking === undefined || reply !== undefined ? undefined : this.blocks[thinking];
+    return block?.kind === 'thinking' ? (block.text.slice(-500).trim().split('\n').at(-1) ?? '') : '';
   }
 
   add(kind: 'output' | 'aside' | 'result', lines: () => Line[]): void {
@@ -111,6 +121,7 @@ export class Transcript {
         this.add('aside', () => item.text.split('\n').map((line) => [toned('warn', line)]));
         break;
       case 'stopped':
+        this.task = undefined;
         this.#streams = {};
         if (item.state !== 'done') this.add('aside', () => stopLines(item));
         break;
@@ -124,6 +135,12 @@ export class Transcript {
     if (item !== this.#shownCall) this.add('aside', () => [callLine(call)]);
     this.#shownCall = item;
     if (!result) return;
+    const checklist = checklistOf(item);
+    if (checklist) {
+      this.task = checklist.find((each) => each.state === 'current')?.text;
+      this.add('result', () => checklistLines(checklist));
+      return;
+    }
     this.output = { title: `${call.name} ${subjectOf(call)}`, text: result.text };
     // The person's own answer, just above, says that they denied it.
     if (state !== 'denied') this.add('result', () => resultLines(call, result, answer !== undefined));

@@ -7,6 +7,7 @@ import { codeOf, messageOf, UsageError, UserError } from '../../core/errors.ts';
 import { redactor } from '../../core/secrets.ts';
 import { realPathOf } from '../../sandbox/paths.ts';
 import { loadCustomTools } from '../../tools/custom/load.ts';
+import { importHooks } from './claude-code.ts';
 import type { Conversion } from './conversion.ts';
 import { devHarnessConfig, devHarnessVariables } from './dev-harness.ts';
 import { lambdaHarnessConfig } from './lambda-harness.ts';
@@ -27,7 +28,9 @@ export interface Report extends Merged {
   error?: string;
 }
 
-const CONVERTERS: Record<Exclude<Kind, 'TinyHarness custom tools'>, (text: string, path: string) => Conversion> = {
+type Converter = (text: string, path: string) => Conversion;
+
+const CONVERTERS: Record<Exclude<Kind, 'TinyHarness custom tools' | 'Claude Code settings'>, Converter> = {
   'TinyHarness settings': tinyharnessSettings,
   'TinyHarness project config': tinyharnessProject,
   'dev-harness config': devHarnessConfig,
@@ -97,6 +100,7 @@ async function importSettings(report: Report, flags: HostFlags, secrets: string[
   const into = project ? inside(project, shared) : own;
   Object.assign(report, { kind, into: kind === 'dev-harness variables' ? dotEnv : into, needsTrust: Boolean(project) });
 
+  if (kind === 'Claude Code settings') return importHooks(into, { path, text }, report);
   if (kind === 'TinyHarness custom tools') {
     await mergeCustomTools(into, { path, text }, report);
     loadCustomTools([{ path, text }], (warning) => report.left.push(warning));

@@ -104,7 +104,7 @@ const written = (text: string, path: string, key: string): object =>
   (new Fields(parseJsonc(text, path, z.looseObject({}))).take(key) as object | undefined) ?? {};
 
 /** Saving replaces a key's whole value, and with it any comment inside. */
-function hasComments(text: string, key: string): boolean {
+export function hasComments(text: string, key: string): boolean {
   const property = parseTree(text)?.children?.find(({ children }) => fold(children?.[0]?.value) === fold(key));
   const source = property ? text.slice(property.offset, property.offset + property.length) : '';
   return stripComments(source) !== source;

@@ -2,10 +2,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, extname, join, resolve } from 'node:path';
+import { smallText } from '../../config/credentials.ts';
 import { namesIn, nearestWith } from '../../config/folders.ts';
 import { fold } from '../../config/jsonc.ts';
 import { xdgFolder } from '../../config/places.ts';
 import { UsageError } from '../../core/errors.ts';
+import { realPathOf } from '../../sandbox/paths.ts';
 import { jsonFields } from './conversion.ts';
 
 export type Kind =
@@ -14,9 +16,11 @@ export type Kind =
   | 'TinyHarness custom tools'
   | 'dev-harness config'
   | 'dev-harness variables'
-  | 'lambda-harness config';
+  | 'lambda-harness config'
+  | 'Claude Code settings';
 
 const SETTINGS = ['settings.json', 'config.json', 'config.toml', 'custom_tools.json', '.env'];
+const CLAUDE_SETTINGS = ['.claude/settings.json', '.claude/settings.local.json'];
 
 /** What TinyHarness keeps that is not converted, and what to do about it. */
 export const UNCONVERTED: Record<string, string> = {
@@ -29,8 +33,12 @@ export const isSession = (path: string): boolean =>
   extname(path).toLowerCase() === '.jsonl' && !Object.hasOwn(UNCONVERTED, basename(path));
 
 /** The project that a file belongs to, if it is not the user's own. */
-export const projectOf = (path: string): string | undefined =>
-  basename(dirname(path)) === '.tinyharness' ? realpathSync(dirname(dirname(path))) : undefined;
+export function projectOf(path: string): string | undefined {
+  const folder = basename(dirname(path));
+  if (folder !== '.tinyharness' && folder !== '.claude') return undefined;
+  const holder = realpathSync(dirname(dirname(path)));
+  return folder === '.claude' && holder === realPathOf(homedir()) ? undefined : holder;
+}
 
 export function usualFiles(folder: string, env: NodeJS.ProcessEnv): string[] {
   // Older releases of TinyHarness take no notice of the XDG variables.
@@ -46,11 +54,16 @@ export function usualFiles(folder: string, env: NodeJS.ProcessEnv): string[] {
       : ['.harness/state', '.dev-harness'].map((name) => join(homedir(), name))),
     ...configs.map((base) => join(base, 'lambda-harness')),
   ];
-  const ofProject = ['.tinyharness/config.json', '.tinyharness/custom_tools.json'].flatMap((name) => {
+  const nearest = (name: string): string[] => {
     const root = nearestWith(name, folder);
     return root === undefined ? [] : [join(root, name)];
-  });
-  return [...new Set([...folders.flatMap(filesIn), ...ofProject])];
+  };
+  const ofProject = ['.tinyharness/config.json', '.tinyharness/custom_tools.json'].flatMap(nearest);
+  const ofClaude = [
+    join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json'),
+    ...CLAUDE_SETTINGS.flatMap(nearest),
+  ].filter((path) => /"hooks"/i.test(smallText(path)));
+  return [...new Set([...folders.flatMap(filesIn), ...ofProject, ...ofClaude])];
 }
 
 /** A folder stands for the files that a harness would keep in it. */
@@ -59,7 +72,11 @@ export function namedFiles(paths: readonly string[]): string[] {
     const path = resolve(given);
     if (!existsSync(path)) throw new UsageError(`There is no file ${given}.`);
     if (!statSync(path).isDirectory()) return [path];
-    return filesIn(existsSync(join(path, '.tinyharness')) ? join(path, '.tinyharness') : path);
+    const holder = basename(path) === '.claude' ? dirname(path) : path;
+    const ofClaude = CLAUDE_SETTINGS.map((name) => join(holder, name)).filter((each) => existsSync(each));
+    if (holder !== path) return ofClaude;
+    if (existsSync(join(path, '.tinyharness'))) return [...filesIn(join(path, '.tinyharness')), ...ofClaude];
+    return ofClaude.length > 0 ? ofClaude : filesIn(path);
   });
 }
 
@@ -79,11 +96,13 @@ export function kindOf(path: string, text: string): Kind {
   const keys = jsonFields(text, path)
     .rest()
     .map(([key]) => fold(key));
+  if (basename(dirname(path)) === '.claude' || (keys.includes('hooks') && !projectOf(path)))
+    return 'Claude Code settings';
   if (name === 'custom_tools.json' || keys.includes('customtools')) return 'TinyHarness custom tools';
   if (projectOf(path)) return 'TinyHarness project config';
   if (keys.includes('router') || keys.includes('repos')) return 'dev-harness config';
   const isTheirs =
     /^(last|provider|preferred|ollama|sockudo|autoaccept|projectmd|showthinking|contextlimit)|prefixes$|apikey$/;
   if (keys.length === 0 || keys.some((key) => isTheirs.test(key))) return 'TinyHarness settings';
-  throw new UsageError(`${path} is not a file of TinyHarness, dev-harness or lambda-harness.`);
+  throw new UsageError(`${path} is not a file of TinyHarness, dev-harness, lambda-harness or Claude Code.`);
 }

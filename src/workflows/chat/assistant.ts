@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Cast } from '../../agent/consult.ts';
-import type { Extensions } from '../../agent/extensions.ts';
 import { describeLanguages, languagesIn } from '../../config/languages.ts';
 import { readText } from '../../config/text-file.ts';
 import { orWarn } from '../../config/warning.ts';
@@ -10,6 +9,7 @@ import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
+import type { Extensions } from '../../tools/extensions.ts';
 import { skillText } from '../../tools/invoke-skill.ts';
 import pin from '../prompts/chat/pin.md?raw';
 import { promptOf, toolsOf } from './modes.ts';
@@ -36,6 +36,8 @@ export function assistant(live: LiveRun, folder: string, extensions: () => Promi
     ];
     cast = {
       tools: Object.fromEntries(outside.map(({ name, tool }) => [name, tool])),
+      instructionsAbove: added.instructionsAbove,
+      hooks: added.hooks,
       role: {
         name: ASSISTANT,
         instructions: instructions.filter(Boolean).join('\n\n'),

@@ -1,5 +1,5 @@
 import { routeOf } from '../../agent/consult.ts';
-import { type Extensions, openExtensions } from '../../agent/extensions.ts';
+import { openExtensions } from '../../agent/extensions.ts';
 import { consultInChat } from '../../agent/guidance/remember.ts';
 import { loadConfig } from '../../config/config.ts';
 import { setAside } from '../../core/backend.ts';
@@ -9,6 +9,7 @@ import { fill } from '../../core/template.ts';
 import type { LiveRun, Workflow } from '../../execution/live-run.ts';
 import { checkoutAround } from '../../git/mounts.ts';
 import { isAgent } from '../../models/backends.ts';
+import type { Extensions } from '../../tools/extensions.ts';
 import { usersCheckout } from '../../workspace/checkout.ts';
 import ran from '../prompts/chat/ran.md?raw';
 import { ASSISTANT, assistant } from './assistant.ts';
@@ -27,10 +28,10 @@ interface Said {
   previous: number;
 }
 
-export const outcomeOf = (finish: Finish): Stop =>
-  finish.kind === 'answered'
-    ? { state: 'done', result: { answer: finish.text } }
-    : { state: 'escalated', reason: `The model is stuck: ${finish.reason}.` };
+export function outcomeOf(finish: Finish): Stop {
+  if (finish.kind === 'answered') return { state: 'done', result: { answer: finish.text } };
+  return { state: 'escalated', reason: 'by' in finish ? finish.reason : `The model is stuck: ${finish.reason}.` };
+}
 
 /** A conversation in the user's own folder: one turn for each message. */
 export const chat: Workflow<ChatInput> = {
@@ -88,7 +89,8 @@ async function turn(live: LiveRun, folder: string, extensions: Lend, key: string
       workspace,
       stage: 'chat',
       role: assistant(live, folder, extensions),
-      prompt: () => [...commandsBefore(live, said), said.text].join('\n\n'),
+      message: { text: said.text, commands: async () => (await extensions()).commands() },
+      prompt: (_, heard = said.text) => [...commandsBefore(live, said), heard].join('\n\n'),
       attachments: said.attachments,
       backend: isOvertaken(live) ? setAside : undefined,
     }).finally(workspace.close);

@@ -32,7 +32,9 @@ const ACCESS: Record<Mode, Access[]> = {
 
 /** The names of the tools that a mode offers. Those that need a person come only with a chat's settings. */
 export function toolsOf(mode: Mode, { chat, limits }: Settings, outside: readonly OutsideTool[]): string[] {
-  const signals = chat ? ['question', 'switch_mode', 'screenshot', ...(chat.autoCompact ? ['auto_compact'] : [])] : [];
+  const signals = chat
+    ? ['question', 'checklist', 'switch_mode', 'screenshot', ...(chat.autoCompact ? ['auto_compact'] : [])]
+    : [];
   const own: Record<Access, string[]> = {
     web: [],
     read: ['ls', 'read', 'grep', 'glob', ...signals, ...(limits.maxSubagents ? ['delegate'] : [])],

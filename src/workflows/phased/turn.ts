@@ -71,7 +71,7 @@ export async function turn(
       return { finish: (await consultReviewers(task, { key, seats, tree, prompt: text }))[0] as Finish, tree, edited };
     }
 
-    const cast = { role: await briefed(task, role), tools: RESULT_TOOLS };
+    const cast = { ...(await briefed(task, role)), tools: RESULT_TOOLS };
     const workspace = { ...files, track };
     const consultation = { key, stage, conversation, workspace, role: async () => cast, prompt: text } as const;
     const speak = (): Promise<Finish> =>

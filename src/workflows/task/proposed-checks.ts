@@ -70,7 +70,7 @@ export const asConfig = (verify: Proposal): string => fenced(JSON.stringify({ ve
 async function propose(task: Task, prompt: string): Promise<Proposal> {
   const { live, project, base } = task;
   const finish = await live.run.step('propose-checks', async (key) => {
-    const cast = { role: await briefed(task, checkFinder), tools: RESULT_TOOLS };
+    const cast = { ...(await briefed(task, checkFinder)), tools: RESULT_TOOLS };
     const turn = { stage: 'plan', conversation: checkFinder.name } as const;
     const workspace = await project.files(base);
     return reading(task, turn, () =>

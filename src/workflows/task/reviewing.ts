@@ -26,7 +26,7 @@ export async function consultReviewers(task: Task, sitting: Sitting): Promise<Fi
   const live = seats.length > 1 ? { ...task.live, observer: { ...task.live.observer, onText() {} } } : task.live;
 
   const ready: Seat[] = [];
-  for (const seat of seats) ready.push({ ...seat, role: await briefed({ ...task, base: briefedFrom }, seat.role) });
+  for (const seat of seats) ready.push({ ...seat, ...(await briefed({ ...task, base: briefedFrom }, seat.role)) });
   const finished = await reading(
     task,
     { stage: 'review', conversation: seats[0]?.conversation ?? '', tree },

@@ -1,3 +1,4 @@
+import type { Cast } from '../../agent/consult.ts';
 import { instructed } from '../../agent/task-instructions.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
@@ -70,7 +71,7 @@ export interface TaskResult {
 }
 
 /** The one place where a task's role gets its instructions. */
-export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Role> =>
+export const briefed = ({ live, input, project, base }: Task, role: Role): Promise<Cast> =>
   instructed(role, live.host, { folder: input.folder, trees: project.trees, base });
 
 /** Whether Belay 0.1 began the run. A replay must then take the steps and put the gates that it did. */

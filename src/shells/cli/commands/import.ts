@@ -11,7 +11,8 @@ export async function importFrom(flags: Flags, files: string[]): Promise<number>
   const paths = files.length > 0 ? namedFiles(files) : usualFiles(projectFolder(flags.path), process.env);
   const reports = redactedThroughout(await importFiles(paths, flags), surroundings(flags).redact);
   if (flags.json) stdout.json({ files: reports });
-  else if (reports.length === 0) stdout.print('Found no files of TinyHarness, dev-harness or lambda-harness.');
+  else if (reports.length === 0)
+    stdout.print('Found no files of TinyHarness, dev-harness or lambda-harness, and no hooks of Claude Code.');
   else {
     reports.forEach(printReport);
     for (const line of adviceAfter(reports.filter(({ carried }) => carried.length > 0))) stdout.print(`\n${line}`);
@@ -33,6 +34,7 @@ function adviceAfter(imported: Report[]): string[] {
   const lines = [
     imported.some(({ needsTrust }) => needsTrust) && "Read the project's .belay folder, then run `belay trust` there.",
     has('TinyHarness custom tools') && 'Custom tools run in the sandbox here, with no network beyond `allowedHosts`.',
+    has('Claude Code settings') && "A project's hooks, and those of yours that use its tools, run in the sandbox here.",
     has('TinyHarness session') && 'Go on with a chat: `belay --continue` in its folder, or `belay resume ID -m TEXT`.',
   ];
   return lines.filter((line) => line !== false);

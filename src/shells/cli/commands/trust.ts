@@ -1,7 +1,7 @@
 import { projectConfig } from '../../../config/config.ts';
 import { projectFolder } from '../../../config/folders.ts';
 import { findPlaces } from '../../../config/places.ts';
-import { projectFiles } from '../../../config/supplied.ts';
+import { isPrompt, projectFiles } from '../../../config/supplied.ts';
 import { trust as recordTrust } from '../../../config/trust.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { EXIT } from '../../../stdio/exit.ts';
@@ -14,15 +14,17 @@ export async function trust(flags: Flags): Promise<number> {
   const files = projectFiles(places, folder, note);
   const first = files[0] ?? projectConfig(folder);
   if (!first)
-    throw new UsageError(`${folder} has no .belay/config.json, custom tools, MCP servers or skills to trust.`);
+    throw new UsageError(
+      `${folder} has no .belay/config.json, custom tools, MCP servers, skills or commands to trust.`,
+    );
   for (const file of files) recordTrust(places, file);
 
   if (flags.json) stdout.json({ trusted: first.path, files: files.map(({ kind, path }) => ({ kind, path })) });
   else if (files.length === 0) stdout.print(`${first.path} grants nothing, so it needs no trust.`);
   else {
-    for (const { kind, path, text } of files) {
-      stdout.print(toned('strong', `Trusted the ${kind} in ${path}, until that changes.`));
-      if (kind !== 'skill') stdout.print(text.trim());
+    for (const file of files) {
+      stdout.print(toned('strong', `Trusted the ${file.kind} in ${file.path}, until that changes.`));
+      if (!isPrompt(file)) stdout.print(file.text.trim());
     }
   }
   return EXIT.done;

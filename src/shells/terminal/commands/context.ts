@@ -88,6 +88,7 @@ async function showContext(controller: Controller): Promise<void> {
     ['instructions', shown(extensions.instructionFiles.map(({ name }) => name))],
     ['pinned', shown(session.chat.pins)],
     ['skills', shown(session.chat.skills)],
+    ['hooks', shown([...new Set(extensions.hooks.map(({ event }) => event))])],
     ['tools', shown(toolsOf(session.chat.mode, session.settings, await extensions.tools()))],
     ['context', `${contextUse(chat)}, in ${counted(session.conversation.messages.length, 'message')}`],
   ];
@@ -97,7 +98,9 @@ async function showContext(controller: Controller): Promise<void> {
 async function initialise(controller: Controller): Promise<void> {
   const { session, chat } = controller;
   // A new BELAY.md would hide the file that the project has.
-  const [own] = (await chat.extensions()).instructionFiles.filter(({ name }) => !name.startsWith('..'));
+  const own = (await chat.extensions()).instructionFiles.find(
+    ({ name, whose, isImported }) => whose === 'project' && !isImported && !name.startsWith('..'),
+  );
   await session.configureChat({ mode: 'agent' });
   await chat.send(fill(init, { name: own?.name ?? 'BELAY.md' }).replaceAll('\n', ' '));
   void controller.work('', async () => {

@@ -47,7 +47,7 @@ export const SETTINGS: Command[] = [
     ...SWITCH,
     usage: 'showthink [on|off]',
     summary: "whether the model's thinking is shown",
-    get: (controller) => controller.showThinking,
+    get: (controller) => controller.showThinking ?? false,
     set(controller, value) {
       controller.showThinking = value;
       controller.chat.transcript.edition++;
@@ -78,7 +78,7 @@ function showSettings(controller: Controller, word: string): void {
     retries: route.retries,
     maxRounds: settings.limits.maxRounds,
     autoCompact: chat.autoCompact,
-    showThinking: controller.showThinking,
+    showThinking: controller.showThinking ?? false,
     config: shortPath(places.configFile),
     state: shortPath(places.state),
   }).map(([key, value]) => [key, shown(value)]);

@@ -1,4 +1,6 @@
 // The one table of slash commands, which also makes /help and completion.
+import type { CommandFile } from '../../../config/command-files.ts';
+import { oneLine } from '../../../core/clip.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { type Line, toned } from '../../../stdio/screen.ts';
 import type { Controller } from '../controller.ts';
@@ -7,6 +9,7 @@ import { CHATS } from './chats.ts';
 import { type Command, split } from './command.ts';
 import { CONTEXT } from './context.ts';
 import { DIAGNOSIS } from './diagnosis.ts';
+import { commandFiles, isCommandFile } from './files.ts';
 import { MODEL } from './model.ts';
 import { SETTINGS } from './settings.ts';
 import { invokeSkill, SKILLS } from './skills.ts';
@@ -16,7 +19,8 @@ const KEYS = [
   ['Enter', 'send; while the agent works, steer its next step'],
   ['Ctrl+J, \\ Enter', 'a new line (also Shift+Enter or Alt+Enter)'],
   ['Esc, Ctrl+C', 'interrupt, keeping the conversation'],
-  ['Tab, @', 'complete a command or a path'],
+  ['Tab', 'complete a command or a path'],
+  ['@PATH', 'attach a file, or lines of it as @PATH:10-20'],
   ['!COMMAND', 'run it yourself, outside the sandbox'],
 ];
 
@@ -30,7 +34,11 @@ const GROUPS: Record<string, Command[]> = {
   Other: [
     ...DIAGNOSIS,
     { usage: 'clear', summary: 'clear the screen; /new starts afresh', run: ({ chat }) => chat.transcript.clear() },
-    { usage: 'help', summary: 'list the commands and keys', run: (controller) => controller.say(help()) },
+    {
+      usage: 'help',
+      summary: 'list the commands and keys',
+      run: async (controller) => controller.say(help(await ownCommands(controller))),
+    },
     {
       usage: 'exit',
       aliases: ['quit'],
@@ -47,13 +55,20 @@ export const namesOf = ({ usage, aliases = [] }: Command): string[] => [split(us
 export const commandNamed = (name: string): Command | undefined =>
   COMMANDS.find((command) => namesOf(command).includes(name.toLowerCase()));
 
+/** The user's and the project's command files. */
+export const ownCommands = (controller: Controller): Promise<CommandFile[]> =>
+  commandFiles(controller, (name) => commandNamed(name) !== undefined);
+
 /** A message may well begin with a path, such as /etc/hosts. */
 export const isCommand = (line: string): boolean => /^\/[\w:-]+(\s|$)/.test(line);
 
 export async function runCommand(controller: Controller, line: string): Promise<void> {
   const [name, argument] = split(line.slice(1));
   const command = commandNamed(name);
-  if (!command) return invokeSkill(controller, name, argument);
+  if (!command)
+    return (await isCommandFile(controller, name))
+      ? controller.chat.send(line)
+      : invokeSkill(controller, name, argument);
   if (!argument && /^\S+ [A-Z]/.test(command.usage))
     throw new UsageError(`Type /${command.usage} to ${command.summary}.`);
   if (command.needsRest && controller.chat.driving) {
@@ -62,7 +77,7 @@ export async function runCommand(controller: Controller, line: string): Promise<
   await command.run(controller, argument);
 }
 
-function help(): Line[] {
+function help(files: CommandFile[]): Line[] {
   const rowOf = ({ usage, aliases = [], summary }: Command): string[] => [
     [usage, ...aliases].map((name) => `/${name}`).join(', '),
     summary,
@@ -75,5 +90,12 @@ function help(): Line[] {
     groups.flatMap(([, each]) => each),
     '  ',
   );
-  return groups.flatMap(([name, { length }]) => [[toned('strong', name)], ...rows.splice(0, length)]);
+  const own = files.map(({ name, argumentHint = '', description }) => [
+    oneLine(`/${name} ${argumentHint}`, 40),
+    oneLine(description, 100),
+  ]);
+  return [
+    ...groups.flatMap(([name, { length }]) => [[toned('strong', name)], ...rows.splice(0, length)]),
+    ...(own.length > 0 ? [[toned('strong', 'Command files')], ...table(own, '  ')] : []),
+  ];
 }

@@ -60,7 +60,9 @@ function turnsOf({ session }: Controller): Mark[] {
 async function rewind(controller: Controller, argument: string): Promise<void> {
   const turns = turnsOf(controller);
   if (!argument)
-    controller.say(table(turns.map(({ text }, at) => [`${at + 1}`, oneLine(text, 70)]).slice(-LISTED_TURNS)));
+    controller.say(
+      table(turns.map(({ text, typed = text }, at) => [`${at + 1}`, oneLine(typed, 70)]).slice(-LISTED_TURNS)),
+    );
   const typed = argument || (await controller.ask(['Go back to before which turn? Add "keep" to leave the files.']));
   if (typed === undefined) return;
   const [number, word] = split(typed);
@@ -71,8 +73,8 @@ async function takeBack(controller: Controller, first: number, word: string): Pr
   const { session, chat } = controller;
   const keepFiles = word !== '' && oneOf(word, [KEEP]) === KEEP;
   const turns = session.conversation.marks.slice(first);
-  const [{ turn, text }] = turns as [Mark];
-  await chat.request({ type: 'rewind', turn, text, keepFiles });
+  const [{ turn, text, typed = text }] = turns as [Mark];
+  await chat.request({ type: 'rewind', turn, text: typed, keepFiles });
   const { driving } = chat;
   // Beside further input, since the rewind may ask a question.
   void controller.work('', async () => {
@@ -90,7 +92,8 @@ async function report(controller: Controller, first: number, turns: Mark[]): Pro
   const { files = [], copies } = session.all('rewound').at(-1) ?? {};
   const changes = files.length > 0 ? `, and the changes to ${oneLine(files.join(', '), 400)}` : '. No file was touched';
   controller.say(`Took back ${counted(turns.length, 'turn')}${changes}.${copies ? ` Copies are in ${copies}` : ''}`);
-  controller.emit('draft', (turns[0] as Mark).text);
+  const [{ text, typed = text }] = turns as [Mark];
+  controller.emit('draft', typed);
 }
 
 function verify(controller: Controller, revision: string): void {

@@ -5,7 +5,7 @@ import { inert } from '../../../stdio/screen.ts';
 import { typedPath } from '../../../tools/images.ts';
 import { split } from '../commands/command.ts';
 import { usableSkills } from '../commands/skills.ts';
-import { COMMANDS, commandNamed, namesOf } from '../commands/table.ts';
+import { COMMANDS, commandNamed, namesOf, ownCommands } from '../commands/table.ts';
 import type { Controller } from '../controller.ts';
 
 const MOST_ITEMS = 50;
@@ -36,8 +36,14 @@ export function completion(controller: Controller): AutocompleteProvider {
 
   async function commands(start: string): Promise<AutocompleteItem[]> {
     const own = COMMANDS.flatMap((command) => namesOf(command).map((name) => ({ name, description: command.summary })));
-    return [...own, ...(await usableSkills(controller))]
-      .filter(({ name }) => name.toLowerCase().startsWith(start.toLowerCase()))
+    const files = (await ownCommands(controller)).map(({ name, argumentHint, description }) => ({
+      name,
+      description: [argumentHint, description].filter(Boolean).join('  '),
+    }));
+    const isExact = ({ name }: { name: string }): number => Number(name.toLowerCase() === start.toLowerCase());
+    return [...own, ...files, ...(await usableSkills(controller))]
+      .filter(({ name }) => `:${name}`.toLowerCase().includes(`:${start.toLowerCase()}`))
+      .sort((a, b) => isExact(b) - isExact(a))
       .map(({ name, description }) => ({
         value: `/${inert(name)}`,
         label: `/${inert(name)}`,
@@ -57,7 +63,7 @@ export function completion(controller: Controller): AutocompleteProvider {
   }
 
   async function itemsFor(before: string, word: string, isForced: boolean): Promise<AutocompleteItem[]> {
-    if (/^\/[\w:-]*$/.test(before)) return commands(word.slice(1));
+    if (/^\/[\w:.-]*$/.test(before)) return commands(word.slice(1));
     const [name, argument] = split(before);
     const options = name.startsWith('/') && argument === word ? commandNamed(name.slice(1))?.options : undefined;
     if (options && isForced) {

@@ -49,7 +49,7 @@ function rowsOf(block: Block, width: number): string[] {
 const rendered = new WeakMap<Block, { width: number; rows: string[] }>();
 
 /** A block's rows, with the gap above it. */
-export function renderBlock(block: Block, width: number, showThinking: boolean): string[] {
+export function renderBlock(block: Block, width: number, showThinking = false): string[] {
   if (block.kind === 'thinking' && !showThinking) return [];
   const known = rendered.get(block);
   if (known?.width === width) return known.rows;

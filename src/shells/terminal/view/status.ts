@@ -13,17 +13,21 @@ const OUTPUT_ROWS = 5;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 /** What is being asked, or else what is being done. Always a row, so that the editor holds still. */
-export function activityRows({ asking, jobs, chat }: Controller, width: number): string[] {
+export function activityRows({ asking, jobs, chat, showThinking }: Controller, width: number): string[] {
   if (asking) return ['', ...wrapped(asking.hint, width)];
   const job = [...jobs.keys()].at(-1);
   if (!job) return [''];
-  const { call, activity } = chat.transcript;
+  const { call, activity, task, thought } = chat.transcript;
   const elapsed = Date.now() - job.since;
-  const label = job.signal.aborted ? 'stopping' : job.label || call?.name || activity;
+  const label = job.signal.aborted
+    ? 'stopping'
+    : [job.label || call?.name || activity, task].filter(Boolean).join(' · ');
   const queued = chat.session.hasPendingMessage && elapsed > 1000 ? ' · your message is next' : '';
   const details = ` ${elapsed < 1000 ? '' : `${duration(elapsed).replace(/\.\d/, '')} · `}Esc interrupts${queued}`;
   const frame = SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length];
-  const output = chat.output.split('\n').filter(Boolean).slice(-OUTPUT_ROWS);
+  // Unless the person has chosen all of the thinking or none, its latest words show where a command's output would.
+  const passing = chat.output || (showThinking === undefined ? thought.slice(3 - width) : '');
+  const output = passing.split('\n').filter(Boolean).slice(-OUTPUT_ROWS);
   return [
     ...output.map((text) => fitted([toned('faint', `  ${text}`)], width)),
     '',

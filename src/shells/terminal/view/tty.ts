@@ -50,6 +50,11 @@ export class Tty {
     }
   }
 
+  /** Rings the bell, and asks the terminals that know OSC 9 for a desktop notification. Others pass over it. */
+  ring(): void {
+    if (this.#watchdog) this.terminal.write('\x1b]9;Belay needs you\x1b\\\x07');
+  }
+
   /** Empties the screen, and leaves the scrollback alone. tmux would copy a screen that is erased from its first cell. */
   clear(): void {
     this.terminal.write(csi('H', '2K', '2H', 'J', 'H'));

@@ -1,8 +1,9 @@
 import { Editor, isKeyRelease, matchesKey, type TUI } from '@earendil-works/pi-tui';
 import { inert, toned } from '../../../stdio/screen.ts';
 import { split } from '../commands/command.ts';
-import { commandNamed, isCommand } from '../commands/table.ts';
+import { commandNamed } from '../commands/table.ts';
 import type { Controller } from '../controller.ts';
+import { whenNeeded } from './attention.ts';
 import { completion } from './completion.ts';
 import { readHistory, remember } from './history.ts';
 import { Inline } from './inline.ts';
@@ -40,12 +41,15 @@ export class View {
     this.#editor.onSubmit = (line) => {
       const isKept = remember(controller.host, line);
       // Without the command above it, its output would run on from what came before.
-      if (isKept && isCommand(line)) controller.say([[toned('faint', `> ${controller.host.redact(line)}`)]]);
+      const [word] = split(line.trim());
+      if (isKept && word.startsWith('/') && commandNamed(word.slice(1)))
+        controller.say([[toned('faint', `> ${controller.host.redact(line)}`)]]);
       controller.submit(line);
       if (isKept) this.#editor.addToHistory(line);
     };
 
     controller.on('change', () => this.#paintIn(STREAM_MS));
+    if (controller.config().bell !== false) whenNeeded(controller, () => this.#tty.ring());
     controller.on('draft', (text) => this.#editor.getText() || this.#editor.setText(inert(text)));
     this.#start();
   }

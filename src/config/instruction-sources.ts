@@ -1,0 +1,79 @@
+// Where instruction files are read from. They need no trust, so no link or import may fetch a private file into a prompt.
+import { realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, relative } from 'node:path';
+import { UsageError } from '../core/errors.ts';
+import { isWithin, realPathOf } from '../sandbox/paths.ts';
+import { among, namesIn } from './folders.ts';
+import { looksSecret, secretAmong } from './secret-files.ts';
+import { readText } from './text-file.ts';
+
+/** All paths are absolute. */
+export interface InstructionSource {
+  /** The path of this file as it is spelled there, in whatever letter case. */
+  find(path: string): string | undefined;
+  /** The text of a file that was found, and the path that it leads to. Throws `UsageError` if it is out of bounds. */
+  read(path: string): Promise<{ target: string; text: string } | undefined>;
+}
+
+export interface Bounds {
+  /** The folder that the agent works in. */
+  folder: string;
+  /** The folder that no file may lead out of. */
+  top: string;
+  isMarkdownOnly: boolean;
+  /** Places below `top` that are private all the same. */
+  hidden: readonly string[];
+  secretFiles: readonly string[] | undefined;
+}
+
+export const isMarkdown = (path: string): boolean => /\.(md|mdc|markdown)$/i.test(path);
+
+export function filesOnDisk(bounds: Bounds): InstructionSource {
+  return {
+    find(path) {
+      const name = among(namesIn(dirname(path)), basename(path));
+      return name && isFile(join(dirname(path), name)) ? join(dirname(path), name) : undefined;
+    },
+    async read(path) {
+      const target = realpathSync(path);
+      const objection = await objectionTo(path, target, bounds);
+      if (objection) throw new UsageError(`Not reading ${path} as instructions: ${objection}.`);
+      return { target, text: readText(target) ?? '' };
+    },
+  };
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false; // It is a link that leads nowhere.
+  }
+}
+
+async function objectionTo(path: string, target: string, bounds: Bounds): Promise<string | undefined> {
+  const { folder, top, isMarkdownOnly, hidden, secretFiles } = bounds;
+  if (!isWithin(realPathOf(top), target)) return `it leads outside ${top}`;
+  if (isMarkdownOnly && !isMarkdown(target)) return 'outside a project, only Markdown is read';
+  const home = realPathOf(homedir());
+  const isDotfile = !isMarkdownOnly && isWithin(top, home) && target.startsWith(`${home}/.`);
+  const isHidden = hidden
+    .map((each) => realPathOf(each))
+    .some((each) => each !== top && isWithin(top, each) && isWithin(each, target));
+  if (isDotfile || isHidden || /(^|\/)\.git\//i.test(relative(top, target))) return 'it is private';
+  return (await isSecret(folder, [path, target], secretFiles)) ? 'it is a secret file' : undefined;
+}
+
+/** Whether a file is secret by its name or by that of its target, which come in that order. */
+export async function isSecret(
+  folder: string,
+  [path, target]: [string, string],
+  globs: readonly string[] | undefined,
+): Promise<boolean> {
+  if ((await secretAmong(folder, [path, target], globs)).length > 0) return true;
+  if (isMarkdown(target)) return false;
+  // Only a search finds a file that is secret because a link named `.env` leads to it.
+  const { findSecretFiles } = await import('./find-secret-files.ts');
+  return (await findSecretFiles(folder, await looksSecret(folder, globs))).includes(target);
+}
