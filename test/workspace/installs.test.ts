@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { promisify } from 'node:util';
 import { afterAll, expect, it } from 'vitest';
+import { downloadsPackages } from '../../src/tools/commands/downloads.ts';
 import { relock } from '../../src/verify/relock/relock.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { FILES, FINISH, task, writing } from '../shells/cli/shop.ts';
