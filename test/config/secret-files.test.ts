@@ -124,7 +124,7 @@ needing('bubblewrap', hasBubblewrap)(
     const results = sent().flatMap(({ role, content }) => (role === 'tool' ? content : []));
     const hidden = expect.stringContaining('Commands cannot see the secret file .env');
     expect(results).toEqual([
-      'No matches.\n[Left out as secret: .env.]',
+      'No matches in the files that were searched.\n[Left out as secret: .env.]',
       'The user denied this call.',
       hidden,
       expect.stringMatching(/^Corner\n\[The user had it run again with \.env/),

@@ -97,7 +97,9 @@ it('gives each mode its tools and its prompt file, and switches mid-turn when th
   ]);
   expect(tools(0)).toEqual(['web_fetch']);
   expect(sent(0)[0].content).not.toContain('project');
-  expect(tools(1).join(' ')).toBe('ls read grep glob question switch_mode screenshot auto_compact delegate web_fetch');
+  expect(tools(1).join(' ')).toBe(
+    'ls read grep glob question checklist switch_mode screenshot auto_compact delegate web_fetch',
+  );
   expect(sent(1)[0].content).toMatch(/\n\nMy own way\.\n\n.*Rust \+ Node\.js.*cargo test/);
   expect([sent(2).at(-1).content, contents(chat.cwd).a]).toEqual([
     expect.stringContaining('no tool named "write"'),
