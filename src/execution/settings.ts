@@ -7,7 +7,8 @@ import type { VerifySettings } from '../config/verify-settings.ts';
 import type { Limits } from '../core/backend.ts';
 import type { Entry } from '../core/events.ts';
 import { withUsualSplit } from '../models/choices.ts';
-import { chooseRoute, layerChoices, type ModelFlags, type Picker, type Route } from '../models/routes.ts';
+import type { Picker, Route } from '../models/route.ts';
+import { chooseRoute, layerChoices, type ModelFlags } from '../models/routes.ts';
 import type { SandboxName } from '../sandbox/open.ts';
 import type { Verdict } from '../verify/receipt.ts';
 

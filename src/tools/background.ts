@@ -5,7 +5,7 @@ import { messageOf, ToolError, UsageError } from '../core/errors.ts';
 import type { Command, Sandbox } from '../core/sandbox.ts';
 import type { Redact } from '../core/secrets.ts';
 import { LastingSandbox } from '../sandbox/lasting.ts';
-import { latestLines, plain } from './capture.ts';
+import { latestLines, plain } from './plain-output.ts';
 
 const MOST_RUNNING = 8;
 /** Characters kept of what a command has printed. */

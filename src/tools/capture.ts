@@ -1,15 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import type { Redact } from '../core/secrets.ts';
 import { KEPT_BYTES, MIB } from './output.ts';
+import { plain } from './plain-output.ts';
 import type { Output } from './tool.ts';
 
 const TAIL_BYTES = MIB;
 const HEAD_BYTES = KEPT_BYTES - 2 * TAIL_BYTES;
 const LONGEST_SECRET = 4096;
-export const SHOWN_CHARACTERS = 16_000;
-const SHOWN_LINES = 20;
 
 /** A command's output in bounded memory: its head, which is also spooled to outlast a crash, and its tail. */
 export class Capture {
@@ -78,20 +76,4 @@ export function takeSpooled(spoolFile: string): string {
   return text;
 }
 
-/** The last whole lines of an output, for a screen. The first is left out where it is cut, as a secret in it may be. */
-export function latestLines(output: string, redact: Redact): string {
-  const end = output.length > SHOWN_CHARACTERS ? output.slice(-SHOWN_CHARACTERS).replace(/^.*/, '') : output;
-  const lines = redact(plain([Buffer.from(end)]))
-    .split('\n')
-    .slice(0, -1);
-  return lines
-    .filter((line) => line.trim())
-    .slice(-SHOWN_LINES)
-    .join('\n');
-}
-
-/** Text without colours, cursor movements and other control characters. */
-export function plain(chunks: Buffer[]): string {
-  const text = stripVTControlCharacters(Buffer.concat(chunks).toString());
-  return text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\n\t]+/gu, '');
-}
+export { latestLines, SHOWN_CHARACTERS } from './plain-output.ts';

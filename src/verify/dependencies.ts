@@ -159,8 +159,10 @@ async function fetched(verifier: Verifier, part: Part, dependencies: Dependencie
 export async function fetchInto(site: FetchSite, part: Part, fetch: Fetch): Promise<void> {
   const { verifier } = site;
   const guard = await verifier.vetDownloads?.({ source: part.source, parts: [part] });
-  const original = guard && (await refuseNewPrograms(guard, part));
-  if (!guard || !part.dependencies?.runsTree) return fetch({ ...site, guard });
+  if (!guard) return fetch({ ...site, guard });
+  const base = await survey(verifier, guard.baseTree);
+  const original = await refuseNewPrograms(base, part);
+  if (!part.dependencies?.runsTree) return fetch({ ...site, guard });
   try {
     if (original?.dependencies) {
       await copyInto(site, [await fetched(verifier, original, original.dependencies, 'fetch-base')]);
@@ -168,7 +170,7 @@ export async function fetchInto(site: FetchSite, part: Part, fetch: Fetch): Prom
   } catch (error) {
     if (!(error instanceof SetupError)) throw error; // Otherwise the change may be what mends the base's dependencies.
   }
-  return fetch({ ...site, guard, declared: await baseWithManifests(verifier, guard, part) });
+  return fetch({ ...site, guard, declared: await baseWithManifests(verifier, base, part) });
 }
 
 function withParent(path: string): string {

@@ -5,25 +5,14 @@ import { SetupError } from './site.ts';
 import type { Part, Survey } from './survey.ts';
 import type { Verifier } from './verifier.ts';
 
-export interface Guard {
-  /** The user's own tree, whose code is trusted. */
-  base(): Promise<Survey>;
-  hosts(): Promise<KnownHosts>;
-}
-
-/** The public registries, and the hosts that the user or the base has named. */
-export interface KnownHosts {
-  hasAddress(url: URL): boolean;
-  /** Whether Go may look up this path of a module or package. */
-  hasModule(path: string): boolean;
-}
+export type { Guard } from './verifier.ts';
 
 const HOW_TO_ALLOW = 'The user can lift this rule by setting `verify.trustInstalls` to true in the config.';
 
 /** Throws `SetupError` if a fetch would run a program that is not the base's. Gives the same part of the base. */
-export async function refuseNewPrograms(guard: Guard, { name, dependencies }: Part): Promise<Part | undefined> {
+export async function refuseNewPrograms(base: Survey, { name, dependencies }: Part): Promise<Part | undefined> {
   if (!dependencies?.programs) return undefined;
-  const original = (await guard.base()).parts.find(
+  const original = base.parts.find(
     (part) => part.name === name && part.dependencies?.folders[0] === dependencies.folders[0],
   );
   const trusted = await original?.dependencies?.programs?.();
@@ -37,9 +26,8 @@ export async function refuseNewPrograms(guard: Guard, { name, dependencies }: Pa
 }
 
 /** The base with a part's manifests in place of its own. A build script may load any file, so the others stay the base's. */
-export async function baseWithManifests({ trees }: Verifier, guard: Guard, part: Part): Promise<string> {
+export async function baseWithManifests({ trees }: Verifier, { source: base }: Survey, part: Part): Promise<string> {
   const edits = new Map<string, TreeFile>();
-  const { source: base } = await guard.base();
   for (const path of part.dependencies?.files.keys() ?? []) {
     const file = part.source.files.get(path);
     if (!file || file.id === base.files.get(path)?.id) continue;

@@ -7,7 +7,6 @@ import { pathToFileURL } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../core/errors.ts';
 import type { Command, Exit } from '../core/sandbox.ts';
-import type { Needs } from './toolchains/toolchain.ts';
 import type { Verifier } from './verifier.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
@@ -25,7 +24,9 @@ export interface Site {
   folder: string;
 }
 
-export interface ShellOptions extends Partial<Needs>, Pick<Command, 'network' | 'ports' | 'limits'> {
+export interface ShellOptions extends Partial<Pick<Command, 'env' | 'mounts' | 'network' | 'ports' | 'limits'>> {
+  /** Goes first in the PATH. */
+  bin?: string;
   /** Default: `verify.timeout`. */
   timeoutMs?: number | undefined;
   /** Relative to the site. */

@@ -2,13 +2,26 @@ import type { VerifySettings } from '../config/verify-settings.ts';
 import type { Sandbox } from '../core/sandbox.ts';
 import type { History } from '../git/history.ts';
 import type { Trees } from '../git/trees.ts';
-import type { Guard } from './guard.ts';
 import type { Source } from './source.ts';
 
 /** What an install of a tree reads. */
 export interface Downloads {
   source: Source;
   parts: readonly { dependencies?: { files: ReadonlyMap<string, string | Uint8Array> } | undefined }[];
+}
+
+/** Set on a fetch for an agent's tree. See guard.ts. */
+export interface Guard {
+  /** The user's own tree, whose code is trusted. */
+  baseTree: string;
+  hosts(): Promise<KnownHosts>;
+}
+
+/** The public registries, and the hosts that the user or the base has named. */
+export interface KnownHosts {
+  hasAddress(url: URL): boolean;
+  /** Whether Go may look up this path of a module or package. */
+  hasModule(path: string): boolean;
 }
 
 /** All that making a receipt needs. It serves one call at a time. */

@@ -10,14 +10,13 @@ import { once } from '../core/once.ts';
 import { knownHosts } from '../execution/known-hosts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { allows, hostOf, ruleFrom } from '../sandbox/allowlist.ts';
-import type { Guard, KnownHosts } from '../verify/guard.ts';
 import { GO_HOSTS, PUBLIC_HOSTS, STORAGE_HOSTS } from '../verify/registries.ts';
 import { SetupError } from '../verify/site.ts';
 import { textOf } from '../verify/source.ts';
 import { survey } from '../verify/survey.ts';
 import { usersSettings as goSettings } from '../verify/toolchains/go/download.ts';
 import { usersIndexes } from '../verify/toolchains/python/indexes.ts';
-import type { Downloads, Verifier } from '../verify/verifier.ts';
+import type { Downloads, Guard, KnownHosts, Verifier } from '../verify/verifier.ts';
 import { REGISTRY_FILES } from './secret-files.ts';
 
 /** By a file's name, the parts of it that say where to download from. A home page or a licence's address does not. */
@@ -125,7 +124,7 @@ export async function vetDownloads(
     }
     return { hasAddress, hasModule };
   }
-  return { base, hosts: once(hosts) };
+  return { baseTree, hosts: once(hosts) };
 }
 
 /** The text of the user's own settings that say where to download from. */

@@ -121,7 +121,7 @@ it.each(Object.keys(TOOLS))('tells a plain declaration from code in the manifest
   const trusted = await survey(verifier, base);
   async function judged(path, text) {
     const part = (await survey(verifier, await change({ [path]: text }))).parts.find(({ name }) => name === tool);
-    return refuseNewPrograms({ base: async () => trusted }, part).then(
+    return refuseNewPrograms(trusted, part).then(
       () => 'plain',
       ({ message }) => message,
     );

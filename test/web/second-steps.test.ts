@@ -110,7 +110,9 @@ inChromium(
     const { starters } = await server.api('/studio');
     const spec = starters.find(({ model: { provider } }) => provider === 'belay');
     const before = right.requests.length;
-    const { id } = (await server.api('/runs', { spec, prompt: 'Hang', folder: shop })).data;
+    const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' };
+    const body = JSON.stringify({ spec, prompt: 'Hang', folder: shop });
+    const { id } = (await (await fetch(`${server.origin}/api/runs`, { method: 'POST', headers, body })).json()).data;
     await expect.poll(() => right.requests.length, { timeout: 60_000 }).toBe(before + 1);
     await server.restart();
     await open(id);

@@ -13,7 +13,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Sandbox } from '../../core/sandbox.ts';
 import { realPathOf } from '../../sandbox/paths.ts';
 import { type Credentials, type Endpoint, lookUpKey } from '../endpoint.ts';
-import type { Route } from '../routes.ts';
+import type { Route } from '../route.ts';
 import { claude } from './claude.ts';
 import type { AgentCli } from './cli.ts';
 import { codex } from './codex.ts';

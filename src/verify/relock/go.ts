@@ -1,13 +1,13 @@
 // What go.sum must hold follows from the imports, so Go is shown the project's code. It runs none of it.
 import { readdirSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
-import type { KnownHosts } from '../guard.ts';
 import { type Ending, SetupError, type Site, shell } from '../site.ts';
 import { type Source, textOf } from '../source.ts';
 import { usersSettings } from '../toolchains/go/download.ts';
 import { importedBy, refuseUnknownModules, unknownModule } from '../toolchains/go/module-hosts.ts';
 import { directivesOf, enclosing, filesNamed, subjectsOf } from '../toolchains/go/modules.ts';
 import type { Needs } from '../toolchains/toolchain.ts';
+import type { KnownHosts } from '../verifier.ts';
 import { type Locker, type Relocking, readBack, withFiles } from './locker.ts';
 
 const FOREIGN_IMPORT = /^(?:import |\t)(?:[\w.]+ )?"([\w-]+\.[\w./~-]+)"/gm;

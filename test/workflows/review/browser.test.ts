@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { expect } from 'vitest';
 import { model, user } from '../../support/belay.ts';
 import { needing, works } from '../../support/programs.ts';
@@ -13,7 +14,8 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
     'sale.png': Buffer.from([0]),
   });
   const requests = [];
-  const { promise: held, resolve: release } = Promise.withResolvers();
+  const go = new AbortController();
+  const held = once(go.signal, 'abort');
   const { flags } = await model(async (request) => {
     requests.push(request);
     if (request.messages.at(-1).text.includes('Is this slow?')) await held;
@@ -63,7 +65,7 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
   await press(page, 'Check documentation links');
   await page.getByPlaceholder('They answer next').fill('And is it safe?');
   await press(page, 'Send');
-  release();
+  go.abort();
   await expect
     .poll(() => page.locator('.review-exchange .said').allTextContents(), { timeout: 120_000 })
     .toEqual(['When is it empty?', 'Is this slow?', 'And is it safe?'].map((text) => `You: ${text}`));
