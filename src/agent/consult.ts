@@ -5,7 +5,7 @@ import type { Finish } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import { knownHosts } from '../execution/known-hosts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
-import type { Route } from '../models/routes.ts';
+import type { Route } from '../models/route.ts';
 import { KEPT_BYTES } from '../tools/output.ts';
 import { backgroundOf } from '../workspace/background.ts';
 import { secretFilesOf } from '../workspace/secret-files.ts';
@@ -16,8 +16,6 @@ import { hear, type Listener } from './messages/hear.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { toolboxFor } from './toolbox.ts';
 import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
-
-export type { Cast, Consultation };
 
 const MAX_RESULT_BYTES = 32_000;
 

@@ -4,7 +4,7 @@ import { smallText } from '../config/credentials.ts';
 import { headingOf, type Instructions, instructionText } from '../config/instructions.ts';
 import type { Conversation } from '../core/conversation.ts';
 import { codeOf, ToolError } from '../core/errors.ts';
-import type { ToolResult } from '../core/toolbox.ts';
+import type { ToolResult } from '../core/tool-result.ts';
 import { type Place, readable } from '../tools/reach.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { OpenToolbox, Understood } from '../tools/toolbox.ts';

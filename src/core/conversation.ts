@@ -1,7 +1,7 @@
 import { clip } from './clip.ts';
-import type { Compaction, Conclusion, ConversationEvent, Ending } from './events.ts';
+import type { Compaction, ConversationEvent, Ending } from './events.ts';
 import type { Message, ToolCall } from './messages.ts';
-import type { ToolResult, ToolSpec } from './toolbox.ts';
+import type { Conclusion, ToolResult, ToolSpec } from './tool-result.ts';
 
 /** One role's exchange with its backend, as the journal tells it. */
 export interface Conversation {

@@ -2,8 +2,6 @@
 import type { AssistantMessage, Attachment, Usage } from './messages.ts';
 import type { Conclusion, Sighting, ToolResult, ToolSpec } from './tool-result.ts';
 
-export type { Conclusion };
-
 export type State = 'queued' | 'running' | Stop['state'];
 
 /** Why a run has stopped, for code to decide by. Its `reason` says the same to a person. */

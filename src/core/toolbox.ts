@@ -2,8 +2,6 @@ import type { Question } from './events.ts';
 import type { ToolCall } from './messages.ts';
 import type { Sighting, ToolResult, ToolSpec } from './tool-result.ts';
 
-export type { Sighting, ToolResult, ToolSpec };
-
 /** A call that has been validated and judged, and has had no effect yet. */
 export interface PreparedCall {
   /** What a person must approve first. */

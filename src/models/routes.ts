@@ -10,8 +10,6 @@ import { type Credentials, type Endpoint, endpointOf, type Server, usualKey } fr
 import type { Picker, Route } from './route.ts';
 import { missingUrl, usualUrls } from './urls.ts';
 
-export type { Picker, Route };
-
 export interface ModelFlags {
   backend?: string | undefined;
   model?: string | undefined;

@@ -75,5 +75,3 @@ export function takeSpooled(spoolFile: string): string {
   rmSync(spoolFile);
   return text;
 }
-
-export { latestLines, SHOWN_CHARACTERS } from './plain-output.ts';

@@ -1,9 +1,10 @@
 // Runs a shell line for the `run` tool.
 import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
-import { Capture, latestLines, SHOWN_CHARACTERS } from './capture.ts';
+import { Capture } from './capture.ts';
 import { wasBlocked } from './commands/blocked.ts';
 import { downloadsIn } from './commands/downloads.ts';
 import type { Leeway } from './leeway.ts';
+import { latestLines, SHOWN_CHARACTERS } from './plain-output.ts';
 import type { Drafts } from './repositories.ts';
 import { chatOf, type Execution, type Output, type ToolContext } from './tool.ts';
 

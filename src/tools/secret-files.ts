@@ -9,8 +9,6 @@ import { redactor } from '../core/secrets.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
 
-export type { SecretFiles } from './tool.ts';
-
 const MOST_NAMED = 5;
 
 export function inWords(paths: readonly string[], root: string): string {

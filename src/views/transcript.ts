@@ -1,5 +1,5 @@
 // A transcript grouped for a page: steps under headings, calls in a row as one line, receipts and verdicts as cards.
-import type { Entry, Finish, Gate } from '../core/events.ts';
+import type { Entry, Finish, Gate, State } from '../core/events.ts';
 import type { Item, ItemOf } from '../core/transcript.ts';
 import type { ReviewVerdict } from '../tools/verdict.ts';
 import type { Receipt } from '../verify/receipt.ts';
@@ -35,7 +35,7 @@ export const receiptIn = (entry: Entry | Item): Receipt | undefined =>
   entry.type === 'step-finished' ? (entry.result as { receipt?: Receipt } | null)?.receipt : undefined;
 
 /** A step gets a heading once it has something to show, unless the heading before is the same. */
-export function blocksOf(items: readonly Item[]): Block[] {
+export function blocksOf(items: readonly Item[], state: State): Block[] {
   const blocks: Block[] = [];
   let [step, heading] = ['', ''];
   /** The conversations whose turn a call has just ended. The turn's words are in that call. */
@@ -46,7 +46,7 @@ export function blocksOf(items: readonly Item[]): Block[] {
       concluded.add(item.conversation);
       continue;
     }
-    for (const content of contentsOf(item, item.type === 'ended' && concluded.delete(item.conversation))) {
+    for (const content of contentsOf(asOf(state, item), item.type === 'ended' && concluded.delete(item.conversation))) {
       if (step !== heading && !BETWEEN_STEPS.includes(content.kind)) {
         heading = step;
         blocks.push({ kind: 'step', name: step, key: `${item.seq} step` });
@@ -61,6 +61,12 @@ export function blocksOf(items: readonly Item[]): Block[] {
     }
   }
   return blocks;
+}
+
+/** A process that is killed writes no stop, so only the run's state shows that its call is no longer under way. */
+function asOf(state: State, item: Item): Item {
+  const isOpen = item.type === 'call' && (item.state === 'running' || item.state === 'waiting');
+  return isOpen && (state === 'paused' || state === 'cancelled') ? { ...item, state: 'stopped' } : item;
 }
 
 function contentsOf(item: Item, isConcluded: boolean): Content[] {

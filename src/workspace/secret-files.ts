@@ -16,7 +16,7 @@ import type { LiveRun } from '../execution/live-run.ts';
 import { snapshotFolder } from '../git/snapshot.ts';
 import type { Trees } from '../git/trees.ts';
 import { isWithin } from '../sandbox/paths.ts';
-import type { SecretFiles } from '../tools/secret-files.ts';
+import type { SecretFiles } from '../tools/tool.ts';
 
 /** Where package managers keep the user's passwords, from the home. An install may print them. */
 export const REGISTRY_FILES = [

@@ -40,11 +40,11 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
           </p>
         )}
         {comment?.refusal && !underWay && <Notice tone="bad">{withCommands(comment.refusal)}</Notice>}
+        {isOutsideDiff && <p className="small muted">Outside the pull request's diff, so it cannot be posted.</p>}
         <Problem error={posting.error} />
         <div className="row">
           <span className="review-source small muted">
             Finding {finding.id} · {REVIEWER_LABELS[reviewer]} reviewer
-            {isOutsideDiff && " · Outside the pull request's diff, so it cannot be posted"}
           </span>
           {comment?.url && (
             <a href={comment.url} target="_blank" rel="noreferrer" className="small">

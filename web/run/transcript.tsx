@@ -21,7 +21,7 @@ const BLOCKS_AT_FIRST = 80;
 
 export function Transcript({ run }: { run: FollowedRun }): ReactNode {
   const { items, view, draft } = run;
-  const blocks = useMemo(() => blocksOf(items), [items]);
+  const blocks = useMemo(() => blocksOf(items, view.state), [items, view.state]);
   const answer = keyOfAnswer(items, blocks);
   const [start, setStart] = useState(Math.max(0, blocks.length - BLOCKS_AT_FIRST));
   return (

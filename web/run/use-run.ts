@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
-import type { Entry } from '../../src/core/events.ts';
-import type { RunView, Update } from '../../src/shells/server/updates.ts';
+import type { RunView, Update } from '../../src/shells/server/api.ts';
 import { type Item, Transcript } from '../../src/views/transcript.ts';
+import type { Entry } from '../../src/views/types.ts';
 import { type ApiError, api, resultOf, token } from '../api.ts';
 
 export interface FollowedRun {

@@ -3,7 +3,8 @@ import { messageOf } from '../../core/errors.ts';
 import type { Finish } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
-import { type Consultation, consult } from '../consult.ts';
+import { consult } from '../consult.ts';
+import type { Consultation } from '../consultation.ts';
 import { checkoutOf } from './pins.ts';
 import hint from './prompts/remember.md?raw';
 

@@ -2,7 +2,8 @@
 import { clip } from '../../core/clip.ts';
 import type { Question } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import type { PreparedCall, Toolbox, ToolResult } from '../../core/toolbox.ts';
+import type { ToolResult } from '../../core/tool-result.ts';
+import type { PreparedCall, Toolbox } from '../../core/toolbox.ts';
 import { versionAt } from '../../tools/seen.ts';
 import type { Policy } from '../../tools/tool.ts';
 import type { OpenToolbox, Understood } from '../../tools/toolbox.ts';

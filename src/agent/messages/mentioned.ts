@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { mentionsIn } from '../../config/mentions.ts';
 import type { Heard } from '../../core/backend.ts';
-import type { ToolResult } from '../../core/toolbox.ts';
+import type { ToolResult } from '../../core/tool-result.ts';
 import { isWithin, realPathOf } from '../../sandbox/paths.ts';
 import { isFolder } from '../../tools/search.ts';
 import { openToolbox } from '../../tools/toolbox.ts';

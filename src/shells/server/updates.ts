@@ -8,7 +8,6 @@ import type { Served } from './context.ts';
 import { type RunView, viewOf } from './view.ts';
 
 export type { BackgroundCommand } from '../../runs/background.ts';
-export type { RunView };
 
 export interface Update {
   /** The number of the last entry sent so far. */

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Cast } from '../../agent/consult.ts';
+import type { Cast } from '../../agent/consultation.ts';
 import { describeLanguages, languagesIn } from '../../config/languages.ts';
 import { readText } from '../../config/text-file.ts';
 import { orWarn } from '../../config/warning.ts';

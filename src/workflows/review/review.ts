@@ -83,7 +83,7 @@ function choicesFor(task: ReviewTask): Question {
     detail: findings.map((each) => `- ${each.id}. ${each.severity}: ${each.title} ${placeOf(each)}`.trim()).join('\n'),
     choices,
     needsText,
-    takesText: isVersion1(task) ? needsText : choices,
+    ...(!isVersion1(task) && { takesText: choices }),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Cast } from '../../agent/consult.ts';
+import type { Cast } from '../../agent/consultation.ts';
 import { instructed } from '../../agent/task-instructions.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';

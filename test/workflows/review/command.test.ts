@@ -43,6 +43,7 @@ it('has three reviewers work side by side and apart, on what a branch has change
     '4 code cart.js',
   ]);
   const json = JSON.parse(saved(report, 'review.json'));
+  expect(json.reviewers.find(({ reviewer }) => reviewer === 'security').approved).toBe(false);
   expect([json.head.commit, json.files.map(({ path }) => path)]).toEqual([head, ['AGENTS.md', 'cart.js']]);
   expect(requests[0].instructions).toMatch(/Prices are in cents\.\s*$/);
   expect(requests[0].messages[0].text).toMatch(/# Focus\n\nRounding.*item\.discount/s);
@@ -132,7 +133,7 @@ it("posts a pull request's finding once, in its diff, and only while its head is
   expect(JSON.stringify(requests)).toContain('Add discounts\\n\\nFor the sale.');
   expect(gate.choices).toContain('post-2');
   const post = async (finding) => (await me.json(['answer', id, `post-${finding}`])).findings[finding - 1].comment;
-  expect((await post(3)).refusal).toContain("cart.js:20 is not in the pull request's diff");
+  expect(gate.choices.filter((choice) => choice.endsWith('-3'))).toEqual(['ask-3']);
 
   // GitHub takes the comment, and Belay dies before it hears so.
   const { intercept } = hub;

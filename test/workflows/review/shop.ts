@@ -32,8 +32,9 @@ export const FINDINGS = {
 
 export const reviewerOf = ({ instructions }) => /^You review the (\w+)/.exec(instructions)[1];
 
+/** The security reviewer says that it approves, beside its critical finding. */
 export const verdict = (summary, findings = []) =>
-  calling('verdict', { approved: findings.length === 0, summary, findings });
+  calling('verdict', { approved: findings.length === 0 || findings === FINDINGS.security, summary, findings });
 
 export function reviewing(request) {
   const name = reviewerOf(request);
