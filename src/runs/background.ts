@@ -1,4 +1,5 @@
 // What a person can do with the commands that a run's agents have left running in this process.
+import { oneLine } from '../core/clip.ts';
 import { UsageError } from '../core/errors.ts';
 import type { BackgroundCommands, Job } from '../tools/background.ts';
 import { commandsOf } from '../workspace/background.ts';
@@ -16,6 +17,12 @@ export interface BackgroundCommand {
 
 const jobsOf = (run: string): [Job, BackgroundCommands][] =>
   commandsOf(run).flatMap((commands) => commands.running.map((job): [Job, BackgroundCommands] => [job, commands]));
+
+/** The commands that have ended since the model last heard of them, each in a sentence. */
+export const endedInBackground = (run: string): string[] =>
+  commandsOf(run).flatMap(({ jobs }) =>
+    [...jobs.values()].flatMap(({ line, ending }) => (ending ? `\`${oneLine(line, 60)}\` ${ending}.` : [])),
+  );
 
 export const countBackground = (run: string): number => jobsOf(run).length;
 

@@ -45,11 +45,12 @@ export class Job {
   whyUnsafe: (isCallUnderWay: boolean) => string | undefined = () => undefined;
   /** The addresses that the person has opened, by port. */
   readonly addresses = new Map<number, Promise<string>>();
+  isWithheld = false;
+  isAwaited = false;
   readonly #redact: Redact;
   readonly #decoder = new StringDecoder();
   #output = '';
   #unread = 0;
-  #isWithheld = false;
 
   constructor(id: number, line: string, sandbox: Sandbox, redact: Redact) {
     this.id = id;
@@ -59,7 +60,7 @@ export class Job {
   }
 
   add(chunk: Buffer): void {
-    if (this.#isWithheld) return;
+    if (this.isWithheld) return;
     const text = this.#decoder.write(chunk);
     this.#output += text;
     this.#unread += text.length;
@@ -89,7 +90,7 @@ export class Job {
 
   /** Forgets what it has printed, which may come from a secret file. */
   withhold(): void {
-    [this.#output, this.#unread, this.#isWithheld] = ['', 0, true];
+    [this.#output, this.#unread, this.isWithheld] = ['', 0, true];
   }
 
   async stop(ending: string): Promise<void> {
@@ -101,10 +102,12 @@ export class Job {
   /** Waits until it has ended, `until` holds, the time is up or the signal aborts. */
   async wait(seconds: number, signal: AbortSignal, until?: () => Promise<boolean>): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
+    this.isAwaited = true;
     while (!this.life.signal.aborted && !signal.aborted && performance.now() < deadline && !(await until?.())) {
       await sleep(POLL_MS, undefined, { signal: AbortSignal.any([signal, this.life.signal]) }).catch(() => {});
     }
     if (this.life.signal.aborted) await this.ended;
+    this.isAwaited = false;
   }
 }
 
@@ -113,13 +116,14 @@ export class BackgroundCommands {
   readonly jobs = new Map<number, Job>();
   ledger: Ledger;
   readonly #watch: Watch;
-  readonly #onChange: () => void;
+  /** It is given a command that has ended though nobody stopped it or was waiting for it. */
+  readonly #onChange: (unexpected?: Job) => void;
   readonly #sandbox = new LastingSandbox();
   #callsUnderWay = 0;
   #checking: Promise<void> = Promise.resolve();
   #isCheckDue = false;
 
-  constructor(ledger: Ledger, watch: Watch, onChange: () => void) {
+  constructor(ledger: Ledger, watch: Watch, onChange: (unexpected?: Job) => void) {
     this.ledger = ledger;
     this.#watch = watch;
     this.#onChange = onChange;
@@ -163,10 +167,11 @@ export class BackgroundCommands {
     job.ended = perform()
       .catch((error: unknown) => `could not start. ${messageOf(error).replace(/\.$/, '')}`)
       .then((ending) => {
+        const isUnexpected = job.isWithheld || (!job.ending && !job.isAwaited);
         job.ending ??= ending;
         job.life.abort();
         if (this.running.length === 0) this.#watch.close();
-        this.#onChange();
+        this.#onChange(isUnexpected ? job : undefined);
       });
     this.jobs.set(job.id, job);
     this.#onChange();

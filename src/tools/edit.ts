@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
 import { refuseAbridgement } from './abridgement.ts';
 import { findDrifted, nearestText, reindented } from './drift.ts';
+import { readExactly } from './exact.ts';
 import { hasNumbers, withoutNumbers } from './line-numbers.ts';
 import { findSpans, MOST_SPANS, type Span } from './match.ts';
 import { MIB } from './output.ts';
@@ -70,7 +70,7 @@ function locate(place: Place, { old_str, new_str, replace_all }: Edit): Located 
   const { path, name } = place;
   if (old_str === new_str) throw new ToolError('old_str and new_str are the same, so nothing would change.');
   if (sizeOfFile(place) > LARGEST_FILE) throw new ToolError(`${name} is over ${LARGEST_FILE / MIB} MiB. Use run.`);
-  const bytes = readFileSync(path);
+  const bytes = readExactly(path);
   if (!isUtf8(bytes) && /\P{ASCII}/u.test(old_str + new_str)) {
     throw new ToolError(`${name} is not UTF-8, so old_str and new_str must be plain ASCII. Choose a smaller span.`);
   }

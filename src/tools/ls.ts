@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import * as z from 'zod';
+import { inFolder } from './exact.ts';
 import { readable } from './reach.ts';
 import { tool } from './tool.ts';
 
@@ -7,7 +8,7 @@ export const ls = tool({
   description: 'List a folder.',
   parameters: z.object({ path: z.string().optional() }),
   execute({ path = '.' }, context) {
-    const entries = readdirSync(readable(path, context).path, { withFileTypes: true });
+    const entries = inFolder(readable(path, context).path, (folder) => readdirSync(folder, { withFileTypes: true }));
     return entries.length > 0 ? { text: entries.map(label).sort().join('\n') } : { text: '', note: 'Empty folder.' };
   },
 });

@@ -1,6 +1,7 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, readSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
+import { openExactly, readExactly } from './exact.ts';
 import { attach, mediaTypeOf } from './images.ts';
 import { numbered, sizeOfNumber } from './line-numbers.ts';
 import { KEPT_BYTES, MIB } from './output.ts';
@@ -36,7 +37,7 @@ export const read = tool({
 
     const place = readable(path, context);
     const size = sizeOfFile(place);
-    const file = openSync(place.path, 'r');
+    const file = openExactly(place.path);
     const slice = (start: number, length: number): Buffer => {
       const buffer = Buffer.allocUnsafe(Math.min(length, size - start));
       return buffer.subarray(0, readSync(file, buffer, 0, buffer.length, start));
@@ -44,7 +45,10 @@ export const read = tool({
     try {
       const head = slice(0, 8192);
       if (mediaTypeOf(head))
-        return { text: `${place.name} is attached.`, attachments: [await attach(place.path, context.blobs)] };
+        return {
+          text: `${place.name} is attached.`,
+          attachments: [await attach(place.path, context.blobs, readExactly)],
+        };
       if (head.includes(0)) throw new ToolError(`${place.name} is binary or UTF-16 (${size} bytes).`);
       // Before the page is read, so that an edit in between counts as unseen.
       const seen = sighting(place);

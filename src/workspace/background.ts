@@ -1,16 +1,18 @@
 // The background commands of all the runs that this process works on. The journal says only that one was started, and
 // whether the model has been told of its end. So one that is not found here has ended with an earlier process.
 import { privatePaths } from '../config/state-folder.ts';
+import { oneLine } from '../core/clip.ts';
 import type { Mount } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
-import type { BackgroundCommands, Ledger } from '../tools/background.ts';
+import type { BackgroundCommands, Job, Ledger } from '../tools/background.ts';
 import type { Background, SecretFiles, ToolContext } from '../tools/tool.ts';
 import type { Watched } from './background-watch.ts';
 
 interface Held {
   run: string;
   commands: BackgroundCommands;
-  /** As the latest turn has it. */
+  /** These two are as the latest turn has them. */
+  warn(text: string): void;
   watched: Watched | undefined;
   /** Those of each turn since a command was started, which know what the agent has made itself. */
   secretFiles: SecretFiles[];
@@ -63,6 +65,7 @@ export function backgroundOf(
   /** Has what an earlier turn left go on under this one. */
   function adopt(own: Held): Held {
     own.commands.ledger = ledger;
+    own.warn = observer.onWarning;
     if (!secretFiles) return own;
     own.secretFiles = [...(own.commands.running.length > 0 ? own.secretFiles : []), secretFiles];
     own.watched = {
@@ -89,7 +92,9 @@ export function backgroundOf(
       ]);
       const found = held.get(key);
       if (found) return found.commands;
-      const announce = (): void => {
+      const announce = (unexpected?: Job): void => {
+        if (unexpected)
+          own.warn(`The background command ${oneLine(unexpected.line, 60)} (${unexpected.id}) ${unexpected.ending}.`);
         for (const listener of listeners) listener(id);
       };
       const commands = new BackgroundCommands(
@@ -97,7 +102,7 @@ export function backgroundOf(
         watchFor(() => own.watched),
         announce,
       );
-      const own: Held = adopt({ run: id, commands, watched: undefined, secretFiles: [] });
+      const own: Held = adopt({ run: id, commands, warn: observer.onWarning, watched: undefined, secretFiles: [] });
       held.set(key, own);
       if (!isChat || !observer.staysOpen) live.defer(() => endBackground(id));
       return commands;
@@ -113,6 +118,8 @@ export function backgroundOf(
         (entry) => !told.has(entry.id) && !commands?.running.some((job) => job.id === entry.id),
       );
       if (ended.length === 0) return;
+      const lost = ended.filter((entry) => !commands?.jobs.has(entry.id)).map(({ line }) => oneLine(line, 60));
+      if (lost.length > 0) observer.onWarning(`No longer running in the background: ${lost.join(', ')}.`);
       await tell((await import('../tools/jobs.ts')).endsOf(ended, commands));
       for (const entry of ended) {
         commands?.jobs.delete(entry.id);

@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { contents, folder } from '../support/files.ts';
 import { SECRET, workbench } from './workbench.ts';
 
@@ -109,4 +109,26 @@ it("searches in order, by the workspace's own ignore files", async () => {
 it('bounds a search', async () => {
   const { text } = await workbench({ f: 'x\n'.repeat(1e5) }).call('grep', { pattern: 'x' });
   expect(text).toMatch(/f:200:x\n\[Only the first 200/);
+});
+
+it('lets no link that a command swaps in lead a file tool out of the workspace', async () => {
+  const outside = folder({ f: 'private words' });
+  const swap = `const fs = require('fs'), quietly = (step) => { try { step() } catch {} };
+    fs.symlinkSync('${outside}', 'link');
+    for (;;) for (const name of ['link', 'folder']) [[name, 'd'], ['d', name]].map((pair) => quietly(() => fs.renameSync(...pair)));`;
+  const { root, call } = workbench(
+    { 'folder/f': 'plain words' },
+    { background: { opened: () => ({ running: [1], around: (work) => work() }) } },
+  );
+  const swapper = spawn(process.execPath, ['-e', swap], { cwd: root });
+  onTestFinished(() => void swapper.kill('SIGKILL'));
+  await expect.poll(() => readdirSync(root).join(), { timeout: 20_000 }).not.toBe('folder');
+  const told = [];
+  for (let round = 0; round < 300; round++) {
+    told.push(await call('read', { path: 'd/f' }));
+    told.push(await call('edit', { path: 'd/f', old_str: 'private', new_str: 'changed' }));
+    if (round % 30 === 0) told.push(await call('grep', { pattern: 'words' }));
+  }
+  for (let round = 0; round < 100; round++) await call('write', { path: 'd/new', content: '' });
+  expect([JSON.stringify(told).includes('private words'), contents(outside)]).toEqual([false, { f: 'private words' }]);
 });

@@ -59,7 +59,8 @@ it('keeps a server for later turns, until the model or the person stops it or Be
 it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
   const root = repository({ 'app/a': '' });
   writeFiles(root, { '.env': 'KEY=first' });
-  const { call, run } = await talk(root);
+  const chat = await talk(root);
+  const { call, run } = chat;
   const { sleep, asleep } = sleeper();
   const reader = inBackground(`${sleep} & while sleep 0.02; do cat .env app/.env.local 2>/dev/null; done`);
 
@@ -73,6 +74,8 @@ it("stops a command when a secret file appears or loses its cover, but not for t
   expect(await run('cat app/.env.local 2>/dev/null || true')).toMatch(
     /^(?!.*second).*the secret file app\/\.env\.local appeared/s,
   );
+
+  expect(chat.shown).toContain('was stopped, because the secret file');
 
   await call('run', reader);
   writeFiles(root, { saved: 'KEY=third\n' });

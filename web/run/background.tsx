@@ -5,7 +5,7 @@ import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Code, visible } from '../ui/code.tsx';
 import { Fold } from '../ui/fold.tsx';
-import { Card, Problem } from '../ui/surfaces.tsx';
+import { Card, Problem, withCommands } from '../ui/surfaces.tsx';
 import type { FollowedRun } from './use-run.ts';
 
 const background = api.journals[':id'].background;
@@ -15,13 +15,14 @@ export function Background({ run: { view, entries } }: { run: FollowedRun }): Re
   const count = (wanted: string): number => entries.filter(({ type }) => type === wanted).length;
   const [started, ended] = [count('background-started'), count('background-ended')];
   const key = started > ended ? ['background', id, started, ended] : null;
-  const { data = [] } = useQuery(key, () => background.$get({ param: { id } }), { poll: true, keep: true });
-  if (!key || data.length === 0) return null;
+  const { data } = useQuery(key, () => background.$get({ param: { id } }), { poll: true, keep: true });
+  if (!key || !data || data.running.length + data.ended.length === 0) return null;
   return (
-    <Card title="Running in the background" icon="terminal">
-      {data.map((command) => (
+    <Card title="In the background" icon="terminal">
+      {data.running.map((command) => (
         <Running key={command.id} run={id} command={command} />
       ))}
+      {data.ended.length > 0 && <p className="small muted as-typed">{withCommands(data.ended.join('\n'))}</p>}
     </Card>
   );
 }

@@ -9,6 +9,7 @@ import type { Answer, Entry, Gate, StopCause } from '../../core/events.ts';
 import { statusOf } from '../../core/find.ts';
 import type { Status } from '../../core/status.ts';
 import type { Observer } from '../../execution/live-run.ts';
+import { endBackground } from '../../runs/background.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer, requireIdle } from '../../runs/requests.ts';
 import { offersChecks } from '../../runs/result.ts';
@@ -117,6 +118,7 @@ export class EditorChat {
   async close(): Promise<void> {
     this.cancel();
     await this.#prompting?.catch(() => {});
+    await endBackground(this.#session.id ?? this.#session.idToBe);
     await (await this.#extensions.catch(() => undefined))?.close();
   }
 
@@ -151,6 +153,7 @@ export class EditorChat {
 
   #observer(): Omit<Observer, 'onEntry'> {
     return {
+      staysOpen: true,
       onText: (text) => this.#send(this.#updates.ofStream('agent_message_chunk', text)),
       onThinking: (text) => this.#send(this.#updates.ofStream('agent_thought_chunk', text)),
       onProgress() {},

@@ -31,6 +31,7 @@ export async function follow(host: Host, flags: Flags, id: string, settings?: Se
       progress.onEntry(entry);
     },
     onText: () => progress.onText(),
+    onOutput: (lines) => progress.onOutput(lines),
     onProgress: (text) => progress.onProgress(host.redact(text)),
     onWarning: note,
     attend: await attendant(host, flags, id),

@@ -76,6 +76,12 @@ export class Progress {
     if (this.#stage) this.#stage.activity = 'the model is writing';
   }
 
+  /** Only a terminal shows this, on the line that it redraws. */
+  onOutput(lines: string): void {
+    const last = lines.split('\n').at(-1);
+    if (this.#stage && last && stderr.isTerminal) this.#stage.activity = oneLine(last, 100);
+  }
+
   onProgress(text: string): void {
     if (this.#stage) this.#stage.activity = text;
     if (!stderr.isTerminal) stderr.print(`  ${text}`);

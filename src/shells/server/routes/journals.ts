@@ -8,7 +8,13 @@ import { findRun, listRuns } from '../../../core/find.ts';
 import { settingsIn } from '../../../execution/settings.ts';
 import { diffBetween } from '../../../git/diff.ts';
 import { approvePatch } from '../../../runs/apply.ts';
-import { endBackground, listBackground, openBackground, stopBackground } from '../../../runs/background.ts';
+import {
+  endBackground,
+  endedInBackground,
+  listBackground,
+  openBackground,
+  stopBackground,
+} from '../../../runs/background.ts';
 import { changeOf } from '../../../runs/change.ts';
 import { hasWorkLeft, requireReady } from '../../../runs/drive.ts';
 import { acceptOffer, answer, cancel, discard, sendMessage, stopWork } from '../../../runs/requests.ts';
@@ -69,7 +75,10 @@ export const journals = new Hono<Env>()
     return c.json({ diff: change ? await diffBetween(change.trees, change.from, change.to) : '' });
   })
 
-  .get('/:id/background', async (c) => c.json(await listBackground(c.req.param('id'))))
+  .get('/:id/background', async (c) => {
+    const id = c.req.param('id');
+    return c.json({ running: await listBackground(id), ended: endedInBackground(id) });
+  })
   .post('/:id/background/:job/open', body(z.object({ port: z.int().min(1).max(65_535) })), async (c) => {
     const [address] = await openBackground(c.req.param('id'), Number(c.req.param('job')), c.req.valid('json').port);
     return c.json({ address });
