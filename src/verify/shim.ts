@@ -15,7 +15,7 @@ export interface Shim {
 /** Hears a runner that reports only on its output, however a command comes to start it. */
 export function listenThrough(folder: string, { program, script, parse }: Shim): Listener {
   const [bin, logs] = [join(folder, 'bin'), join(folder, 'logs')];
-  for (const path of [bin, logs]) mkdirSync(path);
+  for (const path of [bin, logs]) mkdirSync(path, { recursive: true });
   writeFileSync(join(bin, program), prelude + script, { mode: 0o755 });
 
   async function readLog(path: string): Promise<Report> {

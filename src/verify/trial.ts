@@ -144,10 +144,7 @@ async function runCheck(
   { needs, reports, source, options }: Surroundings,
 ): Promise<Omit<CheckRun, 'ms'>> {
   const { shell: script = check.command, ...identity } = check;
-  const listeners = TOOLCHAINS.flatMap(({ name, listen }) => {
-    mkdirSync(join(reports, name));
-    return listen?.(join(reports, name), site.folder, source) ?? [];
-  });
+  const listeners = TOOLCHAINS.flatMap(({ name, listen }) => listen?.(join(reports, name), site.folder, source) ?? []);
   listeners.push(listenForTap(source, check.package));
   const { settings, trees } = site.verifier;
   const lent = lentServices(site.verifier);

@@ -1,9 +1,11 @@
 // Receipts for the user's own folder, which is only read.
+
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../config/host.ts';
 import { cacheFolder, scratchFolder, treesFolder } from '../config/state-folder.ts';
+import { allEnded } from '../core/all-ended.ts';
 import { UsageError } from '../core/errors.ts';
 import { storable } from '../core/secrets.ts';
 import type { LiveRun } from '../execution/live-run.ts';
@@ -56,41 +58,53 @@ export async function verifyWorkingTree(host: Host, { revision, commit, ...terms
   const { folder, secretFiles: globs, onProgress } = terms;
   const trees = await treesOfFolder(host, folder);
   const onLeftOut = (names: string[]): void => onProgress(leftOutNote(names));
-  const now = await snapshotUsersFolder(host, trees, folder, { globs, onLeftOut });
+  const [now, receiptFor] = await allEnded([
+    snapshotUsersFolder(host, trees, folder, { globs, onLeftOut }),
+    prepareReceipt(host, trees, { ...terms, historyAt: commit && revision }),
+  ]);
   const base = await treeAt(trees, folder, now, revision);
-  const candidate = commit ? await treeAt(trees, folder, now, commit) : now;
-  return verifyTrees(host, { ...terms, base, candidate, historyAt: commit && revision });
+  return receiptFor(base, commit ? await treeAt(trees, folder, now, commit) : now);
 }
 
 /** A receipt for one of a folder's trees against another. */
-export async function verifyTrees(host: Host, comparison: Comparison): Promise<Receipt> {
-  const { base, candidate, historyAt, mustPass, secretFiles, askedBy, ...given } = comparison;
-  const trees = await treesOfFolder(host, given.folder);
+export async function verifyTrees(host: Host, { base, candidate, ...terms }: Comparison): Promise<Receipt> {
+  const receiptFor = await prepareReceipt(host, await treesOfFolder(host, terms.folder), terms);
+  return receiptFor(base, candidate);
+}
+
+/** Does all that can be done before the trees are known, and gives a function that does the rest. */
+async function prepareReceipt(
+  host: Host,
+  trees: Trees,
+  { historyAt, mustPass, secretFiles, askedBy, ...given }: Omit<Comparison, 'base' | 'candidate'>,
+): Promise<(base: string, candidate: string) => Promise<Receipt>> {
   const [{ makeReceipt }, { remove }, history, sandbox] = await Promise.all([
     import('../verify/verify.ts'),
     import('../verify/site.ts'),
     historyOf(trees, given.folder, historyAt),
     withoutSecretFiles(host, { ...given, secretFiles }),
   ]);
-  mkdirSync(scratchFolder(host), { recursive: true });
-  const scratch = mkdtempSync(join(scratchFolder(host), 'verify-'));
-  try {
-    const verifier: Verifier = {
-      ...given,
-      sandbox,
-      trees,
-      history,
-      cache: cacheFolder(host),
-      scratch,
-      env: host.env,
-      async vetDownloads(downloads) {
-        if (!askedBy) return undefined;
-        const { vetDownloads } = await import('./download-hosts.ts');
-        return vetDownloads(askedBy === 'pull-request' ? { host } : askedBy, verifier, base, downloads);
-      },
-    };
-    return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
-  } finally {
-    await remove(scratch);
-  }
+  return async (base, candidate) => {
+    mkdirSync(scratchFolder(host), { recursive: true });
+    const scratch = mkdtempSync(join(scratchFolder(host), 'verify-'));
+    try {
+      const verifier: Verifier = {
+        ...given,
+        sandbox,
+        trees,
+        history,
+        cache: cacheFolder(host),
+        scratch,
+        env: host.env,
+        async vetDownloads(downloads) {
+          if (!askedBy) return undefined;
+          const { vetDownloads } = await import('./download-hosts.ts');
+          return vetDownloads(askedBy === 'pull-request' ? { host } : askedBy, verifier, base, downloads);
+        },
+      };
+      return storable(await makeReceipt(verifier, { base, candidate, mustPass }), host.redact);
+    } finally {
+      await remove(scratch);
+    }
+  };
 }

@@ -25,7 +25,7 @@ export interface Toolchain {
   };
   /** What a tree needs and offers, if it uses this toolchain. Throws `SetupError` for a manifest that is unusable. */
   detect(source: Source, earlier: readonly Check[]): Promise<Plan | Plan[] | undefined>;
-  /** Prepares to hear from test runners during one command. `folder` is empty, and outside the checkout. */
+  /** Prepares to hear from test runners during one command. It may make `folder`, which lies outside the checkout. */
   listen?(folder: string, checkout: string, source: Source): Listener | undefined;
 }
 

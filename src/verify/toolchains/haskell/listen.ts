@@ -13,7 +13,7 @@ import wrapper from './suite.sh?raw';
 export function listen(folder: string, checkout: string, source: Source): Listener | undefined {
   if (!existsSync(join(besideOf(checkout), CABAL_DIR))) return undefined;
   const [bin, out] = [join(folder, 'bin'), join(folder, 'out')];
-  for (const each of [bin, out]) mkdirSync(each);
+  for (const each of [bin, out]) mkdirSync(each, { recursive: true });
   writeFileSync(join(bin, 'cabal'), shim, { mode: 0o755 });
   writeFileSync(join(folder, 'suite.sh'), wrapper, { mode: 0o755 });
   const reports = watchReports(out, '**/*.xml');

@@ -24,7 +24,7 @@ const FILES = {
 
 /** Has every Node process of a command load hooks/hook.cjs, so that a runner reports however it was started. */
 export function listen(folder: string, checkout: string): Listener {
-  for (const name of ['bin', 'out']) mkdirSync(join(folder, name));
+  for (const name of ['bin', 'out']) mkdirSync(join(folder, name), { recursive: true });
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text, { mode: 0o755 });
   return {
     env: { BELAY_HOOK: `--require ${JSON.stringify(join(folder, 'hook.cjs'))}` },

@@ -54,7 +54,7 @@ export const python: Toolchain = {
   },
 
   listen(folder, checkout) {
-    mkdirSync(join(folder, 'out'));
+    mkdirSync(join(folder, 'out'), { recursive: true });
     writeFileSync(join(folder, 'report.py'), report);
     return {
       env: { BELAY_PYTHON_HOOK: join(folder, 'report.py') },
