@@ -105,16 +105,26 @@ async function rerunFailures(tried: Tried, { known, earlier, excused }: Rerun): 
   // A check that ran out of time has failed whatever its tests do, and would take as long again.
   const failing = tried.trial.filter((check) => check.outcome !== 'timed-out' && hasAnyOf(check, failures));
   if (failing.length === 0) return;
-  const again = earlier ?? (await tried.runAgain(among(failing), 'it again, in case of flaky tests'));
+  const rerun = (): Promise<Trial> => tried.runAgain(among(failing), 'it again, in case of flaky tests');
+  let again = earlier ?? (await rerun());
   const flaky = passedOnlyIn(again, tried.trial);
   if (flaky.size === 0) return;
+  // Two flaky tests can fail in turn, and the check itself must be seen to pass.
+  const passedFirst = keysOf(tried.trial, 'passed');
+  for (let left = repeatsFor(failing); left > 0; left--) {
+    const others = [...keysOf(again, 'failed')];
+    if (others.length === 0 || !others.every((key) => passedFirst.has(key) || flaky.has(key))) break;
+    for (const key of others) flaky.add(key);
+    again = await rerun();
+  }
 
   const passed = await excused(flaky);
   tried.trial = tried.trial.map((check) => {
     const second = runOf(again, check);
     if (!second || !hasAnyOf(check, flaky)) return check;
     // A runner that stopped at the failure has run the rest only in the second trial.
-    const isCleared = second.outcome === 'passed' && [...keysOf([check], 'failed')].every((key) => passed.has(key));
+    const unexcused = new Set([...keysOf([check], 'failed'), ...flaky].filter((key) => !passed.has(key)));
+    const isCleared = second.outcome === 'passed' && !hasAnyOf(check, unexcused);
     const kept = withPassed(isCleared ? second : check, passed);
     return {
       ...kept,
