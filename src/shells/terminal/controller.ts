@@ -7,17 +7,8 @@ import type { Session } from '../../runs/chat-session.ts';
 import { isNo, isYes, YES_OR_NO } from '../../stdio/answers.ts';
 import type { Flags } from '../../stdio/flags.ts';
 import { type Line, type Tone, toned } from '../../stdio/screen.ts';
-import { isCommand, runCommand } from './commands/table.ts';
 import { textLines } from './lines.ts';
-import { OpenChat } from './open-chat.ts';
-import { runOwnCommand } from './own-command.ts';
-
-/** Something that takes a while, and that Esc interrupts. */
-export interface Job {
-  label: string;
-  readonly since: number;
-  readonly signal: AbortSignal;
-}
+import { type Job, OpenChat } from './open-chat.ts';
 
 /** What the next line of input answers. */
 interface Asking {
@@ -26,6 +17,9 @@ interface Asking {
   /** Gets `undefined` where the person backs out. */
   take(line?: string): void;
 }
+
+/** What carries a line out, if it is a command and not a message. */
+export type CommandReader = (line: string) => ((controller: Controller) => Promise<void> | void) | undefined;
 
 interface Events {
   /** Something that a layout shows is different. */
@@ -45,13 +39,15 @@ export class Controller extends EventEmitter<Events> {
   /** Whether any input was refused, or failed. */
   hasFailed = false;
   readonly jobs = new Map<Job, AbortController>();
+  readonly #commandIn: CommandReader;
   readonly #askings = new Set<Asking>();
   readonly #warned = new Set<string>();
   #inputs = Promise.resolve();
   #unhandled = 0;
 
-  constructor(host: Host, flags: Flags, session: Session) {
+  constructor(host: Host, flags: Flags, session: Session, commandIn: CommandReader) {
     super();
+    this.#commandIn = commandIn;
     this.host = host;
     this.flags = flags;
     this.chat = new OpenChat(this, session);
@@ -79,9 +75,8 @@ export class Controller extends EventEmitter<Events> {
     if (!line) return;
     const { asking } = this;
     // A gate can wait while the person looks around.
-    const isAside = (isCommand(line) || line.startsWith('!')) && (!asking || asking.gate);
-    if (isAside)
-      this.#inTurn(() => (isCommand(line) ? runCommand(this, line) : runOwnCommand(this, line.slice(1).trim())));
+    const command = !asking || asking.gate ? this.#commandIn(line) : undefined;
+    if (command) this.#inTurn(() => command(this));
     else if (asking) asking.take(line);
     else this.#inTurn(() => this.chat.send(line));
   }

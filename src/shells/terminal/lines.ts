@@ -10,11 +10,11 @@ import type { Status } from '../../core/status.ts';
 import type { ToolResult } from '../../core/tool-result.ts';
 import { hunksBetween } from '../../git/hunks.ts';
 import type { Route } from '../../models/route.ts';
+import type { Session } from '../../runs/chat-session.ts';
 import { diffLines } from '../../stdio/changes.ts';
 import { type Line, type Tone, toned } from '../../stdio/screen.ts';
 import type { ChecklistItem } from '../../views/checklist.ts';
 import { counted, subjectOf, thousands } from '../../views/wording.ts';
-import type { OpenChat } from './open-chat.ts';
 
 const PREVIEW_LINES = 5;
 const DIFF_LINES = 16;
@@ -48,7 +48,7 @@ export const shortPath = (path: string): string =>
 
 export const modelName = ({ backend, model }: Route): string => [backend, model].filter(Boolean).join('/');
 
-export function contextUse({ session, window }: OpenChat): string {
+export function contextUse({ session, window }: { session: Session; window: number | undefined }): string {
   const tokens = Math.round(tokensOf(session.conversation));
   return window ? `${Math.round((100 * tokens) / window)}% of ${thousands(window)}` : `${thousands(tokens)} tokens`;
 }

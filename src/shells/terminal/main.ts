@@ -19,6 +19,7 @@ import { pickAtTerminal } from '../../stdio/pick.ts';
 import { stderr, stdout, toned } from '../../stdio/screen.ts';
 import { nextStepLines, placeFlags } from '../../stdio/summary.ts';
 import { seedPrompts } from '../../workflows/chat/modes.ts';
+import { commandIn } from './commands/table.ts';
 import { Controller } from './controller.ts';
 import { shortPath } from './lines.ts';
 import { offerTrust } from './trust.ts';
@@ -31,7 +32,12 @@ export async function chat(flags: Flags): Promise<number> {
 
   const host = await openHost(flags);
   const notes: string[] = [];
-  const controller = new Controller(host, flags, await firstSession(host, flags, (text) => notes.push(text)));
+  const controller = new Controller(
+    host,
+    flags,
+    await firstSession(host, flags, (text) => notes.push(text)),
+    commandIn,
+  );
   for (const text of notes) controller.warn(text);
   if (flags.prompt) controller.submit(flags.prompt);
 

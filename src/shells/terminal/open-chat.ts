@@ -1,4 +1,6 @@
 import { openExtensions } from '../../agent/extensions.ts';
+import type { Config } from '../../config/config.ts';
+import type { Host } from '../../config/host.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Entry, Gate, Request } from '../../core/events.ts';
 import { statusOf } from '../../core/find.ts';
@@ -11,11 +13,31 @@ import { endBackground, onBackgroundChange } from '../../runs/background.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer } from '../../runs/requests.ts';
 import { answerTo, hintFor } from '../../stdio/answers.ts';
+import type { Flags } from '../../stdio/flags.ts';
+import type { Line } from '../../stdio/screen.ts';
 import type { Extensions } from '../../tools/extensions.ts';
 import { attach, typedPath } from '../../tools/images.ts';
-import type { Controller, Job } from './controller.ts';
 import { stopLines } from './lines.ts';
 import { Transcript } from './transcript.ts';
+
+/** Something that takes a while, and that Esc interrupts. */
+export interface Job {
+  label: string;
+  readonly since: number;
+  readonly signal: AbortSignal;
+}
+
+/** What an open chat needs of the controller that shows it. */
+interface ChatController {
+  readonly host: Host;
+  readonly flags: Flags;
+  config(): Config;
+  ask(hint: Line, options: { gate: Gate; signal: AbortSignal }): Promise<string | undefined>;
+  work(label: string, perform: (job: Job) => Promise<void>): Promise<void>;
+  warn(text: string): void;
+  fail(error: unknown): void;
+  emit(event: 'change'): unknown;
+}
 
 const POLL_MS = 500;
 
@@ -33,14 +55,14 @@ export class OpenChat {
   output = '';
   /** Settles when this process lets go of the run. */
   driving: Promise<void> | undefined;
-  readonly #controller: Controller;
+  readonly #controller: ChatController;
   #extensions: Promise<Extensions> | undefined;
   #isClosed = false;
   readonly #unwatchBackground = onBackgroundChange(() => this.#controller.emit('change'));
   /** Shows what other shells do to the chat. */
   readonly #poll = setInterval(() => this.session.catchUp().catch(() => {}), POLL_MS).unref();
 
-  constructor(controller: Controller, session: Session) {
+  constructor(controller: ChatController, session: Session) {
     this.#controller = controller;
     this.session = session;
     for (const entry of session.entries) this.transcript.receive(entry);

@@ -3,8 +3,9 @@ import type { CommandFile } from '../../../config/command-files.ts';
 import { oneLine } from '../../../core/clip.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { type Line, toned } from '../../../stdio/screen.ts';
-import type { Controller } from '../controller.ts';
+import type { CommandReader, Controller } from '../controller.ts';
 import { table } from '../lines.ts';
+import { runOwnCommand } from '../own-command.ts';
 import { CHATS } from './chats.ts';
 import { type Command, split } from './command.ts';
 import { CONTEXT } from './context.ts';
@@ -60,9 +61,14 @@ export const ownCommands = (controller: Controller): Promise<CommandFile[]> =>
   commandFiles(controller, (name) => commandNamed(name) !== undefined);
 
 /** A message may well begin with a path, such as /etc/hosts. */
-export const isCommand = (line: string): boolean => /^\/[\w:-]+(\s|$)/.test(line);
+const isCommand = (line: string): boolean => /^\/[\w:-]+(\s|$)/.test(line);
 
-export async function runCommand(controller: Controller, line: string): Promise<void> {
+export const commandIn: CommandReader = (line) => {
+  if (line.startsWith('!')) return (controller) => runOwnCommand(controller, line.slice(1).trim());
+  return isCommand(line) ? (controller) => runCommand(controller, line) : undefined;
+};
+
+async function runCommand(controller: Controller, line: string): Promise<void> {
   const [name, argument] = split(line.slice(1));
   const command = commandNamed(name);
   if (!command)
