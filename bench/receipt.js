@@ -9,6 +9,7 @@ import { median } from './median.js';
 const FILES = Number(process.argv[2] ?? 20_000);
 const DEPENDENCY_FILES = 5000;
 const SAMPLES = 7;
+const LAUNCHER = join(import.meta.dirname, '../bin/belay.js');
 
 const root = mkdtempSync(join(tmpdir(), 'belay-bench-'));
 const [home, project] = [join(root, 'home'), join(root, 'project')];
@@ -20,11 +21,11 @@ function fill(folder, count) {
   for (let n = 0; n < count; n++) write(`${folder}/m${n % 400}/f${n}.js`, `export const value = ${n};\n`.repeat(40));
 }
 
-function timed(program, args) {
+function timed(program, args, input) {
   const start = performance.now();
-  const result = spawnSync(program, args, options);
+  const result = spawnSync(program, args, { ...options, input });
   if (result.status !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${result.stdout}${result.stderr}`);
-  return { ms: performance.now() - start, stderr: result.stderr };
+  return { ms: performance.now() - start, stdout: result.stdout, stderr: result.stderr };
 }
 
 const usual = (measure) => median(Array.from({ length: SAMPLES }, measure));
@@ -46,7 +47,7 @@ try {
 
   const check = usual(() => timed('node', ['--test', 'a.test.js']).ms);
   const ownTime = () => {
-    const { ms, stderr } = timed('node', [join(import.meta.dirname, '../bin/belay.js'), 'verify', '--no-proof']);
+    const { ms, stderr } = timed('node', [LAUNCHER, 'verify', '--no-proof']);
     return ms - check * stderr.match(/^Running /gm).length;
   };
   const after = (edits) =>
@@ -55,15 +56,22 @@ try {
       return ownTime();
     });
   const source = (n) => ['src/m0/f0.js', `// ${n}`];
+  function hook(moment) {
+    const { ms, stdout } = timed('node', [LAUNCHER, 'hook', moment, 'claude'], '{"session_id": "bench"}');
+    if (stdout !== '{}\n') throw new Error(`The ${moment} hook was not silent: ${stdout}`);
+    return ms;
+  }
   const rows = {
     'cold caches': ownTime(),
+    "a session's start": hook('start'),
+    'a stop, nothing changed': usual(() => hook('stop')),
     'a source file changed': after((n) => [source(n)]),
     'and a test added': after((n) => [source(n), ['a.test.js', `test('new ${n}', () => {});`]]),
   };
   console.log(
     `${FILES} files, ${DEPENDENCY_FILES} more in dependencies, Node ${process.version}, load ${loadavg()[0]}`,
   );
-  for (const [name, ms] of Object.entries(rows)) console.log(`${name.padEnd(24)}${(ms / 1000).toFixed(2)} s`);
+  for (const [name, ms] of Object.entries(rows)) console.log(`${name.padEnd(26)}${(ms / 1000).toFixed(2)} s`);
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

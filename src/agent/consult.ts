@@ -81,7 +81,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   });
 
   const hasBegun = run.journal.conversation(conversation).turn.key === key;
-  const heard = message && !hasBegun ? await hear(listener(), message.text, key, true) : undefined;
+  const heard = message?.text !== undefined && !hasBegun ? await hear(listener(), message.text, key, true) : undefined;
   if (heard?.refusal) return { kind: 'gave-up', by: 'hook', reason: heard.refusal };
   const hasStopHooks = message && cast.hooks?.some(({ event }) => event === 'Stop');
   const answering = hasStopHooks ? (await import('./hooks/stop.ts')).withStopHooks(backend, listener) : backend;
@@ -100,7 +100,10 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
     attachments: heard?.attachments?.length
       ? [...(consultation.attachments ?? []), ...heard.attachments]
       : consultation.attachments,
-    said: message && heard && heard.text !== message.text ? { typed: message.text, seen: heard.seen } : undefined,
+    said:
+      message?.text !== undefined && heard && heard.text !== message.text
+        ? { typed: message.text, seen: heard.seen }
+        : undefined,
     hear: message && ((text, key) => hear(listener(), text, key, false)),
     checkpoint: workspace.checkpoint,
     limits: live.settings.limits,

@@ -27,8 +27,8 @@ export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContex
   workspace: Workspace;
   /** Gives the model each result whole, where a large one would be cut and kept as a blob. */
   wholeResults?: boolean | undefined;
-  /** In a chat: the person's message that the turn answers, and the command files that a message may call up. */
-  message?: { text: string; commands(): Promise<CommandFile[]> } | undefined;
+  /** In a chat: the person's message that the turn answers, if any, and the command files that a message may call up. */
+  message?: { text: string | undefined; commands(): Promise<CommandFile[]> } | undefined;
   /** Gets the number of characters that any one long part of it may take, and the `message` as the model is to get it. */
   prompt(room: number, heard?: string): string | Promise<string>;
 }

@@ -153,6 +153,8 @@ export function aboutTheChecks(receipt: Receipt): Line[] {
 
   const mended = tests.filter(({ base, candidate, flaw }) => base === 'failed' && candidate === 'passed' && !flaw);
   if (mended.length > 0) say('plain', `Now passing: ${listed(mended.map((test) => oneLine(nameOf(test))))}`);
+  const moved = tests.filter(({ was }) => was).length;
+  if (moved > 0) say('plain', `${count(moved, 'test')} moved or renamed, with the same assertions`);
   const added = tests.filter(({ failsOnBase }) => failsOnBase !== undefined);
   const telling = added.filter(({ failsOnBase }) => failsOnBase).length;
   if (added.length > 0) say('plain', `${count(added.length, 'new test')}, ${telling} failing without the change`);

@@ -1,6 +1,7 @@
 // A test that lies in a source file cannot be frozen, so it is compared with its approved self by name and by code.
 
 import type { Evidence } from './compare.ts';
+import { following } from './moved/moved.ts';
 import type { ProtectedChange, TestResult } from './receipt.ts';
 import type { Source } from './source.ts';
 import { testKey } from './test-key.ts';
@@ -15,6 +16,7 @@ export interface InlineChanges {
   unbuilt: TestResult[];
   /** The source files in which approved tests were changed or removed. */
   changes: ProtectedChange[];
+  moves: ReadonlyMap<Test, Test>;
 }
 
 const codeOf = ({ path, code }: InlineTest): string => JSON.stringify([path.at(-1), code?.hash]);
@@ -23,14 +25,13 @@ const inlineOf = (trial: Trial): Test[] =>
 
 export async function inlineChanges(evidence: Evidence, approved: Source, candidate: Source): Promise<InlineChanges> {
   const ran = match(inlineOf(evidence.approved), inlineOf(evidence.candidate));
+  await followExtended(ran, approved, candidate);
   const didNotBuild = evidence.approved.some(({ outcome, tests }) => outcome !== 'passed' && !tests?.length);
   const written = didNotBuild ? match(await testsIn(approved), await testsIn(candidate)) : match([], []);
   const known = new Set(inlineOf(evidence.approved).map(testKey));
   const unbuilt = [...written.altered.keys(), ...written.lost].filter((test) => !known.has(testKey(test)));
 
-  const moves = new Map([...ran.moved].map(([from, { file, path }]) => [testKey(from), { file, path }]));
-  const follow = (trial: Trial): Trial =>
-    trial.map((check) => ({ ...check, tests: check.tests?.map((test) => ({ ...test, ...moves.get(testKey(test)) })) }));
+  const follow = following(ran.moved);
   const added = new Set(ran.added.map(testKey));
   for (const test of [...ran.same.values(), ...ran.moved.values()]) added.delete(testKey(test));
   const changed = [ran, written].flatMap(({ altered, lost }) => [...altered, ...lost].flat());
@@ -44,11 +45,28 @@ export async function inlineChanges(evidence: Evidence, approved: Source, candid
       frozen: evidence.frozen?.map((check) => without(added, check)),
       altered: new Set(ran.altered.values()),
     },
+    moves: ran.moved,
     unbuilt: unbuilt.map(({ file, path }) => ({ package: '.', file, name: path.join(' > '), flaw: 'altered' })),
     changes: [...files].flatMap((path) =>
       evidence.isUnchanged(path) ? [] : { path, change: changeOf(path), inline: true },
     ),
   };
+}
+
+/** Counts a test as moved that was only renamed or extended. */
+async function followExtended(ran: Matching<Test>, approved: Source, candidate: Source): Promise<void> {
+  const before = { source: approved, tests: [...ran.altered.keys(), ...ran.lost] };
+  const after = { source: candidate, tests: [...ran.altered.values(), ...ran.added] };
+  if (before.tests.length === 0 || after.tests.length === 0) return;
+  const pairs = await (await import('./moved/inline-pairs.ts')).extendedTests(before, after, testsIn);
+  for (const [from, to] of pairs) {
+    // A test that has taken another's name leaves that one altered.
+    const isTaken = [...ran.altered].some(([old, now]) => now === to && old !== from);
+    if (isTaken) continue;
+    ran.moved.set(from, to);
+    ran.altered.delete(from);
+    ran.lost = ran.lost.filter((test) => test !== from);
+  }
 }
 
 async function testsIn(source: Source): Promise<InlineTest[]> {

@@ -48,6 +48,8 @@ export type Excuse = 'not-run' | 'fails-on-base';
 export interface TestResult extends Compared<TestOutcome> {
   /** Relative to the project. */
   file: string;
+  /** Its file and name on the base, where it has moved or was renamed, and still asserts the same. */
+  was?: string | undefined;
   /** For a new test: whether it fails, or does not build, without the change. This never decides the verdict. */
   failsOnBase?: boolean;
   /** It failed, and then passed on a rerun. That counts as passed. */

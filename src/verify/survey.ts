@@ -27,7 +27,10 @@ export interface Survey {
   problem?: string;
 }
 
-export async function survey({ trees, settings, env }: Verifier, tree: string): Promise<Survey> {
+export async function survey(
+  { trees, settings, env }: Pick<Verifier, 'trees' | 'settings' | 'env'>,
+  tree: string,
+): Promise<Survey> {
   const source = await openSource(trees, tree);
   let parts: Part[] = [];
   try {

@@ -98,7 +98,13 @@ async function cacheFile(verifier: Verifier, { source, checks, parts }: Survey):
   const lent = hashOfLent(verifier);
   if (!lent) return undefined;
   const { history } = verifier;
-  const settings = { ...verifier.settings, require: undefined, proof: undefined, proofSeconds: undefined };
+  const settings = {
+    ...verifier.settings,
+    require: undefined,
+    proof: undefined,
+    proofSeconds: undefined,
+    turns: undefined,
+  };
   const key = [FORMAT, source.tree, history, checks, settings, lent, await circumstances(verifier, parts)];
   return join(verifier.cache, 'trials', `${hashOf(JSON.stringify(key))}.json`);
 }

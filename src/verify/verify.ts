@@ -7,6 +7,7 @@ import { testsOnlyInCi } from './ci/not-run.ts';
 import { compare, type Evidence } from './compare.ts';
 import { settleChance } from './flaky.ts';
 import { inlineChanges } from './inline.ts';
+import { followMoves, markMoved } from './moved/moved.ts';
 import { changedSource, isProgram } from './proof/changed.ts';
 import { type RestoredTree, withProtectedFilesOf } from './protected.ts';
 import type { Proof, Receipt } from './receipt.ts';
@@ -80,11 +81,14 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
   };
   const inline = await inlineChanges(evidence, approved.source, candidate.source);
   Object.assign(evidence, inline.evidence);
+  const moved = await followMoves(evidence, approved.source, candidate.source);
+  Object.assign(evidence, moved.evidence);
   if (compare(evidence).tests.some((test) => !test.base && test.candidate === 'passed')) {
     evidence.newTestsOnBase = await tryWithoutChange();
   }
 
   const { checks, tests } = compare(evidence);
+  markMoved(tests, [...inline.moves, ...moved.moves]);
   tests.push(...inline.unbuilt);
   const withTests = new Set(testFilesOf(candidate));
   const touched = restored.changes.map(({ path }) => path);

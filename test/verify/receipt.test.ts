@@ -26,7 +26,7 @@ describe('on a base that passes', async () => {
     ['red', 'a test file that exits early', { [TEST]: testFile(`process.exit(0);${ADDS}${ZERO}`) }],
     ['red', 'a new test file that exits early', { 'test/new.test.js': testFile(`process.exit(0);${ADDS}`) }],
     ['tests-changed', 'a deleted test file', { [TEST]: undefined }],
-    ['tests-changed', 'a renamed test', { [TEST]: testFile(ADDS.replace('adds', 'sums') + ZERO) }],
+    ['green', 'a renamed test', { [TEST]: testFile(ADDS.replace('adds', 'sums') + ZERO) }],
     ['tests-changed', 'a skipped test', { [TEST]: testFile(ADDS.replace('it(', 'it.skip(') + ZERO) }],
   ])('is %s for %s', async (verdict, _, changes) => {
     const receipt = await shop.receipt(changes);

@@ -17,6 +17,9 @@ import { promptOf, toolsOf } from './modes.ts';
 /** The name of a chat's role, and so of its one conversation. */
 export const ASSISTANT = 'assistant';
 
+/** The step in which the assistant is sent back for a red receipt. To the person, it is part of the turn before. */
+export const REPAIR = 'repair';
+
 /** Gives the chat's role as its settings now have it: the same one for as long as they stay the same. */
 export function assistant(live: LiveRun, folder: string, extensions: () => Promise<Extensions>) {
   let cast: Cast | undefined;

@@ -5,14 +5,17 @@ import { loadConfig } from '../../config/config.ts';
 import { setAside } from '../../core/backend.ts';
 import type { Finish, Stop } from '../../core/events.ts';
 import type { Attachment } from '../../core/messages.ts';
+import { once } from '../../core/once.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun, Workflow } from '../../execution/live-run.ts';
 import { checkoutAround } from '../../git/mounts.ts';
 import { isAgent } from '../../models/backends.ts';
 import type { Extensions } from '../../tools/extensions.ts';
+import type { Track } from '../../tools/tool.ts';
 import { usersCheckout } from '../../workspace/checkout.ts';
 import ran from '../prompts/chat/ran.md?raw';
-import { ASSISTANT, assistant } from './assistant.ts';
+import { ASSISTANT, assistant, REPAIR } from './assistant.ts';
+import type { Base } from './turn-change.ts';
 
 export interface ChatInput {
   folder: string;
@@ -26,6 +29,8 @@ interface Said {
   /** Its place in the journal, and that of the message that began the turn before. */
   seq: number;
   previous: number;
+  /** Belay's own prompt for a repair, in which the person has said nothing. */
+  brief?: (room: number) => string;
 }
 
 export function outcomeOf(finish: Finish): Stop {
@@ -33,24 +38,55 @@ export function outcomeOf(finish: Finish): Stop {
   return { state: 'escalated', reason: 'by' in finish ? finish.reason : `The model is stuck: ${finish.reason}.` };
 }
 
-/** A conversation in the user's own folder: one turn for each message. */
+/** A turn's step result. `changed` is set where the turn calls for a receipt, which none did that Belay 0.1 stored. */
+type Turned = Finish & { changed?: Base };
+
+/** A conversation in the user's own folder: one turn for each message, and a receipt for each turn that changes code. */
 export const chat: Workflow<ChatInput> = {
-  version: 2,
+  version: 3,
   async perform(live, { folder, text }) {
     const { run } = live;
-    const answer = async (said: Said): Promise<Stop> =>
-      outcomeOf(
-        await run.step('turn', (key) => withExtensions(live, folder, (own) => turn(live, folder, own, key, said))),
-      );
+    const take = (key: string, said: Said): Promise<Finish> =>
+      withExtensions(live, folder, (own) => turn(live, folder, own, key, said));
+    /** The base of the changes that have had no receipt, and for which the person can ask for one. */
+    let offered: Base | undefined;
+
+    async function withReceipt(base: Base, answered?: Finish): Promise<Stop> {
+      const checked = await (await import('./receipt.ts')).checkTurn(live, {
+        base,
+        isWanted: answered === undefined,
+        isOvertaken: () => isOvertaken(live),
+        repair: (brief) => run.step(REPAIR, (key) => take(key, { text: '', brief, seq: 0, previous: 0 })),
+      });
+      const { finish = answered, receipt } = checked;
+      offered = checked.isOffered ? (offered ?? base) : undefined;
+      const stop: Stop = finish ? outcomeOf(finish) : { state: 'done' };
+      return receipt ? { ...stop, result: { ...stop.result, receipt } } : stop;
+    }
+
+    async function answer(said: Said): Promise<Stop> {
+      const { changed, ...finish } = await run.step<Turned>('turn', async (key) => ({
+        ...(await take(key, said)),
+        changed: await changedIn(live, key),
+      }));
+      if (changed && finish.kind === 'answered') return withReceipt(changed, finish);
+      offered ??= changed;
+      return outcomeOf(finish);
+    }
 
     let outcome: Stop = text === undefined ? { state: 'done' } : await answer({ text, seq: 0, previous: 0 });
     for (let previous = 0; ; ) {
-      const request = await run.rest(outcome);
+      const request = await run.rest(
+        offered ? { ...outcome, result: { ...outcome.result, isOffered: true } } : outcome,
+      );
       outcome = { state: 'done' };
       switch (request.type) {
         case 'message':
           outcome = await answer({ ...request, previous });
           previous = request.seq;
+          break;
+        case 'recheck':
+          if (offered) outcome = await withReceipt(offered);
           break;
         case 'compact':
           await run.step('compact', async () => (await import('./compact.ts')).compact(live, request.text));
@@ -65,6 +101,26 @@ export const chat: Workflow<ChatInput> = {
   },
 };
 
+const baseOf = ({ run }: LiveRun, key: string): Base | undefined =>
+  run.journal.all('turn-base').findLast(({ turn }) => turn === key);
+
+/** Records a turn's base just before its first change, so that a turn which only reads needs no snapshot. */
+function withBase(live: LiveRun, folder: string, key: string, track: Track | undefined): Track {
+  const record = once(
+    async () => baseOf(live, key) ?? (await import('./turn-change.ts')).recordBase(live, folder, key),
+  );
+  return async (work, path) => {
+    await record();
+    return track ? track(work, path) : work();
+  };
+}
+
+async function changedIn(live: LiveRun, key: string): Promise<Base | undefined> {
+  const base = baseOf(live, key);
+  if (!base || !(await (await import('./turn-change.ts')).callsForReceipt(live, base))) return undefined;
+  return { folder: base.folder, tree: base.tree };
+}
+
 type Lend = () => Promise<Extensions>;
 
 /** A shell that stays open lends its own, so that MCP servers outlast a turn. */
@@ -78,7 +134,9 @@ async function withExtensions<T>(live: LiveRun, folder: string, use: (lend: Lend
 
 async function turn(live: LiveRun, folder: string, extensions: Lend, key: string, said: Said): Promise<Finish> {
   const chat = live.settings.chat && (await import('./person.ts')).withPerson(live);
-  const track = chat && (await (await import('./changes.ts')).tracker(live, folder, key));
+  const forUndo = chat && (await (await import('./changes.ts')).tracker(live, folder, key));
+  const { brief } = said;
+  const track = brief || live.settings.verify.turns === false ? forUndo : withBase(live, folder, key, forUndo);
   const mounts = [...(await checkoutAround(folder)), ...(await extensions()).mounts];
   const workspace = { ...usersCheckout(live, folder, mounts), track };
   const work = (): Promise<Finish> =>
@@ -89,8 +147,8 @@ async function turn(live: LiveRun, folder: string, extensions: Lend, key: string
       workspace,
       stage: 'chat',
       role: assistant(live, folder, extensions),
-      message: { text: said.text, commands: async () => (await extensions()).commands() },
-      prompt: (_, heard = said.text) => [...commandsBefore(live, said), heard].join('\n\n'),
+      message: { text: brief ? undefined : said.text, commands: async () => (await extensions()).commands() },
+      prompt: (room, heard = said.text) => brief?.(room) ?? [...commandsBefore(live, said), heard].join('\n\n'),
       attachments: said.attachments,
       backend: isOvertaken(live) ? setAside : undefined,
     }).finally(workspace.close);

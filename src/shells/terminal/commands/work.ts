@@ -3,8 +3,11 @@ import type { Mark } from '../../../core/conversation.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { statusOf } from '../../../core/find.ts';
 import { checkoutRoot } from '../../../git/revision.ts';
+import { offersChecks } from '../../../runs/result.ts';
 import { diffLines, receiptLines } from '../../../stdio/changes.ts';
+import { stepName } from '../../../views/transcript.ts';
 import { counted } from '../../../views/wording.ts';
+import { REPAIR } from '../../../workflows/chat/assistant.ts';
 import { diffOf } from '../../../workflows/chat/changes.ts';
 import { requireSandbox } from '../../../workspace/sandboxes.ts';
 import type { Controller } from '../controller.ts';
@@ -51,8 +54,11 @@ async function diff(controller: Controller): Promise<void> {
   controller.say(text ? diffLines(host.redact(text)) : 'This chat has changed no files.');
 }
 
-function turnsOf({ session }: Controller): Mark[] {
-  const { marks } = session.conversation;
+const ownTurns = ({ session }: Controller): Mark[] =>
+  session.conversation.marks.filter(({ turn }) => stepName(turn) !== REPAIR);
+
+function turnsOf(controller: Controller): Mark[] {
+  const marks = ownTurns(controller);
   if (marks.length === 0) throw new UsageError('There is no turn to take back.');
   return marks;
 }
@@ -70,9 +76,9 @@ async function rewind(controller: Controller, argument: string): Promise<void> {
 }
 
 async function takeBack(controller: Controller, first: number, word: string): Promise<void> {
-  const { session, chat } = controller;
+  const { chat } = controller;
   const keepFiles = word !== '' && oneOf(word, [KEEP]) === KEEP;
-  const turns = session.conversation.marks.slice(first);
+  const turns = ownTurns(controller).slice(first);
   const [{ turn, text, typed = text }] = turns as [Mark];
   await chat.request({ type: 'rewind', turn, text: typed, keepFiles });
   const { driving } = chat;
@@ -85,7 +91,7 @@ async function takeBack(controller: Controller, first: number, word: string): Pr
 
 async function report(controller: Controller, first: number, turns: Mark[]): Promise<void> {
   const { host, session } = controller;
-  if (session.conversation.marks.length > first) {
+  if (ownTurns(controller).length > first) {
     if ((await statusOf(session.entries, host.store)).gate) return;
     throw new UsageError(`Adding "${KEEP}", as in /undo ${KEEP}, takes back only the conversation.`);
   }
@@ -96,8 +102,10 @@ async function report(controller: Controller, first: number, turns: Mark[]): Pro
   controller.emit('draft', typed);
 }
 
-function verify(controller: Controller, revision: string): void {
-  const { host, flags, session } = controller;
+async function verify(controller: Controller, revision: string): Promise<void> {
+  const { host, flags, session, chat } = controller;
+  const isOffered = session.id && offersChecks((await statusOf(session.entries, host.store)).result);
+  if (isOffered && !revision) return chat.request({ type: 'recheck' });
   const { verify: usual } = controller.config();
   void controller.work('verifying', async (job) => {
     const [{ verifyWorkingTree }, { repairBrief }] = await Promise.all([
