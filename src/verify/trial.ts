@@ -123,7 +123,7 @@ async function runChecks(verifier: Verifier, survey: Survey, label: string, opti
       for (const check of survey.checks) {
         verifier.onProgress(`Running ${labelOf(check, '')} on ${label}`);
         const run = await withFolder(verifier, 'reports', (reports) =>
-          runCheck(site, check, { needs, reports, source: survey.source, options }),
+          runCheck(site, check, { needs, reports, source: survey.source, options, label }),
         );
         trial.push({ ...run, ms: Math.round(performance.now() - started) });
         started = performance.now();
@@ -142,12 +142,14 @@ interface Surroundings {
   reports: string;
   source: Source;
   options: TrialOptions;
+  /** Which tree is being tried, in words. */
+  label: string;
 }
 
 async function runCheck(
   site: Site,
   check: Check,
-  { needs, reports, source, options }: Surroundings,
+  { needs, reports, source, options, label }: Surroundings,
 ): Promise<Omit<CheckRun, 'ms'>> {
   const { shell: script = check.command, ...identity } = check;
   const listeners = TOOLCHAINS.flatMap(({ name, listen }) => listen?.(join(reports, name), site.folder, source) ?? []);
@@ -157,6 +159,7 @@ async function runCheck(
   const services = startServices(settings, join(reports, 'services'));
   const readConfigured = settings.reports && watchConfiguredReports(settings.reports, site.folder, source);
   const { env, mounts } = allOf([needs, ...listeners]);
+  const log = site.verifier.openLog?.(`${labelOf(check, '')} on ${label}`);
   const ending = await shell(site, services.script + script, {
     cwd: check.package,
     // Line editors ignore keys in a dumb terminal, so tests of prompts would fail there.
@@ -168,8 +171,9 @@ async function runCheck(
     ports: lent.ports,
     onText(text) {
       for (const listener of listeners) listener.onText?.(text);
+      log?.write(text);
     },
-  });
+  }).finally(() => log?.close());
 
   const all = (await Promise.all(listeners.map((listener) => listener.read()))).flatMap((report) => report ?? []);
   const configured = readConfigured ? readConfigured() : undefined;

@@ -46,6 +46,8 @@ export interface Verifier {
    * gives a guard if its code must not have the network.
    */
   vetDownloads?(downloads: Downloads): Promise<Guard | undefined>;
+  /** Set where all that each check prints is kept. */
+  openLog?: ((title: string) => { write(text: string): void; close(): void }) | undefined;
   /** Gets what a command had printed when `signal` stopped it. */
   onStopped?(output: string): Promise<void>;
 }

@@ -80,16 +80,21 @@ export function openBench(verifier: Verifier, subject: Subject, folder: string):
       rmSync(markers, { recursive: true, force: true });
       mkdirSync(markers);
       verifier.onProgress(label);
-      const trial = await runTrial({ ...verifier, onProgress: () => {} }, { ...subject, checks }, label, {
-        files: textsWith(edits),
-        mounts: [
-          { path: hooks, writable: false },
-          { path: markers, writable: true },
-        ],
-        limits: LIMITS,
-        // A test that hangs has failed.
-        timeLimitOf: (check) => 3 * (runOf(whole, check)?.ms ?? 0) + 4000,
-      });
+      const trial = await runTrial(
+        { ...verifier, onProgress: () => {}, openLog: undefined },
+        { ...subject, checks },
+        label,
+        {
+          files: textsWith(edits),
+          mounts: [
+            { path: hooks, writable: false },
+            { path: markers, writable: true },
+          ],
+          limits: LIMITS,
+          // A test that hangs has failed.
+          timeLimitOf: (check) => 3 * (runOf(whole, check)?.ms ?? 0) + 4000,
+        },
+      );
       return { trial, probed: new Set(readdirSync(markers).map(Number)) };
     },
   };

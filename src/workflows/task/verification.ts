@@ -8,6 +8,7 @@ import { protectedDiff } from '../../verify/protected.ts';
 import type { Receipt } from '../../verify/receipt.ts';
 import { type Wording, withRequiredTests } from '../../verify/required-tests.ts';
 import { makeReceipt } from '../../verify/verify.ts';
+import { checkLogFor } from './check-log.ts';
 import type { Task } from './task.ts';
 
 export interface Verification {
@@ -31,21 +32,23 @@ const CAUSES_OF_VERSION_1: Cause[] = ['red', 'unchecked', 'tests-changed'];
 
 export async function verify(task: Task, tree: string, demands: Demands = {}): Promise<Verification> {
   type Stored = Omit<Verification, 'concerns'> & Partial<Verification>;
-  const { concerns, ...stored } = await task.live.run.step<Stored>('verify', () => judged(task, tree, demands));
+  const { concerns, ...stored } = await task.live.run.step<Stored>('verify', (step) =>
+    judged(task, tree, demands, step),
+  );
   if (concerns) return { ...stored, concerns };
   const { mayLackChecks, wasGreen } = demands;
   const all = concernsWith(stored.receipt, [], { purpose: 'task', mayLackChecks, wasGreen });
   return { ...stored, concerns: all.filter(({ cause }) => CAUSES_OF_VERSION_1.includes(cause)) };
 }
 
-async function judged(task: Task, candidate: string, demands: Demands): Promise<Verification> {
+async function judged(task: Task, candidate: string, demands: Demands, step: string): Promise<Verification> {
   const { live, project, base, frozenAt, input } = task;
   const { mustPass = [], mustFail = [], wording, accept = live.settings.accept, ...terms } = demands;
   const verifier = await project.verifier();
   // Tests that fail on purpose can hold nothing.
   const settings = mustFail.length > 0 ? { ...verifier.settings, proof: false } : verifier.settings;
   const claim = { base, candidate, frozenAt, mustPass: [...input.mustPass, ...mustPass], mustFail };
-  const made = await makeReceipt({ ...verifier, settings }, claim);
+  const made = await makeReceipt({ ...verifier, settings, openLog: checkLogFor(live, step) }, claim);
   const receipt = wording && !accept?.includes('no-worse') ? withRequiredTests(made, wording) : made;
 
   const changed = (await changesBetween(project.trees, frozenAt, candidate)).map(({ path }) => path);

@@ -183,6 +183,7 @@ it('keeps a finding until it is settled, commits no abandoned work unasked, and 
   await task.answer('exploration', 'other', 'Mind the floats.');
   await task.answer('next-step', 'implement');
   expect(server.requests[1].raw).toContain('Mind the floats.');
+  expect(task.reports()['checks-2.log']).toContain('\n2500\n');
 
   await task.answer('next-step', 'code-review');
   expect(task.gate.detail).toMatch(
