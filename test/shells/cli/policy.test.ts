@@ -22,6 +22,15 @@ describe('where tests fail on the base', () => {
       code: 0,
       receipt: { verdict: 'no-worse', approved: [{ cause: 'no-worse', note: 'Known.', tree: waiting.receipt.tree }] },
     });
+    // The script has no reply to the note, and the approval stands all the same.
+    expect(lastPrompt(server)).toMatch(/They chose "approve", and added:\s+Known\.$/);
+  });
+
+  it('the note with a denial goes to the implementer, whose change is judged afresh', async () => {
+    const { run, json, steps } = await task({ implement: [COMMENT, FINISH, FINISH, FIX, FINISH] });
+    const { id } = await run();
+    expect(await json(['answer', id, 'deny', 'Mend it.'])).toMatchObject({ code: 0, receipt: { verdict: 'green' } });
+    expect((await steps(id)).slice(7)).toEqual(['note#1', 'verify#2', 'review#2', 'deliver#1']);
   });
 
   it('one that the plan names is required, until a person says otherwise', async () => {
