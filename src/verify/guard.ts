@@ -5,8 +5,6 @@ import { SetupError } from './site.ts';
 import type { Part, Survey } from './survey.ts';
 import type { Verifier } from './verifier.ts';
 
-export type { Guard } from './verifier.ts';
-
 const HOW_TO_ALLOW = 'The user can lift this rule by setting `verify.trustInstalls` to true in the config.';
 
 /** Throws `SetupError` if a fetch would run a program that is not the base's. Gives the same part of the base. */

@@ -1,9 +1,9 @@
 // What Belay must know of a language. To add one, implement `Toolchain` and list it in toolchains.ts.
 import type { Mount } from '../../core/sandbox.ts';
-import type { Guard } from '../guard.ts';
 import type { TestOutcome } from '../receipt.ts';
 import type { Site } from '../site.ts';
 import type { Source } from '../source.ts';
+import type { Guard } from '../verifier.ts';
 
 export interface Toolchain {
   name: string;

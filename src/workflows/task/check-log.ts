@@ -20,7 +20,9 @@ export function checkLogFor(live: LiveRun, step: string): Verifier['openLog'] {
       },
       close() {
         const isCut = output.length > MOST_CHARACTERS;
-        const kept = isCut ? `${output.slice(0, output.lastIndexOf('\n') + 1)}[The rest was too long to keep.]` : output;
+        const kept = isCut
+          ? `${output.slice(0, output.lastIndexOf('\n') + 1)}[The rest was too long to keep.]`
+          : output;
         appendFileSync(file, live.host.redact(`==== ${title}\n${stripVTControlCharacters(kept).trimEnd()}\n\n`));
       },
     };
