@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { answerOf } from '../../src/agent/hooks/answers.ts';
 import { fits, hookedCall, matches } from '../../src/agent/hooks/calls.ts';
 import { placementOf } from '../../src/agent/hooks/placement.ts';
+import { FILES, FINISH, FIX, task } from '../shells/cli/shop.ts';
 import { chatting, order } from '../shells/terminal/chat.ts';
 import { calling, jsonLines } from '../support/belay.ts';
 import { folder, repository, writeFiles } from '../support/files.ts';
@@ -115,6 +116,19 @@ needing('bubblewrap', hasBubblewrap)("runs a project's hook once it is trusted, 
   const content = `cat .env > ran; touch ${outside}; ${deciding({ permissionDecision: 'allow' })}`;
   const { code } = await pipe([order('write', { path: 'hook.sh', content }), order('run', { command: 'touch b' })]);
   expect([code, read(cwd, 'ran'), existsSync(outside), existsSync(join(cwd, 'b'))]).toEqual([3, '', false, false]);
+});
+
+it("gives a task's implementer the tool hooks, and the instructions of a folder that it touches", async () => {
+  const root = repository({ ...FILES, 'lib/AGENTS.md': 'No classes.', 'lib/a.js': '' });
+  const hooks = {
+    PostToolUse: [on('echo "// Formatted." >> "$CLAUDE_PROJECT_DIR/sum.js"', 'Write')],
+    Stop: [on('exit 2')],
+  };
+  const implement = [calling('read', { path: 'lib/a.js' }), FIX, FINISH];
+  const { run, belay, server } = await task({ implement }, { root, config: { hooks } });
+  const { id, code } = await run();
+  expect([code, (await belay(['diff', id])).stdout]).toEqual([0, expect.stringContaining('+// Formatted.')]);
+  expect(server.requests.at(-2).raw).toContain('from lib/AGENTS.md:\\n\\nNo classes.');
 });
 
 it("confines a user's hook that uses the project's files or tools", () => {
