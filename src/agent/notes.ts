@@ -1,10 +1,13 @@
 // What the host adds to a tool's result: new syntax errors, and the instructions of a folder that is touched first.
 // Both go in the result, and not in the role's instructions, so that each request still extends the one before it.
-import { smallText } from '../config/credentials.ts';
+import { dirname } from 'node:path';
 import { headingOf, type Instructions, instructionText } from '../config/instructions.ts';
+import { readText } from '../config/text-file.ts';
+import { orWarn } from '../config/warning.ts';
 import type { Conversation } from '../core/conversation.ts';
 import { codeOf, ToolError } from '../core/errors.ts';
 import type { ToolResult } from '../core/tool-result.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { type Place, readable } from '../tools/reach.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { OpenToolbox, Understood } from '../tools/toolbox.ts';
@@ -46,7 +49,7 @@ export function withHostNotes(toolbox: OpenToolbox, noting: Noting): OpenToolbox
         const understood = toolbox.understand(call);
         const file = understood && fileOf(understood, context);
         const source = understood?.tool.file === 'changes' && file && isParsable(file.name) ? file : undefined;
-        const before = source ? smallText(source.path) : '';
+        const before = source ? textAt(source) : '';
         const result = await prepared.execute(signal);
         if (result.failed) return result;
         const touched = [...(file ? [file.name] : []), ...(result.seen ?? []).map(({ path }) => path)];
@@ -62,12 +65,18 @@ export function withHostNotes(toolbox: OpenToolbox, noting: Noting): OpenToolbox
 
 const isParsable = (name: string): boolean => /\.jsonc?$/i.test(name) || dialectOf(name) !== undefined;
 
-async function syntaxNote({ path, name }: Place, before: string, { redact }: ToolContext): Promise<Note> {
+/** A file that is missing, too large or not UTF-8 has no text to check. */
+const textAt = ({ path }: Place): string =>
+  orWarn(
+    () => {},
+    () => readText(path, readExactly),
+  ) ?? '';
+
+async function syntaxNote(place: Place, before: string, { redact }: ToolContext): Promise<Note> {
   const { newSyntaxErrors } = await import('../verify/syntax/edits.ts');
-  const withoutBom = (text: string): string => text.replace(/^\uFEFF/, '');
-  const after = withoutBom(smallText(path));
+  const [{ name }, after] = [place, textAt(place)];
   // The file is saved, so a parser that fails must not lose the call its result.
-  const errors = (await newSyntaxErrors(name, withoutBom(before), after).catch(() => [])).slice(0, MOST_ERRORS);
+  const errors = (await newSyntaxErrors(name, before, after).catch(() => [])).slice(0, MOST_ERRORS);
   const quote = (line: number): string => redact(after.split('\n')[line - 1]?.trim() ?? '').slice(0, LINE_LENGTH);
   const lines = errors.map(({ line, message }) => `${name}:${line}: ${message}\n  ${quote(line)}`.trimEnd());
   return errors.length > 0 && ['The file now seems to have a syntax error:', ...lines].join('\n');
@@ -77,7 +86,8 @@ async function syntaxNote({ path, name }: Place, before: string, { redact }: Too
 export async function newInstructions(names: readonly string[], noting: Noting): Promise<Note> {
   const { context, conversation, instructionsAbove } = noting;
   if (!instructionsAbove) return undefined;
-  const found = (await Promise.all([...new Set(names)].map(instructionsAbove))).flat();
+  const onePerFolder = new Map(names.map((name) => [dirname(name), name]));
+  const found = (await Promise.all([...onePerFolder.values()].map(instructionsAbove))).flat();
   const files = [...new Map(found.map((file) => [file.target, file])).values()];
   const unseen = files.filter((file) => !conversation.messages.some(({ text }) => text.includes(headingOf(file))));
   return context.redact(instructionText(unseen, context.outputLimit / 2));

@@ -1,6 +1,5 @@
 import { join, posix, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
-import { among } from '../config/folders.ts';
 import type { Surroundings } from '../config/host.ts';
 import { type InstructionSource, isMarkdown } from '../config/instruction-sources.ts';
 import { type Instructions, instructionNames, instructionText, openInstructions } from '../config/instructions.ts';
@@ -62,14 +61,16 @@ function instructionsAt(tree: Source, around: Surroundings, folder: string): Pro
 
 /** The files of a tree, as if it lay at `folder`. */
 function filesIn(tree: Source, folder: string, outside: InstructionSource): InstructionSource {
-  const all = [...tree.files.keys()];
+  const inAnyCase = new Map([...tree.files.keys()].map((name) => [name.toLowerCase(), name]));
   const contentOf = async (name: string): Promise<string> => textOf((await tree.read([name])).get(name));
   return {
-    find(path) {
-      if (!isWithin(folder, path)) return outside.find(path);
-      const name = among(all, relative(folder, path));
-      return name && join(folder, name);
-    },
+    find: (paths) =>
+      paths.flatMap((path) => {
+        if (!isWithin(folder, path)) return outside.find([path]);
+        const wanted = relative(folder, path);
+        const name = tree.files.has(wanted) ? wanted : inAnyCase.get(wanted.toLowerCase());
+        return name ? join(folder, name) : [];
+      }),
     async read(path) {
       if (!isWithin(folder, path)) return outside.read(path);
       const name = relative(folder, path);

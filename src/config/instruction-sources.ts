@@ -3,6 +3,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
 import { among, namesIn } from './folders.ts';
 import { looksSecret, secretAmong } from './secret-files.ts';
@@ -10,8 +11,8 @@ import { readText } from './text-file.ts';
 
 /** All paths are absolute. */
 export interface InstructionSource {
-  /** The path of this file as it is spelled there, in whatever letter case. */
-  find(path: string): string | undefined;
+  /** Those of these files that exist, in whatever letter case, as they are spelled there. */
+  find(paths: readonly string[]): string[];
   /** The text of a file that was found, and the path that it leads to. Throws `UsageError` if it is out of bounds. */
   read(path: string): Promise<{ target: string; text: string } | undefined>;
 }
@@ -31,24 +32,27 @@ export const isMarkdown = (path: string): boolean => /\.(md|mdc|markdown)$/i.tes
 
 export function filesOnDisk(bounds: Bounds): InstructionSource {
   return {
-    find(path) {
-      const name = among(namesIn(dirname(path)), basename(path));
-      return name && isFile(join(dirname(path), name)) ? join(dirname(path), name) : undefined;
+    find(paths) {
+      const listings = new Map([...new Set(paths.map(dirname))].map((folder) => [folder, namesIn(folder)]));
+      const spelled = paths.map((path) =>
+        join(dirname(path), among(listings.get(dirname(path)) ?? [], basename(path)) ?? basename(path)),
+      );
+      return spelled.filter(isFile);
     },
     async read(path) {
       const target = realpathSync(path);
       const objection = await objectionTo(path, target, bounds);
       if (objection) throw new UsageError(`Not reading ${path} as instructions: ${objection}.`);
-      return { target, text: readText(target) ?? '' };
+      return { target, text: readText(target, readExactly) ?? '' };
     },
   };
 }
 
 function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
   } catch {
-    return false; // It is a link that leads nowhere.
+    return false; // It is a loop of links, or lies below a file.
   }
 }
 

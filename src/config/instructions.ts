@@ -71,7 +71,7 @@ export async function openInstructions(site: Site): Promise<Instructions> {
   const project = snapshot?.(filesOnDisk(bounds)) ?? filesOnDisk(bounds);
 
   const present = (paths: string[], source = project, whose: Found['whose'] = 'project'): Found[] =>
-    paths.flatMap((wanted) => source.find(wanted) ?? []).map((path) => ({ path, source, whose }));
+    source.find(paths).map((path) => ({ path, source, whose }));
   const firstIn = (level: string, source = project): Found[] =>
     present(
       main.map((name) => resolve(level, name)),
@@ -143,7 +143,7 @@ async function withImports(found: readonly Found[], { folder, warn }: Site): Pro
     const pathOf = (reading: string): string => resolve(dirname(path), reading.replace(/^~(?=\/)/, homedir()));
     for (const readings of mentionsIn(text)) {
       // Most words after an `@` are people and packages, so one that names no file is no fault.
-      const [imported] = readings.flatMap((reading) => source.find(pathOf(reading)) ?? []);
+      const [imported] = source.find(readings.map(pathOf));
       if (!imported || files.has(imported)) continue;
       if (depth < DEEPEST_IMPORT && ++imports <= MOST_IMPORTS) await add({ path: imported, source, whose }, depth + 1);
       else

@@ -4,13 +4,13 @@ import { codeOf, messageOf, UsageError } from '../core/errors.ts';
 const MAX_BYTES = 4 * 1024 * 1024;
 
 /** The text of a file that a person wrote, without its BOM, or `undefined` where there is no such file. */
-export function readText(path: string): string | undefined {
+export function readText(path: string, read: (path: string) => Buffer = readFileSync): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (!stats.isFile()) throw new Error('it is not a regular file');
     if (stats.size > MAX_BYTES) throw new Error('it is larger than 4 MiB');
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(read(path));
   } catch (error) {
     if (codeOf(error) === 'ENOTDIR') return undefined;
     const cause = codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'save it as UTF-8' : messageOf(error);

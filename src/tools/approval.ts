@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import type { PreparedCall } from '../core/toolbox.ts';
 import { hunksBetween } from '../git/hunks.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { prefixesFor } from './commands/prefixes.ts';
-import { readExactly } from './exact.ts';
 import { MIB } from './output.ts';
 import { decide } from './policy.ts';
 import { sizeOfFile, writable } from './reach.ts';

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { refuseAbridgement } from './abridgement.ts';
 import { findDrifted, nearestText, reindented } from './drift.ts';
-import { readExactly } from './exact.ts';
 import { hasNumbers, withoutNumbers } from './line-numbers.ts';
 import { findSpans, MOST_SPANS, type Span } from './match.ts';
 import { MIB } from './output.ts';

@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import * as z from 'zod';
-import { inFolder } from './exact.ts';
+import { inFolder } from '../sandbox/exact.ts';
 import { readable } from './reach.ts';
 import { tool } from './tool.ts';
 

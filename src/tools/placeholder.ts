@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { ToolError } from '../core/errors.ts';
 import { formsOf, PLACEHOLDER } from '../core/secrets.ts';
-import { readExactly } from './exact.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { KEPT_BYTES } from './output.ts';
 import { sizeOfFile, writable } from './reach.ts';
 import { holdsAny } from './ripgrep.ts';

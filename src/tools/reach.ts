@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { relative, resolve } from 'node:path';
 import { ToolError } from '../core/errors.ts';
+import { moved } from '../sandbox/exact.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
-import { moved } from './exact.ts';
 import type { ToolContext } from './tool.ts';
 
 /** A real path in the workspace, and its name from the root. */

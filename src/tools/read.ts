@@ -1,7 +1,7 @@
 import { closeSync, readSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
-import { openExactly, readExactly } from './exact.ts';
+import { openExactly, readExactly } from '../sandbox/exact.ts';
 import { attach, mediaTypeOf } from './images.ts';
 import { numbered, sizeOfNumber } from './line-numbers.ts';
 import { KEPT_BYTES, MIB } from './output.ts';

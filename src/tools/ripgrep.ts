@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../core/errors.ts';
-import { wasSteady } from './exact.ts';
+import { wasSteady } from '../sandbox/exact.ts';
 import { type Place, privatePlaces } from './reach.ts';
 import type { ToolContext } from './tool.ts';
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ToolError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
-import { inFolder, makeFolders, nameOfOpen, openExactly, withOpen } from './exact.ts';
+import { inFolder, makeFolders, nameOfOpen, openExactly, withOpen } from '../sandbox/exact.ts';
 
 /** The draft cannot be made, given to the file's owner or moved into place, though the file itself may be writable. */
 const CANNOT_REPLACE = ['EACCES', 'EPERM', 'EINVAL', 'EBUSY'];
