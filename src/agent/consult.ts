@@ -12,7 +12,8 @@ import { secretFilesOf } from '../workspace/secret-files.ts';
 import { backendFor } from './backend.ts';
 import type { Cast, Consultation } from './consultation.ts';
 import { pinsIn } from './guidance/pins.ts';
-import { hear, type Listener } from './messages/hear.ts';
+import type { MessageContext } from './messages/context.ts';
+import { hear } from './messages/hear.ts';
 import { withSandboxBriefing } from './sandbox-briefing.ts';
 import { toolboxFor } from './toolbox.ts';
 import { hasSeenOnlyPart, lastHeardAt, versionsSeen } from './versions-seen.ts';
@@ -45,7 +46,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   let cast: Cast = typeof role === 'function' ? await role(room) : 'role' in role ? role : { role };
   const { conversation = cast.role.name } = consultation;
   const background = backgroundOf(live, conversation, workspace, secretFiles);
-  const listener = (): Listener => ({
+  const contextNow = (): MessageContext => ({
     live,
     conversation: run.journal.conversation(conversation),
     hooks: cast.hooks ?? [],
@@ -77,14 +78,15 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   });
   const equipped = async (): Promise<Pick<Turn, 'role' | 'toolbox'>> => ({
     role: withSandboxBriefing(await brief(cast), live.settings, stage, workspace),
-    toolbox: await toolboxFor(cast.role.tools, listener()),
+    toolbox: await toolboxFor(cast.role.tools, contextNow()),
   });
 
   const hasBegun = run.journal.conversation(conversation).turn.key === key;
-  const heard = message?.text !== undefined && !hasBegun ? await hear(listener(), message.text, key, true) : undefined;
+  const heard =
+    message?.text !== undefined && !hasBegun ? await hear(contextNow(), message.text, key, true) : undefined;
   if (heard?.refusal) return { kind: 'gave-up', by: 'hook', reason: heard.refusal };
   const hasStopHooks = message && cast.hooks?.some(({ event }) => event === 'Stop');
-  const answering = hasStopHooks ? (await import('./hooks/stop.ts')).withStopHooks(backend, listener) : backend;
+  const answering = hasStopHooks ? (await import('./hooks/stop.ts')).withStopHooks(backend, contextNow) : backend;
 
   const finish = await takeTurn(answering, {
     run,
@@ -104,7 +106,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
       message?.text !== undefined && heard && heard.text !== message.text
         ? { typed: message.text, seen: heard.seen }
         : undefined,
-    hear: message && ((text, key) => hear(listener(), text, key, false)),
+    hear: message && ((text, key) => hear(contextNow(), text, key, false)),
     checkpoint: workspace.checkpoint,
     limits: live.settings.limits,
     payer: live.parent?.run,

@@ -2,12 +2,11 @@
 // Both go in the result, and not in the role's instructions, so that each request still extends the one before it.
 import { dirname } from 'node:path';
 import { headingOf, type Instructions, instructionText } from '../config/instructions.ts';
-import { readText } from '../config/text-file.ts';
+import { readTextExactly } from '../config/text-file.ts';
 import { orWarn } from '../config/warning.ts';
 import type { Conversation } from '../core/conversation.ts';
 import { codeOf, ToolError } from '../core/errors.ts';
 import type { ToolResult } from '../core/tool-result.ts';
-import { readExactly } from '../sandbox/exact.ts';
 import { type Place, readable } from '../tools/reach.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { OpenToolbox, Understood } from '../tools/toolbox.ts';
@@ -69,7 +68,7 @@ const isParsable = (name: string): boolean => /\.jsonc?$/i.test(name) || dialect
 const textAt = ({ path }: Place): string =>
   orWarn(
     () => {},
-    () => readText(path, readExactly),
+    () => readTextExactly(path),
   ) ?? '';
 
 async function syntaxNote(place: Place, before: string, { redact }: ToolContext): Promise<Note> {

@@ -3,11 +3,10 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
-import { readExactly } from '../sandbox/exact.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
 import { among, namesIn } from './folders.ts';
 import { looksSecret, secretAmong } from './secret-files.ts';
-import { readText } from './text-file.ts';
+import { readTextExactly } from './text-file.ts';
 
 /** All paths are absolute. */
 export interface InstructionSource {
@@ -43,7 +42,7 @@ export function filesOnDisk(bounds: Bounds): InstructionSource {
       const target = realpathSync(path);
       const objection = await objectionTo(path, target, bounds);
       if (objection) throw new UsageError(`Not reading ${path} as instructions: ${objection}.`);
-      return { target, text: readText(target, readExactly) ?? '' };
+      return { target, text: readTextExactly(target) ?? '' };
     },
   };
 }

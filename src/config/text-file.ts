@@ -1,10 +1,16 @@
 import { readFileSync, statSync } from 'node:fs';
 import { codeOf, messageOf, UsageError } from '../core/errors.ts';
+import { readExactly } from '../sandbox/exact.ts';
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
 /** The text of a file that a person wrote, without its BOM, or `undefined` where there is no such file. */
-export function readText(path: string, read: (path: string) => Buffer = readFileSync): string | undefined {
+export const readText = (path: string): string | undefined => textFrom(path, readFileSync);
+
+/** The same for a real path where an agent can write. It follows no link that has come into the way. */
+export const readTextExactly = (path: string): string | undefined => textFrom(path, readExactly);
+
+function textFrom(path: string, read: (path: string) => Buffer): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;

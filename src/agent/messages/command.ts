@@ -3,7 +3,7 @@ import { type CommandFile, commandFileNamed } from '../../config/command-files.t
 import { clip } from '../../core/clip.ts';
 import { isDenied } from '../../tools/commands/denied.ts';
 import { failureOf, runScript } from '../scripts.ts';
-import type { Listener } from './hear.ts';
+import type { MessageContext } from './context.ts';
 
 const SECONDS = 120;
 
@@ -18,9 +18,9 @@ interface Expanded {
 }
 
 /** Gives nothing where there is no such command, since a message may begin with a path. */
-export async function expand(listener: Listener, typed: string, key: string): Promise<Expanded | undefined> {
+export async function expand(chat: MessageContext, typed: string, key: string): Promise<Expanded | undefined> {
   const [, name = '', rest = ''] = /^\/(\S*)\s*(.*)$/s.exec(typed.trim()) ?? [];
-  const command = commandFileNamed(await listener.commands(), name);
+  const command = commandFileNamed(await chat.commands(), name);
   if (!command) return undefined;
   const values = valuesFor(command, rest);
 
@@ -31,7 +31,7 @@ export async function expand(listener: Listener, typed: string, key: string): Pr
     const prose = (pieces[at] ?? '').replace(SLOT, values.fill);
     const line = pieces[at + 1] ?? pieces[at + 2];
     expanded.prose += `${prose} `;
-    expanded.text += prose + (line ? await outputOf(listener, { line, values, key: `${key}/${at}`, name }) : '');
+    expanded.text += prose + (line ? await outputOf(chat, { line, values, key: `${key}/${at}`, name }) : '');
   }
   // A file with only `$1` must not lose the rest of a sentence.
   if (values.words.every((word) => values.used.has(word)) || values.used.has(rest)) return expanded;
@@ -84,7 +84,7 @@ interface ShellLine {
 }
 
 /** It runs as the agent's own commands do, but unasked. The shell fills in the arguments itself, so they stay text. */
-async function outputOf({ live, context }: Listener, { line, values, key, name }: ShellLine): Promise<string> {
+async function outputOf({ live, context }: MessageContext, { line, values, key, name }: ShellLine): Promise<string> {
   const { deniedCommands } = context.policy;
   if (deniedCommands.length > 0 && isDenied(line, deniedCommands))
     return `\`${line}\` (not run: it is a denied command)`;

@@ -9,7 +9,7 @@ import { isWithin, realPathOf } from '../../sandbox/paths.ts';
 import { isFolder } from '../../tools/search.ts';
 import { openToolbox } from '../../tools/toolbox.ts';
 import { newInstructions } from '../notes.ts';
-import type { Listener } from './hear.ts';
+import type { MessageContext } from './context.ts';
 
 const MOST_FILES = 20;
 const LINES = /(?::|#L?)(\d+)(?:-L?(\d+))?$/;
@@ -22,8 +22,8 @@ interface Mention {
   limit?: number;
 }
 
-export async function mentionedFiles(listener: Listener, message: string): Promise<Heard> {
-  const { live, context } = listener;
+export async function mentionedFiles(chat: MessageContext, message: string): Promise<Heard> {
+  const { live, context } = chat;
   const found = mentionsIn(message).flatMap((readings) =>
     readings.flatMap((each) => mentionOf(each, context.root)).slice(0, 1),
   );
@@ -48,7 +48,7 @@ export async function mentionedFiles(listener: Listener, message: string): Promi
   const seen = results.flatMap((result) => result.seen ?? []);
   const instructions = await newInstructions(
     seen.map(({ path }) => path),
-    listener,
+    chat,
   );
   const text = [...results.map((result) => result.text), instructions].filter(Boolean).join('\n\n');
   return { text, attachments: results.flatMap((result) => result.attachments ?? []), seen };
