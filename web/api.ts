@@ -4,19 +4,24 @@ import { useState } from 'react';
 import useSWR, { mutate, type SWRResponse } from 'swr';
 import type { Api } from '../src/shells/server/api.ts';
 
-/** The printed address carries the token. It is kept for this origin, and taken out of the address bar. */
-function takeToken(): string {
+/** The printed address carries the token, and a QR code a code for it. Either is taken out of the address bar. */
+async function takeToken(): Promise<string> {
   const url = new URL(location.href);
-  const given = url.searchParams.get('token');
-  if (given) {
-    localStorage.setItem('token', given);
-    url.searchParams.delete('token');
-    history.replaceState(null, '', url);
-  }
+  const [given, code] = [url.searchParams.get('token'), url.searchParams.get('code')];
+  for (const name of ['token', 'code']) url.searchParams.delete(name);
+  history.replaceState(null, '', url);
+  const fresh = given || (code && (await redeem(code)));
+  if (fresh) localStorage.setItem('token', fresh);
   return localStorage.getItem('token') ?? '';
 }
 
-export const token = takeToken();
+/** Gives nothing for a code that is used up, as an app on a home screen has at every start after its first. */
+const redeem = (code: string): Promise<string | undefined> =>
+  fetch(`/entry/token?${new URLSearchParams({ code })}`, { method: 'POST' })
+    .then(async (response) => ((await response.json()) as { token?: string }).token)
+    .catch(() => undefined);
+
+export const token = await takeToken();
 
 export const api = hc<Api>('/api', { headers: { authorization: `Bearer ${token}` } });
 
@@ -32,15 +37,21 @@ export class ApiError extends Error {
 
 type Pending<Data> = Promise<ClientResponse<Data, number, 'json'>>;
 
-/** What a call of `api` gives, or an `ApiError` with the server's words. */
-export async function resultOf<Data>(pending: Pending<Data>): Promise<Data> {
+/** The response to a call of `api`, or an `ApiError` with the server's words. */
+export async function accepted<Answer extends Pick<Response, 'ok' | 'status' | 'statusText' | 'json'>>(
+  pending: Promise<Answer>,
+): Promise<Answer> {
   const response = await pending.catch(() => {
     throw new ApiError('Belay is not answering. Start `belay web` again; nothing is lost.');
   });
-  const data: unknown = await response.json().catch(() => ({}));
-  if (response.ok) return data as Data;
-  throw new ApiError((data as { error?: string }).error ?? response.statusText, response.status);
+  if (response.ok) return response;
+  const { error }: { error?: string } = await response.json().catch(() => ({}));
+  throw new ApiError(error ?? response.statusText, response.status);
 }
+
+/** The same for a call that gives JSON. */
+export const resultOf = async <Data>(pending: Pending<Data>): Promise<Data> =>
+  (await accepted(pending)).json().catch(() => ({})) as Promise<Data>;
 
 const POLL_MS = 2000;
 

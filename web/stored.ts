@@ -2,6 +2,11 @@ import { useSyncExternalStore } from 'react';
 
 const listeners = new Set<() => void>();
 
+const tellListeners = (): void => listeners.forEach((listener) => void listener());
+
+// The browser tells a tab only of what other tabs have stored.
+addEventListener('storage', tellListeners);
+
 function subscribe(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
@@ -12,7 +17,7 @@ function useStored(storage: Storage, key: string, initial: string): [string, (va
   function set(next: string | undefined): void {
     if (next === undefined) storage.removeItem(key);
     else storage.setItem(key, next);
-    for (const listener of listeners) listener();
+    tellListeners();
   }
   return [value ?? initial, set];
 }

@@ -21,8 +21,12 @@ export function ago(time: string): string {
   if (minutes < 1) return 'just now';
   if (minutes < 60) return `${minutes}m ago`;
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)}h ago`;
-  return new Date(time).toLocaleDateString('en', { month: 'short', day: 'numeric' });
+  const year = new Date(time).getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  return new Date(time).toLocaleDateString('en', { year, month: 'short', day: 'numeric' });
 }
+
+export const wholeDate = (time: string): string =>
+  new Date(time).toLocaleString('en', { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 

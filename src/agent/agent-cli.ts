@@ -1,7 +1,7 @@
 // Wires an agent CLI into a run: its sandbox, its home, and what it may do.
 import { mkdirSync } from 'node:fs';
 import type { Surroundings } from '../config/host.ts';
-import { confinementFrom } from '../config/sandbox-settings.ts';
+import { type Confinement, confinementFrom } from '../config/sandbox-settings.ts';
 import { valuesIn } from '../config/secret-files.ts';
 import { agentHome, scratchFolder, treesFolder, workspaceFolder } from '../config/state-folder.ts';
 import type { Backend, Turn } from '../core/backend.ts';
@@ -10,7 +10,7 @@ import type { Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import type { Settings } from '../execution/settings.ts';
 import { openTrees } from '../git/trees.ts';
-import { type Agent, cliOf, loginTokens, openAgent } from '../models/agents/agent.ts';
+import { type Agent, borrowedLogin, cliOf, loginTokens, openAgent } from '../models/agents/agent.ts';
 import { agentBackend } from '../models/agents/backend.ts';
 import type { Access } from '../models/agents/cli.ts';
 import { isAgent } from '../models/backends.ts';
@@ -45,6 +45,17 @@ export async function withAgent<Result>(
   } finally {
     await sandbox.close?.();
   }
+}
+
+/** Tries the user's own login with the CLI's login check and the smallest real turn, where a route would borrow it. */
+export async function tryOwnLogin(
+  around: Surroundings,
+  route: Route,
+  { name, image, limits }: Confinement,
+): Promise<void> {
+  if (!borrowedLogin(route, agentHome(around, route.backend), around.env)) return;
+  const { tryTurn } = await import('../models/agents/inquiries.ts');
+  await withAgent(around, route, { config: { image, limits }, sandbox: name }, tryTurn);
 }
 
 export const cliBackend =
@@ -118,6 +129,7 @@ export function credentialsOf(host: Surroundings, settings: readonly Settings[])
   return routes.filter(isAgent).flatMap((route) => {
     const { key, backend } = route;
     const value = key?.from === 'variable' ? host.env[key.name] : key?.from === 'flag' && host.apiKey;
-    return [value || '', ...loginTokens(cliOf(route), agentHome(host, backend))];
+    const home = agentHome(host, backend);
+    return [value || '', ...loginTokens(cliOf(route), home, borrowedLogin(route, home, host.env))];
   });
 }

@@ -62,6 +62,9 @@ async function modelsAt(
 ): Promise<Listing[] | undefined> {
   if (!isAgent(route)) return route.url ? modelsOnceReady(endpointOf(route, around), note) : undefined;
   const { withAgent } = await import('./agent-cli.ts');
-  const { agentModels } = await import('../models/agents/inquiries.ts');
-  return withAgent(around, route, { config, sandbox: undefined }, agentModels);
+  const { agentModels, checkLogin } = await import('../models/agents/inquiries.ts');
+  return withAgent(around, route, { config, sandbox: undefined }, async (agent) => {
+    if (agent.borrowed) await checkLogin(agent);
+    return agentModels(agent);
+  });
 }

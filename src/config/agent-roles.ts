@@ -46,3 +46,15 @@ export function answersSearch({ id, name, role, languages, expertise }: Describe
     .split(/\s+/)
     .every((word) => text.includes(word));
 }
+
+interface Located {
+  id: string;
+  repository?: string | undefined;
+}
+
+/** Whether this very definition plays its role in a project. Another repository, or Belay, may have one of the same id. */
+export const isInUse = (
+  casting: readonly { id: string; agent?: Located | undefined; problem?: string }[],
+  agent: Located,
+): boolean =>
+  casting.some((each) => each.id === agent.id && !each.problem && each.agent?.repository === agent.repository);

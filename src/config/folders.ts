@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 
 /** A folder and all those above it, nearest first. */
@@ -23,9 +24,13 @@ export function namesIn(folder: string): string[] {
 export const among = (names: readonly string[], name: string): string | undefined =>
   names.includes(name) ? name : names.find((each) => each.toLowerCase() === name.toLowerCase());
 
+/** The absolute form of a path that was typed where no shell expands `~`, such as on a page. */
+export const typedPath = (path: string): string => resolve(path.trim().replace(/^~(?=\/|$)/, () => homedir()));
+
 /** The real path of the folder that the user means. */
 export function projectFolder(path = '.', advice = 'Check --path.'): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const place = path.startsWith('~') && !existsSync(path) ? typedPath(path) : path;
+  const stats = statSync(place, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) throw new UsageError(`${path} ${stats ? 'is not a folder' : 'does not exist'}. ${advice}`);
-  return realpathSync(path);
+  return realpathSync(place);
 }

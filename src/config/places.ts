@@ -10,6 +10,8 @@ export interface Places {
   configNamed: boolean;
   /** A checkout of agent definitions, where a flag names one. */
   agentsRepo?: string | undefined;
+  /** The project's folder where a flag names one, or else the folder that Belay was started in. */
+  start?: string;
 }
 
 /** An XDG variable's folder, or its default under the home. The specification has relative paths ignored. */
@@ -17,7 +19,7 @@ export const xdgFolder = (value: string | undefined, fallback: string): string =
   value && isAbsolute(value) ? value : join(homedir(), fallback);
 
 export function findPlaces(
-  flags: { stateDir?: string; config?: string; agentsRepo?: string },
+  flags: { stateDir?: string; config?: string; agentsRepo?: string; path?: string },
   env: NodeJS.ProcessEnv,
 ): Places {
   const xdg = (value: string | undefined, fallback: string): string => join(xdgFolder(value, fallback), 'belay');
@@ -28,5 +30,6 @@ export function findPlaces(
     configFolder: dirname(configFile),
     configNamed: flags.config !== undefined,
     agentsRepo: flags.agentsRepo && resolve(flags.agentsRepo),
+    start: resolve(flags.path ?? '.'),
   };
 }

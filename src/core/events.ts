@@ -215,6 +215,8 @@ export type Event =
   | { type: 'pinned'; memory: string }
   /** All before this happened on another machine, and came in a handoff file. */
   | { type: 'imported'; from: string }
+  /** The project's checkout was moved. This folder takes the place of the one in the run's input. */
+  | { type: 'moved'; folder: string }
   | { type: 'asked'; gate: Gate }
   | ({ type: 'answered' } & Answer)
   /** A run at rest took up the request with this number. */

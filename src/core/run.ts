@@ -33,6 +33,14 @@ export type AmendStop = (stop: Stop, thrown: unknown) => Stop;
 
 export const INTERRUPTED: Stop = { state: 'paused', cause: 'interrupted', reason: 'interrupted' };
 
+/** Stored format. */
+const CUT_OFF: Question = {
+  kind: 'cut-off',
+  title: 'This task was stopped in the middle of a step. Continue it here?',
+  detail: 'That calls your model or runs your checks, in your sandbox.',
+  choices: ['continue'],
+};
+
 interface GateOptions {
   /** Needed inside a step: a name that is the same whenever the step comes to this question. */
   key?: string;
@@ -81,6 +89,7 @@ export class Run {
    */
   async step<Result>(name: string, work: (key: string) => Promise<Result>): Promise<Result> {
     const step = this.#nextKey(name);
+    if (this.isInImport) await this.#confirmCutOff(step);
     if (!this.journal.finished(step)) {
       this.signal.throwIfAborted();
       if (this.isInImport) throw new UserError(`The imported journal lacks the step ${step}, so it cannot go on.`);
@@ -126,6 +135,16 @@ export class Run {
     const takers = [...this.journal.all('prompted'), ...this.journal.all('reopened')];
     const taken = new Set(takers.map(({ request }) => request));
     return requests.filter(({ seq }) => !taken.has(seq)).sort((a, b) => a.seq - b.seq);
+  }
+
+  /** A step that was stopped on another machine goes on only once a person here has said so. */
+  async #confirmCutOff(step: string): Promise<void> {
+    const started = this.journal.all('step-started').find((entry) => entry.step === step)?.seq ?? Infinity;
+    const finished = this.journal.all('step-finished').find((entry) => entry.step === step)?.seq ?? Infinity;
+    for (const [handoff, { seq }] of this.journal.all('imported').entries()) {
+      const wasCutOff = handoff >= this.#handoffs && started < seq && seq < finished;
+      if (wasCutOff) await this.gate(CUT_OFF, { key: `gate:cut-off:${handoff}:${step}` });
+    }
   }
 
   #answerTo(id: string | undefined): EntryOf<'answered'> | undefined {

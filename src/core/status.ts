@@ -70,6 +70,7 @@ export const LIFECYCLE: readonly Event['type'][] = [
   ...REQUESTS,
   'renamed',
   'imported',
+  'moved',
   'cancel',
   'discarded',
   'stopped',
@@ -129,6 +130,11 @@ function abridged({ created, gate, result, reason, ...row }: Row): Row {
 }
 
 function apply(row: Row, entry: Entry): Row {
+  // A move is no activity of the run, so its times stay.
+  if (entry.type === 'moved') {
+    const input = { ...(row.created.input as object), folder: entry.folder };
+    return Object.assign(row, { created: { ...row.created, input } });
+  }
   Object.assign(row, changeBy(entry, row)).updatedAt = entry.at;
   if (sortKeyOf(entry) > row.recency) row.recency = sortKeyOf(entry);
   return row;
@@ -152,7 +158,14 @@ function changeBy(entry: Entry, row: Row): Partial<Row> {
     case 'recheck':
       return reopened(row);
     case 'imported':
-      return { state: 'paused', cause: 'imported', reason: 'imported', result: undefined, gate: undefined };
+      return {
+        ...GOING_ON,
+        state: 'paused',
+        cause: 'imported',
+        reason: 'imported',
+        result: undefined,
+        owner: undefined,
+      };
     case 'renamed':
       return { title: entry.title };
     case 'cancel':

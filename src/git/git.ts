@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { codeOf, UserError } from '../core/errors.ts';
+import { codeOf, UsageError, UserError } from '../core/errors.ts';
 
 export class GitError extends UserError {}
 
@@ -33,7 +34,7 @@ export function git(args: readonly string[], { cwd, env, input }: GitOptions): P
 
   return new Promise((resolve, reject) => {
     child.on('error', (error) => {
-      reject(codeOf(error) === 'ENOENT' ? new UserError(`Cannot run git in ${cwd}. Is git installed?`) : error);
+      reject(codeOf(error) === 'ENOENT' ? failureToStart(cwd) : error);
     });
     child.on('close', (status) => {
       if (status === 0) resolve(Buffer.concat(stdout));
@@ -41,6 +42,14 @@ export function git(args: readonly string[], { cwd, env, input }: GitOptions): P
     });
   });
 }
+
+/** The system gives the same error for a program that is not there and for a folder that is not. */
+const failureToStart = (cwd: string): UserError =>
+  existsSync(cwd)
+    ? new UserError(`Cannot run git in ${cwd}. Is git installed?`)
+    : new UsageError(
+        `The folder ${cwd} is gone. If it was moved, give its new place on its project's page in \`belay web\`.`,
+      );
 
 /** Git in the user's own repository, with their settings, which say what they ignore and whose repositories they trust. */
 export function usersGit(

@@ -2,6 +2,7 @@
 // command runs in the user's own checkout, and files are written and read through the host's trees.
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { UsageError } from '../core/errors.ts';
 import type { Mount } from '../core/sandbox.ts';
 import { line, usersGit } from './git.ts';
 import { gitDirMounts } from './mounts.ts';
@@ -73,4 +74,25 @@ export async function forgetWorktree(worktree: Worktree): Promise<void> {
   await unregister(worktree);
   if (await tipOf(worktree))
     await usersGit(['branch', '--quiet', '--delete', '--force', worktree.branch], worktree.folder);
+}
+
+/** Points the worktrees of a repository at it again, after it has been moved. */
+export async function repairWorktrees(folder: string): Promise<void> {
+  await usersGit(['worktree', 'repair'], folder);
+}
+
+/** Deletes a worktree's branch, or throws and changes nothing. Gives a function that puts the branch back. */
+export async function deleteBranch(worktree: Worktree): Promise<() => Promise<unknown>> {
+  const { folder, root, branch } = worktree;
+  const ref = `refs/heads/${branch}`;
+  const tip = await tipOf(worktree);
+  if (!tip) return async () => {};
+  const others = String(await usersGit(['worktree', 'list', '--porcelain'], folder))
+    .split('\n\n')
+    .map((record) => record.split('\n'))
+    .filter((fields) => fields.includes(`branch ${ref}`) && fields[0] !== `worktree ${root}`);
+  const place = others[0]?.[0]?.replace('worktree ', '');
+  if (place) throw new UsageError(`The branch ${branch} is checked out in ${place}. Switch to another there first.`);
+  await usersGit(['update-ref', '-d', ref, tip], folder);
+  return () => usersGit(['update-ref', ref, tip], folder);
 }

@@ -1,5 +1,6 @@
 // Fills in what the user left open: the server, or the model.
 import { UsageError } from '../core/errors.ts';
+import { ownLogin } from './agents/own-login.ts';
 import { findProgram } from './agents/program.ts';
 import type { BackendKind, Env } from './backend-kind.ts';
 import { BACKENDS, backendNamed, isAgent } from './backends.ts';
@@ -15,6 +16,8 @@ const NOT_FOR_CHAT = /embed|rerank|minilm|whisper|(^|\/)bge-/i;
 interface Found extends Server {
   /** What gave it away: a variable, or a URL that answered. */
   sign: string;
+  /** Set for an agent CLI that only the user's own login gave away. */
+  isByLogin?: boolean;
 }
 
 export const isForChat = (model: string): boolean => !NOT_FOR_CHAT.test(model);
@@ -22,7 +25,7 @@ export const isForChat = (model: string): boolean => !NOT_FOR_CHAT.test(model);
 /** The backends that are set up on this machine. A preset is known only by its variables. */
 export async function findAll(env: Env): Promise<Found[]> {
   const looks = BACKENDS.map((kind) =>
-    kind.start && !kind.isPreset ? findServer(kind, env) : findVariable(kind, env),
+    kind.start && !kind.isPreset ? findServer(kind, env) : (findVariable(kind, env) ?? findLogin(kind, env)),
   );
   return (await Promise.all(looks)).filter((server) => server !== undefined);
 }
@@ -30,9 +33,10 @@ export async function findAll(env: Env): Promise<Found[]> {
 /** The only backend that is found, or the one that the user picks of several. */
 export async function discover(env: Env, note: (text: string) => void, pick?: Picker): Promise<Server> {
   const all = await findAll(env);
-  // People keep keys of many services for other programs, so those count only where nothing else is found.
-  const others = all.filter(({ backend }) => !backendNamed(backend).isPreset);
-  const found = others.length > 0 ? others : all;
+  // People keep keys of many services, and logins, for other programs. Each counts only where nothing before it is found.
+  const keyed = all.filter(({ isByLogin }) => !isByLogin);
+  const others = keyed.filter(({ backend }) => !backendNamed(backend).isPreset);
+  const found = [others, keyed].find((some) => some.length > 0) ?? all;
   const [first, second] = found;
   if (!first) throw new UsageError(nothingFound(env));
   if (!second) {
@@ -71,6 +75,11 @@ function findVariable(kind: BackendKind, env: Env): Found | undefined {
   return name ? { backend: kind.name, sign: `${name} is set` } : undefined;
 }
 
+function findLogin(kind: BackendKind, env: Env): Found | undefined {
+  const isLoggedIn = isInstalledAgent(kind, env) && ownLogin(kind.name, env);
+  return isLoggedIn ? { backend: kind.name, sign: 'you are logged in to it', isByLogin: true } : undefined;
+}
+
 const isInstalledAgent = ({ name, protocol }: BackendKind, env: Env): boolean =>
   protocol === 'agent' && Boolean(findProgram(name, env));
 
@@ -84,7 +93,7 @@ export function nothingFound(env: Env): string {
     'No model is configured, and none was found. `belay setup` helps you choose one.',
     `  Not set:     ${keys.join(', ')}, OPENAI_BASE_URL, or a preset's key such as OPENROUTER_API_KEY`,
     `  Not running: ${servers.join(', ')}`,
-    ...(agents.length > 0 ? [`  Installed, but in need of a login for Belay: ${agents.join(', ')}`] : []),
+    ...(agents.length > 0 ? [`  Installed, but with no login that Belay can use: ${agents.join(', ')}`] : []),
     'For a local model, run `ollama serve` and `ollama pull MODEL`. For a hosted one, set its key and pass --model.',
     'For any OpenAI-compatible server, pass --url URL. `belay demo` needs no model.',
   ].join('\n');

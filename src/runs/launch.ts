@@ -13,6 +13,7 @@ import {
   type Settings,
   settingsIn,
 } from '../execution/settings.ts';
+import { isAgent } from '../models/backends.ts';
 import type { Picker } from '../models/route.ts';
 import { checkRoute } from '../models/routes.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
@@ -82,7 +83,11 @@ export const usersConfig = (host: Host, note: Launch['note']): Config => loadCon
 
 /** Throws a `UserError` with the fix if one of the backends cannot answer. */
 export async function checkBackends(host: Host, settings: Settings, note?: Launch['note']): Promise<void> {
-  await Promise.all(distinctRoutes(settings).map((route) => checkRoute(route, host, note)));
+  const routes = distinctRoutes(settings);
+  await Promise.all(routes.map((route) => checkRoute(route, host, note)));
+  for (const route of routes.filter(isAgent)) {
+    await (await import('../agent/agent-cli.ts')).tryOwnLogin(host, route, settings.sandbox);
+  }
 }
 
 /** Throws a `UserError` with the fix if the sandbox does not work. */

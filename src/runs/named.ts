@@ -4,9 +4,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
-import { runFolder, stateFolder } from '../config/state-folder.ts';
+import { runFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
 import { appendTo, refuseCancelled } from '../core/control.ts';
-import { UsageError } from '../core/errors.ts';
+import { messageOf, UsageError, UserError } from '../core/errors.ts';
 import type { Entry, EntryOf } from '../core/events.ts';
 import { findRun, listRuns } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
@@ -14,11 +14,11 @@ import type { Row } from '../core/status.ts';
 import { folderOf } from '../core/status.ts';
 import { distinctRoutes, type Settings, settingsIn } from '../execution/settings.ts';
 import { checkoutRoot } from '../git/revision.ts';
-import { forgetWorktree } from '../git/worktree.ts';
+import { deleteBranch, forgetWorktree } from '../git/worktree.ts';
 import type { Route } from '../models/route.ts';
 import { chooseServer } from '../models/routes.ts';
 import { remove } from '../verify/site.ts';
-import { MAX_NAME, taskName } from '../workflows/task/name.ts';
+import { taskName, withSuffix } from '../workflows/task/name.ts';
 import { dropWorkspace } from '../workspace/project.ts';
 import { type Named, worktreeOf } from '../workspace/worktree.ts';
 import { enqueue } from './create.ts';
@@ -42,8 +42,16 @@ export const namesIn = async (host: Host, folder: string): Promise<Set<string>> 
     ),
   );
 
+/** An automatic name, with a number after it where the project has a task of that name already. */
+export async function freeName(host: Host, folder: string, wanted: string): Promise<string> {
+  const taken = await namesIn(host, folder);
+  let name = wanted;
+  for (let n = 2; taken.has(name.toLowerCase()); n++) name = withSuffix(wanted, ` ${n}`);
+  return name;
+}
+
 export const newBranch = (name: string): string =>
-  `belay/${name.replaceAll(' ', '-')}-${randomBytes(4).toString('hex')}`;
+  `belay/${withSuffix(name, '').replaceAll(' ', '-')}-${randomBytes(4).toString('hex')}`;
 
 /** Stores a named task, queued, and gives its id. Its worktree is made when it first runs. */
 export async function createNamed<Input extends Omit<Named, 'branch'>>(
@@ -67,15 +75,7 @@ export async function startAfresh(host: Host, id: string, launch: Launch, change
   const { entries, status } = await findRun(host.store, id);
   const named = requireNamed(status);
   const taken = await namesIn(host, named.folder);
-  const attempt = (n: number): string => {
-    const suffix = ` attempt ${n}`;
-    return (
-      named.name
-        .replace(/ attempt \d+$/, '')
-        .slice(0, MAX_NAME - suffix.length)
-        .trim() + suffix
-    );
-  };
+  const attempt = (n: number): string => withSuffix(named.name.replace(/ attempt \d+$/, ''), ` attempt ${n}`);
   let n = 2;
   while (taken.has(attempt(n).toLowerCase())) n++;
   const settings = { ...(await taskSettings(host, named.folder, launch)), routes: settingsIn(entries).routes };
@@ -91,22 +91,43 @@ function editedRequestIn(entries: readonly Entry[]): { task: string } | undefine
   return edit && { task: edit.text };
 }
 
-/** Deletes a task's journal, reports, branch and worktree for good, if `typed` is its name. */
+/**
+ * Deletes a task's journal, reports, branch and worktree for good, if `typed` is its name. Git may refuse the branch, so
+ * that goes first and the task is still whole then. The files go last, once nothing shows the task any more.
+ */
 export async function deleteTask(host: Host, id: string, typed: string): Promise<void> {
   const { status } = await findRun(host.store, id);
   const named = requireNamed(status);
   if (typed.trim() !== named.name) throw new UsageError(`Type the task's name, "${named.name}", to delete it.`);
-  // The cancel keeps any process from taking the task up meanwhile.
-  await appendTo(host.store, status.id, ({ owner }) => {
+  const requireStopped = ({ owner }: Row): void => {
     if (owner) throw new UsageError(`"${named.name}" is still running. Stop it first.`);
-    return { type: 'cancel' };
-  });
-  if (existsSync(named.folder) && (await checkoutRoot(named.folder))) {
-    await forgetWorktree(worktreeOf(host, status.id, named));
+  };
+  requireStopped(status);
+  const worktree = worktreeOf(host, status.id, named);
+  const hasRepository = existsSync(named.folder) && (await checkoutRoot(named.folder));
+  let restoreBranch: (() => Promise<unknown>) | undefined;
+  try {
+    if (hasRepository) restoreBranch = await deleteBranch(worktree);
+    // The cancel keeps any process from taking the task up meanwhile.
+    await appendTo(host.store, status.id, (now) => {
+      requireStopped(now);
+      return { type: 'cancel' };
+    });
+  } catch (error) {
+    await restoreBranch?.();
+    throw new UsageError(`${messageOf(error)}\nNothing was deleted.`);
   }
-  dropWorkspace(host, status.id);
-  await remove(runFolder(host, status.id));
   await host.store.remove(status.id);
+  try {
+    if (hasRepository) await forgetWorktree(worktree);
+    await remove(workspaceFolder(host, status.id));
+    dropWorkspace(host, status.id);
+    await remove(runFolder(host, status.id));
+  } catch {
+    throw new UserError(
+      `The task is deleted, but some of its files are left in ${worktree.root}. Remove them yourself.`,
+    );
+  }
 }
 
 /** Sets what answers from the next turn on, and takes over the launch's timeouts and signing. Gives the new settings. */

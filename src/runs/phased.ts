@@ -1,14 +1,16 @@
 // Beginning a phased task, and reading its reports.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { namesIn } from '../config/folders.ts';
 import type { Host } from '../config/host.ts';
 import { reportsFolder } from '../config/state-folder.ts';
-import { UsageError } from '../core/errors.ts';
+import { codeOf, UsageError } from '../core/errors.ts';
 import { pinBase } from '../git/revision.ts';
 import { type PhasedInput, type TaskForm, taskForm } from '../workflows/phased/input.ts';
+import { nameFor } from '../workflows/task/name.ts';
 import { type Launch, taskSettings } from './launch.ts';
-import { createNamed } from './named.ts';
+import { createNamed, freeName } from './named.ts';
 import { findProject } from './projects.ts';
 
 /** Stores a task, queued, and gives its id. */
@@ -17,14 +19,21 @@ export async function createTask(host: Host, project: string, form: TaskForm, la
   if (error) throw new UsageError(z.prettifyError(error));
   const { pick, base, ...wishes } = data;
   const { folder } = findProject(host, project);
-  const input: Omit<PhasedInput, 'branch'> = { ...wishes, folder, base: await pinBase(folder, base) };
+  const name = data.name ?? (await freeName(host, folder, nameFor(data.task)));
+  const input: Omit<PhasedInput, 'branch'> = { ...wishes, name, folder, base: await pinBase(folder, base) };
   return createNamed(host, 'phased', input, await taskSettings(host, folder, launch, pick));
 }
 
-/** The files in a task's report folder. */
+/** The files in a task's report folder. A running task may take one away at any moment. */
 export function reportsOf(host: Host, id: string): { name: string; text: string }[] {
   const folder = reportsFolder(host, id);
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  const files = names.filter((name) => statSync(join(folder, name)).isFile());
-  return files.map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8') }));
+  return namesIn(folder).flatMap((name) => {
+    const path = join(folder, name);
+    try {
+      return statSync(path).isFile() ? { name, text: readFileSync(path, 'utf8') } : [];
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return [];
+      throw error;
+    }
+  });
 }

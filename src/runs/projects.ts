@@ -1,8 +1,8 @@
 // The checkouts that a person has added to the web workspace.
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import * as z from 'zod';
+import { typedPath } from '../config/folders.ts';
 import type { Host } from '../config/host.ts';
 import { readJsonc } from '../config/jsonc.ts';
 import { saveConfig } from '../config/save-config.ts';
@@ -29,7 +29,7 @@ export interface ListedProject {
   name: string;
   folder: string;
   settings: ProjectSettings;
-  /** The folder has been moved or deleted since. */
+  /** The checkout has been moved or deleted since. */
   missing: boolean;
 }
 
@@ -41,7 +41,7 @@ export function listProjects(host: Host): ListedProject[] {
     .filter((id) => existsSync(fileOf(host, id)))
     .flatMap((id) => {
       const { folder, hidden, settings } = readJsonc(fileOf(host, id), stored);
-      return hidden ? [] : { id, name: basename(folder), folder, settings, missing: !existsSync(folder) };
+      return hidden ? [] : { id, name: basename(folder), folder, settings, missing: !existsSync(join(folder, '.git')) };
     })
     .sort((a, b) => a.name.localeCompare(b.name) || a.folder.localeCompare(b.folder));
 }
@@ -52,9 +52,9 @@ export function findProject(host: Host, id: string): ListedProject {
   return project;
 }
 
-/** Adds the checkout that a path lies in. One that was removed comes back with all that it had. */
-export async function addProject(host: Host, path: string): Promise<ListedProject> {
-  const given = resolve(path.trim().replace(/^~(?=\/|$)/, homedir()));
+/** The top of the checkout that a typed path lies in, if that can be a project. */
+export async function checkoutAt(host: Host, path: string): Promise<string> {
+  const given = typedPath(path);
   if (!path.trim() || !statSync(given, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UsageError(`"${path}" is not a folder. Give the path of a git checkout on this computer.`);
   }
@@ -64,6 +64,12 @@ export async function addProject(host: Host, path: string): Promise<ListedProjec
   if (`${state}/`.startsWith(`${folder}/`) || folder.startsWith(`${state}/`)) {
     throw new UsageError(`${folder} and the state folder ${state} overlap. Choose another project or --state-dir.`);
   }
+  return folder;
+}
+
+/** Adds the checkout that a path lies in. One that was removed comes back with all that it had. */
+export async function addProject(host: Host, path: string): Promise<ListedProject> {
+  const folder = await checkoutAt(host, path);
   await saveConfig(fileOf(host, projectId(folder)), { folder, hidden: undefined });
   return findProject(host, projectId(folder));
 }

@@ -7,10 +7,10 @@ import type { Answer, Entry, Event } from '../core/events.ts';
 import { findRun } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
 import type { Row, Status } from '../core/status.ts';
-import { isAtRest } from '../core/status.ts';
+import { attentionOf, isAtRest } from '../core/status.ts';
 import type { Settings } from '../execution/settings.ts';
 import type { RequestKind } from '../workflows/workflows.ts';
-import { declarationOfWorkflow } from '../workflows/workflows.ts';
+import { acceptsRequest, declarationOfWorkflow } from '../workflows/workflows.ts';
 import type { Announcer } from './announce.ts';
 import { announce } from './announce.ts';
 import { offersChecks, resultOf } from './result.ts';
@@ -135,6 +135,10 @@ export async function acceptOffer(host: Host, id: string): Promise<void> {
     return { type: 'recheck' };
   });
 }
+
+/** Whether a discard would take a run off the list of what waits for a person. */
+export const canDiscard = (row: Row): boolean =>
+  isAtRest(row) && attentionOf(row) !== undefined && acceptsRequest(row.created.workflow, 'discarded');
 
 /** Puts a delivered or escalated task away. Its work stays, and an approval or a message takes it up again. */
 export async function discard(host: Host, id: string): Promise<void> {

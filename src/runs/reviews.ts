@@ -6,9 +6,10 @@ import { settingsIn } from '../execution/settings.ts';
 import { type ReviewForm, type ReviewInput, reviewForm } from '../workflows/review/input.ts';
 import { REVIEWERS } from '../workflows/review/report.ts';
 import { pinTarget } from '../workflows/review/target.ts';
+import { nameForReview } from '../workflows/task/name.ts';
 import { enqueue } from './create.ts';
 import { type Launch, taskSettings } from './launch.ts';
-import { createNamed, startAfresh } from './named.ts';
+import { createNamed, freeName, startAfresh } from './named.ts';
 import { findProject } from './projects.ts';
 
 /** Stores a review as a named task, queued, and gives its id. */
@@ -18,7 +19,7 @@ export async function createReview(host: Host, project: string, form: ReviewForm
   const { folder } = findProject(host, project);
   const input = {
     folder,
-    name: data.name,
+    name: data.name ?? (await freeName(host, folder, nameForReview(data.target))),
     task: data.focus,
     reviewers: REVIEWERS.filter((name) => data.reviewers.includes(name)),
     links: false,

@@ -6,6 +6,7 @@ import { fenced } from '../core/fence.ts';
 import type { Status } from '../core/status.ts';
 import { resultOf } from '../runs/result.ts';
 import { receiptAsMarkdown } from '../verify/markdown.ts';
+import { wordsForChoice } from '../workflows/phased/gates.ts';
 import { type Item, Transcript } from './transcript.ts';
 import { spending } from './wording.ts';
 
@@ -47,7 +48,10 @@ function paragraphsOf(item: Item): string[] {
     case 'question':
       return [`**Asked:** ${plain(item.gate.title)}`, fenced(item.gate.detail.trimEnd())];
     case 'answer':
-      return [`**Answered:** ${plain(item.answer.choice)}`, item.answer.text ? quoted(item.answer.text) : ''];
+      return [
+        `**Answered:** ${plain(wordsForChoice(item.gate, item.answer.choice))}`,
+        item.answer.text ? quoted(item.answer.text) : '',
+      ];
     case 'taken-back':
       return ['*What had followed here was taken back. The export as JSON lines still has it.*'];
     case 'compacted':

@@ -78,4 +78,7 @@ export function declarationOfWorkflow(name: string): Declaration {
   return declaration;
 }
 
+export const acceptsRequest = (name: string, kind: RequestKind): boolean =>
+  WORKFLOWS[name]?.accepts.includes(kind) ?? false;
+
 export const workflowNamed = (name: string): Promise<Workflow> => declarationOfWorkflow(name).load();

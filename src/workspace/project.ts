@@ -59,11 +59,18 @@ export interface WorkspaceGit {
   isUsers: boolean;
 }
 
-const lentGit = (trees: Trees, history: () => Promise<History | undefined>): WorkspaceGit => ({
+const lentGit = (live: LiveRun, trees: Trees, history: () => Promise<History | undefined>): WorkspaceGit => ({
   attach: async (root, base) => lendGit(trees, base, root, await history()),
-  mounts: async () => [objectsMount(trees)],
+  mounts: async () => [trees, ...earlierTrees(live)].map(objectsMount),
   isUsers: false,
 });
+
+/** A workspace that was made before its project was moved still reads git's objects where they were then. */
+function earlierTrees({ host, run: { journal } }: LiveRun): Trees[] {
+  const places = [journal.all('created')[0]?.input as { folder: string }, ...journal.all('moved')];
+  const earlier = places.slice(0, -1).map(({ folder }) => ({ gitDir: treesFolder(host, folder) }));
+  return earlier.filter(({ gitDir }) => existsSync(gitDir));
+}
 
 const STOPPED_LOG = 'stopped-checks.log';
 
@@ -124,7 +131,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   let start: Start | undefined;
   let trusted: (() => Promise<string>) | undefined;
   const history = once(() => pinnedHistory(host, id, trees, folder, start));
-  const git = ownGit ?? lentGit(trees, history);
+  const git = ownGit ?? lentGit(live, trees, history);
   placeWorkspace(host, id);
   const root = workspaceFolder(host, id);
   const shared =

@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { UsageError } from '../../src/core/errors.ts';
@@ -5,6 +6,7 @@ import { backendNamed } from '../../src/models/backends.ts';
 import { connect } from '../../src/models/connect.ts';
 import { checkRoute, chooseRoute } from '../../src/models/routes.ts';
 import { apiRoot } from '../../src/models/urls.ts';
+import { folder } from '../support/files.ts';
 import { deadUrl, inTurn, rawServer, sendJson } from './harness.ts';
 
 // Every local backend is pointed at a port of ours, so that no test looks at this machine's own servers.
@@ -159,6 +161,17 @@ describe('discovery', () => {
   it('uses a key and model from the environment', async () => {
     const route = await choose({}, { env: { ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_MODEL: 'm' } });
     expect(route).toMatchObject({ backend: 'anthropic', model: 'm', key: variable('ANTHROPIC_API_KEY') });
+  });
+
+  it('takes an agent CLI that the user is logged in to, where nothing else is found', async () => {
+    const HOME = folder({ codex: '', '.codex/auth.json': { OPENAI_API_KEY: 'dummy' } });
+    chmodSync(resolve(HOME, 'codex'), 0o755);
+    const env = { HOME, PATH: HOME };
+    expect(await choose({}, { env })).toMatchObject({ backend: 'codex', key: NONE });
+    expect((await choose({ model: 'm' }, { env: { ...env, GROQ_API_KEY: 'dummy' } })).backend).toBe('groq');
+    await expect(choose({}, { env: { ...env, CODEX_HOME: folder() } })).rejects.toThrow(
+      'no login that Belay can use: codex',
+    );
   });
 
   it('says what it looked for, or what it must choose between', async () => {

@@ -28,6 +28,8 @@ inChromium(
     await field(page, 'Reference files').fill('sum.js\nsum.test.js');
     await press(page, 'Save memory');
     await sees(page, '## sum.js');
+    writeFiles(root, { 'sum.test.js': 'edited' });
+    await sees(page, 'Stale: this file has changed');
 
     await field(page, 'Notes').fill('My draft.');
     writeFiles(root, { 'sum.js': 'changed' });

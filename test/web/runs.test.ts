@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { FINISH, FIX, sum, sumTest, task, verdict, writing } from '../shells/cli/shop.ts';
@@ -74,4 +74,45 @@ inChromium('shows a proof with its gaps, and marks the lines that no test holds'
   await page.locator('.diff-gap').waitFor();
   expect(await page.locator('[data-unheld]').count()).toBe(3);
   await audit(page, 'proof-changes');
+});
+
+inChromium('makes a patch from one box, discards it, follows a moved checkout, and filters the list', async () => {
+  const cells = (text) => `${`| ${text} `.repeat(14)}|\n`;
+  const me = await task({ plan: [{ text: cells('Measurement') + cells('---') + cells('Scripted') }] });
+  const server = await serving(me, ['--repo', me.root, ...me.server.flags]);
+  const page = await visit(server);
+  await page.getByLabel('Describe a change').fill('fix sum');
+  await audit(page, 'project');
+  await press(page, 'Make a patch');
+  await sees(page, 'The patch is ready');
+  await audit(page, 'ready');
+  await press(page, 'Discard');
+  await sees(page, 'You discarded this patch');
+  expect(await server.api('/journals?needsPerson=true')).toHaveLength(0);
+
+  renameSync(me.root, join(me.home, 'moved'));
+  await follow(page, 'Give its new place');
+  await page.getByLabel('New path of the checkout').fill('~/moved');
+  await press(page, 'Use this folder');
+  await page.getByLabel('Describe a change').waitFor();
+
+  await follow(page, 'All runs');
+  await page.getByLabel('Project', { exact: true }).selectOption('moved');
+  await page.getByLabel('State').selectOption('failed');
+  await sees(page, 'No run matches');
+  await page.getByLabel('State').selectOption('done');
+  await sees(page, 'Discarded');
+  await page.getByLabel('Last active until').fill('2020-01-01');
+  await page.reload();
+  await sees(page, 'No run matches');
+  await press(page, 'Clear the filters');
+  await page.getByLabel('Show whole dates').check();
+  await sees(page, /, \d{4}, \d\d:\d\d/);
+  await audit(page, 'filters');
+
+  await follow(page, 'fix sum');
+  await press(page, 'Apply to the folder');
+  await sees(page, 'The patch is applied');
+  expect(readFileSync(join(me.home, 'moved/sum.js'), 'utf8')).toBe(sum('a + b'));
+  expect((await me.belay(['list'])).stdout).toMatch(/SOURCE +TARGET +TITLE\n.* prompt +~\/moved +fix sum/);
 });

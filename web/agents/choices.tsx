@@ -1,12 +1,13 @@
 // Where agents come from, and which ones a project uses.
 import { type ReactNode, useState } from 'react';
-import { AGENT_ROLES } from '../../src/views/agents.ts';
+import { AGENT_ROLES, isInUse } from '../../src/views/agents.ts';
 import type { Agent, ListedProject } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Form, Input, Select } from '../ui/form.tsx';
 import { Notice, Problem } from '../ui/surfaces.tsx';
+import { folderName } from '../wording.ts';
 import { assign, useCasting } from './catalogue.ts';
 
 export function RepositoryChoice({ repository = '' }: { repository: string | undefined }): ReactNode {
@@ -50,16 +51,16 @@ export function Assignments({ project, agents }: { project: ListedProject; agent
           <div className="assignments">
             {casting.map(({ role, id, agent }) => {
               const fitting = agents.filter((each) => each.role === role);
+              const used = fitting.find((each) => isInUse(casting, each));
+              const origin = agent?.repository ? `from ${folderName(agent.repository)}` : 'bundled';
               return (
                 <Select
                   key={role}
                   label={AGENT_ROLES[role].label}
-                  value={id}
+                  value={used?.id ?? ''}
                   onChange={(next) => run(() => assign(project.id, next))}
                 >
-                  {!fitting.some((each) => each.id === id) && (
-                    <option value={id}>{agent?.name ?? `${id} (unusable)`}</option>
-                  )}
+                  {!used && <option value="">{agent ? `${agent.name} (${origin})` : `${id} (unusable)`}</option>}
                   {fitting.map((each) => (
                     <option key={each.id} value={each.id}>
                       {each.name}

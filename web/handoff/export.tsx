@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { RunSummary } from '../../src/views/summary.ts';
 import { api, resultOf, useAction } from '../api.ts';
+import { download } from '../download.ts';
 import { useProject, useProjects } from '../project/project.tsx';
 import { useRuns } from '../run/run-list.tsx';
 import { Button } from '../ui/button.tsx';
@@ -15,11 +16,9 @@ const CONTENTS =
   'The file has the project memory, and each task with its conversations, commits and uncommitted edits. ' +
   'Known secrets, local paths and backend settings stay here, and so does your own copy of the work.';
 
-async function download({ id: project, name }: { id: string; name: string }, tasks: string[]): Promise<void> {
+async function save({ id: project, name }: { id: string; name: string }, tasks: string[]): Promise<void> {
   const { text } = await resultOf(api.handoffs[':project'].export.$post({ param: { project }, json: { tasks } }));
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/json' }));
-  Object.assign(document.createElement('a'), { href, download: `${name}.handoff.json` }).click();
-  URL.revokeObjectURL(href);
+  download(`${name}.handoff.json`, text);
 }
 
 export function ExportCard(): ReactNode {
@@ -43,7 +42,7 @@ export function ExportCard(): ReactNode {
       {more}
       <Problem error={error} />
       <div className="row">
-        <Button disabled={busy} onClick={() => run(() => download(project, chosen))}>
+        <Button disabled={busy} onClick={() => run(() => save(project, chosen))}>
           {busy ? 'Exporting…' : 'Download handoff'}
         </Button>
       </div>
@@ -63,7 +62,7 @@ export function ExportButton({ task }: { task: RunSummary }): ReactNode {
         <Confirm
           title={`Export “${task.title}”?`}
           action="Download handoff"
-          onConfirm={() => download(project, [task.id])}
+          onConfirm={() => save(project, [task.id])}
           onClose={() => setAsking(false)}
         >
           <p>{CONTENTS}</p>

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useParams } from 'wouter';
-import { AGENT_ROLES, answersSearch, ROLE_NAMES } from '../../src/views/agents.ts';
+import { AGENT_ROLES, answersSearch, isInUse, ROLE_NAMES } from '../../src/views/agents.ts';
 import type { Agent } from '../../src/views/types.ts';
 import { assign, useCasting, useCatalogue } from '../agents/catalogue.ts';
 import { Assignments, RepositoryChoice } from '../agents/choices.tsx';
@@ -91,7 +91,7 @@ function Browser({ agents }: { agents: Agent[] }): ReactNode {
             <p className="small muted as-typed">{agent.expertise.slice(0, 4).join(' · ')}</p>
             <div className="row">
               <Badge>{agent.repository ? folderName(agent.repository) : 'Bundled'}</Badge>
-              {casting.some(({ id }) => id === agent.id) && <Badge tone="accent">In use</Badge>}
+              {isInUse(casting, agent) && <Badge tone="accent">In use</Badge>}
             </div>
           </li>
         ))}
@@ -110,13 +110,14 @@ export function AgentPage(): ReactNode {
   const { id } = useParams();
   const { data: catalogue, error: unread, isValidating } = useCatalogue();
   const project = useTabProject();
-  const isInUse = useCasting(project?.id).some((each) => each.id === id);
+  const casting = useCasting(project?.id);
   const [isEditing, setEditing] = useState(false);
   const { run, busy, error } = useAction();
   const agent = catalogue?.agents.find((each) => each.id === id);
   const back = <LinkButton href="/agents">All agents</LinkButton>;
   if (!agent && (!catalogue || isValidating)) return <Loading error={unread} />;
   if (!agent) return <Page title="No such agent" lead="It is not in the chosen repository." actions={back} />;
+  const isUsed = isInUse(casting, agent);
   return (
     <Page
       title={agent.name}
@@ -129,8 +130,8 @@ export function AgentPage(): ReactNode {
         <Problem error={error} />
         <div className="row">
           {project && (
-            <Button look="primary" disabled={busy || isInUse} onClick={() => run(() => assign(project.id, agent.id))}>
-              {isInUse ? `In use in ${project.name}` : 'Use for this project'}
+            <Button look="primary" disabled={busy || isUsed} onClick={() => run(() => assign(project.id, agent.id))}>
+              {isUsed ? `In use in ${project.name}` : 'Use for this project'}
             </Button>
           )}
           <Button icon="pencil" onClick={() => setEditing(true)}>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { renderSVG } from 'uqr';
 import { api, useQuery } from '../api.ts';
+import { useCode } from '../shell/code.ts';
 import { CopyButton } from '../ui/button.tsx';
 import { Code } from '../ui/code.tsx';
 import { Card, Loading, Notice, Page } from '../ui/surfaces.tsx';
@@ -12,8 +13,8 @@ export function Phone(): ReactNode {
     <Page title="Open on your phone" lead="The same tasks and approvals. The work goes on here, on this computer.">
       {!data ? (
         <Loading error={error} />
-      ) : data.url ? (
-        <Address url={data.url} owner={data.owner} />
+      ) : data.origin ? (
+        <Address origin={data.origin} owner={data.owner} />
       ) : (
         <SetUp wasOn={Boolean(data.owner)} />
       )}
@@ -21,28 +22,33 @@ export function Phone(): ReactNode {
   );
 }
 
-const Address = ({ url, owner }: { url: string; owner: string | undefined }): ReactNode => (
-  <div className="panel phone">
-    <img
-      src={`data:image/svg+xml,${encodeURIComponent(renderSVG(url, { border: 4, ecc: 'M' }))}`}
-      alt="QR code of the address"
-    />
-    <div className="stack">
-      <h2>Scan this with the phone's camera</h2>
-      <p className="row">
-        <code className="as-typed">{new URL(url).origin}</code>
-        <CopyButton text={url} label="Copy the address with its token" />
-      </p>
-      <p>
-        Only devices that are signed in to Tailscale as <strong>{owner}</strong> get in. The code also holds this
-        server's token, so keep it to yourself.
-      </p>
-      <p className="muted">
-        Choose “Add to Home Screen” in the phone's browser to keep it as an app. Leave this computer awake.
-      </p>
+function Address({ origin, owner }: { origin: string; owner: string | undefined }): ReactNode {
+  const code = useCode('QR code');
+  if (!code) return <Loading />;
+  const url = `${origin}/?code=${code}`;
+  return (
+    <div className="panel phone">
+      <img
+        src={`data:image/svg+xml,${encodeURIComponent(renderSVG(url, { border: 4, ecc: 'M' }))}`}
+        alt="QR code of the address"
+      />
+      <div className="stack">
+        <h2>Scan this with the phone's camera</h2>
+        <p className="row">
+          <code className="as-typed">{origin}</code>
+          <CopyButton text={url} label="Copy the address with its code" />
+        </p>
+        <p>
+          Only devices that are signed in to Tailscale as <strong>{owner}</strong> get in. Each code works once, and for
+          five minutes at most. This page always shows one that is good.
+        </p>
+        <p className="muted">
+          Choose “Add to Home Screen” in the phone's browser to keep it as an app. Leave this computer awake.
+        </p>
+      </div>
     </div>
-  </div>
-);
+  );
+}
 
 const SetUp = ({ wasOn }: { wasOn: boolean }): ReactNode => (
   <>

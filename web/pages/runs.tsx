@@ -1,26 +1,17 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { RunFilters, useRunFilter } from '../run/run-filters.tsx';
 import { RunList, WAITING } from '../run/run-list.tsx';
 import { Empty, Page } from '../ui/surfaces.tsx';
-import '../ui/form.css';
 
 export function AllRuns(): ReactNode {
-  const [search, setSearch] = useState('');
-  const box = (
-    <input
-      className="control"
-      type="search"
-      aria-label="Search runs"
-      placeholder="Search"
-      value={search}
-      onChange={({ target }) => setSearch(target.value)}
-    />
-  );
+  const { filter, isNarrowed } = useRunFilter();
   return (
-    <Page title="All runs" lead="From this page, the terminal and the daemon, newest first." actions={box}>
-      <RunList filter={{ search }}>
-        <Empty icon="list" title={search ? 'No run matches' : 'No runs yet'}>
-          {search ? (
-            'The search looks at titles, folders, states and ids.'
+    <Page title="All runs" lead="From this page, the terminal and the daemon.">
+      <RunFilters />
+      <RunList filter={filter}>
+        <Empty icon="list" title={isNarrowed ? 'No run matches' : 'No runs yet'}>
+          {isNarrowed ? (
+            'The search looks for each word in titles, folders, states and ids. Try fewer words or filters.'
           ) : (
             <>
               Start a task in a project, or run <code>belay run "a task"</code> in a terminal.

@@ -6,10 +6,10 @@ import { useTabProject } from '../project/project.tsx';
 import { Composer } from '../run/composer.tsx';
 import { RunList, useRuns } from '../run/run-list.tsx';
 import { useDraft } from '../stored.ts';
-import { type Draft, useSpecDraft } from '../studio/draft.ts';
+import { type Draft, useShelf } from '../studio/draft.ts';
 import { Editor } from '../studio/editor.tsx';
 import { Export } from '../studio/export.tsx';
-import { Starters } from '../studio/starters.tsx';
+import { Drafts, Starters } from '../studio/starters.tsx';
 import { Button } from '../ui/button.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Input } from '../ui/form.tsx';
@@ -23,9 +23,11 @@ export function Studio(): ReactNode {
 }
 
 function Workbench({ starters, folder: usual }: { starters: Spec[]; folder: string }): ReactNode {
-  const [draft, replace] = useSpecDraft(starters[0] as Spec);
   const [folder, setFolder] = useDraft('spec folder', useTabProject()?.folder ?? usual);
+  const tools = useQuery(['tools', folder], () => api.studio.tools.$get({ query: { folder } }), { keep: true });
+  const shelf = useShelf(starters, tools.data);
   const [, navigate] = useLocation();
+  const { draft } = shelf;
   const { spec, problems } = draft;
   const recent = useRuns({ workflow: 'spec', limit: '1' }).data ?? [];
 
@@ -35,7 +37,10 @@ function Workbench({ starters, folder: usual }: { starters: Spec[]; folder: stri
   }
   return (
     <Page title="Studio" lead="Choose a harness or build your own, and say what it should deliver.">
-      <Starters starters={starters} spec={spec} onChoose={replace} />
+      <div className="stack-tight">
+        <Starters starters={starters} shelf={shelf} />
+        <Drafts shelf={shelf} />
+      </div>
       <div className="stack">
         <Composer
           draft="spec prompt"
@@ -46,13 +51,15 @@ function Workbench({ starters, folder: usual }: { starters: Spec[]; folder: stri
         >
           <span className="spec-summary grow clipped small muted">{summaryOf(spec)}</span>
         </Composer>
-        {spec.model.provider !== 'runbook' && <Input label="Works in" value={folder} onChange={setFolder} />}
+        {spec.model.provider !== 'runbook' && (
+          <Input label="Works in" value={folder} problem={tools.error?.message} onChange={setFolder} />
+        )}
       </div>
       <Fold summary={<EditorTitle draft={draft} />} className="fold spec-fold">
         <div className="stack">
-          <Open onOpen={replace} />
+          <Open onOpen={shelf.add} />
           <Editor draft={draft} />
-          <Export spec={spec} disabled={problems.size > 0} />
+          <Export spec={spec} disabled={!draft.isValid} unknownTools={draft.unknownTools} />
         </div>
       </Fold>
       {recent.length > 0 && (
@@ -93,7 +100,7 @@ function Open({ onOpen }: { onOpen(spec: Spec): void }): ReactNode {
   return (
     <>
       <div className="row">
-        <p className="grow small muted">This browser keeps your changes.</p>
+        <p className="grow small muted">This browser keeps your changes. A file opens as another draft.</p>
         <input
           ref={picker}
           type="file"

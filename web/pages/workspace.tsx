@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
+import { NewPlace } from '../project/moved.tsx';
 import { useProject } from '../project/project.tsx';
 import { RunList, useRuns } from '../run/run-list.tsx';
 import { NewTask } from '../task/new-task.tsx';
-import { Notice, Page } from '../ui/surfaces.tsx';
+import { NewTicket } from '../task/new-ticket.tsx';
+import { Page } from '../ui/surfaces.tsx';
 
 export function Workspace(): ReactNode {
   const { name, folder, missing } = useProject();
@@ -10,12 +12,18 @@ export function Workspace(): ReactNode {
   return (
     <Page
       title={`What shall we do in ${name}?`}
-      lead="A task has a worktree and a branch of its own. Your checkout stays as it is."
+      lead="Belay works in a copy or a worktree. Your checkout stays as it is until you say so."
     >
       {missing ? (
-        <Notice tone="bad">The folder {folder} is gone. Restore it, or remove the project.</Notice>
+        <NewPlace />
       ) : (
-        <NewTask />
+        <>
+          <NewTicket />
+          <section className="stack-tight">
+            <h2 className="muted">Or work step by step, on a branch of its own</h2>
+            <NewTask />
+          </section>
+        </>
       )}
       {runs.length > 0 && (
         <section className="stack-tight">

@@ -10,7 +10,7 @@ import { Empty, Loading, Page } from '../ui/surfaces.tsx';
 const Shown = createContext<ListedProject | undefined>(undefined);
 
 export const useProjects = (): SWRResponse<ListedProject[], ApiError> =>
-  useQuery(['projects'], () => api.projects.$get());
+  useQuery(['projects'], () => api.projects.$get(), { poll: true });
 
 /** The project of a page under `/projects/:project`. */
 export const useProject = (): ListedProject => use(Shown) as ListedProject;
@@ -32,7 +32,7 @@ export function useProjectAt(folder: string | undefined): void {
 }
 
 export function InProject({ id, children }: { id: string; children: ReactNode }): ReactNode {
-  const { data: projects, error, isValidating } = useProjects();
+  const { data: projects, error } = useProjects();
   const project = projects?.find((each) => each.id === id);
   useProjectAt(project?.folder);
   if (project)
@@ -41,7 +41,7 @@ export function InProject({ id, children }: { id: string; children: ReactNode })
         {children}
       </Shown>
     );
-  if (!projects || isValidating) return <Loading error={error} />;
+  if (!projects) return <Loading error={error} />;
   return (
     <Page title="No such project">
       <Empty icon="folder" title="It is not in the list" actions={<LinkButton href="/projects">Projects</LinkButton>}>

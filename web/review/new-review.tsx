@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
+import { nameForReview } from '../../src/views/names.ts';
 import { REVIEWER_LABELS, REVIEWERS } from '../../src/views/review.ts';
 import type { Reviewer, ReviewForm } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { useProject } from '../project/project.tsx';
 import { useDraft } from '../stored.ts';
 import { ModelPicker, useProjectOffers } from '../task/model-picker.tsx';
-import { nameFor } from '../task/name.ts';
 import { Button } from '../ui/button.tsx';
 import { Checkbox, Form, Input, TextArea } from '../ui/form.tsx';
 import { Problem } from '../ui/surfaces.tsx';
 
-type Draft = Required<ReviewForm>;
+type Draft = Required<ReviewForm> & { name: string };
 
 const BLANK: Draft = { name: '', target: '', against: '', reviewers: ['code'], focus: '', pick: {} };
 
@@ -24,12 +24,11 @@ export function NewReview({ question }: { question: string }): ReactNode {
   const set = (change: Partial<Draft>): void => save(JSON.stringify({ ...draft, ...change }));
   const choose = (reviewer: Reviewer, on: boolean): void =>
     set({ reviewers: REVIEWERS.filter((each) => (each === reviewer ? on : draft.reviewers.includes(each))) });
-  const usualName = nameFor(`Review ${draft.target.replace(/.*\/pull\/(\d+).*/, 'PR $1')}`);
   const offers = useProjectOffers(project);
   const { run, busy, error } = useAction();
 
   async function start(): Promise<void> {
-    const json = { ...draft, project, name: draft.name.trim() || usualName };
+    const json = { ...draft, project, name: draft.name.trim() || undefined };
     const { id } = await resultOf(api.reviews.$post({ json }));
     save(undefined);
     navigate(`/runs/${id}`);
@@ -48,7 +47,7 @@ export function NewReview({ question }: { question: string }): ReactNode {
       <div className="fields">
         <Input
           label="Name"
-          placeholder={usualName}
+          placeholder={nameForReview(draft.target)}
           maxLength={64}
           value={draft.name}
           onChange={(name) => set({ name })}

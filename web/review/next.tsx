@@ -37,7 +37,7 @@ export function Next({ run }: { run: FollowedRun }): ReactNode {
       </div>
     );
     return (
-      <GateCard key={gate.id} id={id} gate={gate} detail={detail}>
+      <GateCard key={gate.id} id={id} gate={gate} detail={gate.kind === 'review' ? detail : undefined}>
         {named && <TaskModel view={view} />}
       </GateCard>
     );

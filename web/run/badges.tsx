@@ -18,10 +18,11 @@ export const STATES: Record<State, { tone: Tone; icon: IconName }> = {
   cancelled: { tone: 'plain', icon: 'close' },
 };
 
-type Standing = Pick<RunSummary, 'state' | 'attention'>;
+type Standing = Pick<RunSummary, 'state' | 'attention' | 'isDiscarded'>;
 
 /** A gate may be a problem, or only a chat that is open for the next message. */
-export function markOf({ state, attention }: Standing): { tone: Tone; icon: IconName; label: string } {
+export function markOf({ state, attention, isDiscarded }: Standing): { tone: Tone; icon: IconName; label: string } {
+  if (isDiscarded) return { tone: 'plain', icon: 'trash', label: 'Discarded' };
   if (state === 'waiting' && !attention) return { tone: 'plain', icon: 'chat', label: 'Open' };
   if (state === 'waiting' && attention === 'problem') return { tone: 'bad', icon: 'alert', label: 'Needs attention' };
   return { ...STATES[state], label: sentence(state) };

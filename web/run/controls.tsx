@@ -20,6 +20,8 @@ const REASONS: Partial<Record<StopCause, string>> = {
   interrupted: 'It was stopped. Nothing was lost.',
 };
 
+const DISCARDED = { title: 'You discarded this task. A message takes it up again', icon: 'trash' } as const;
+
 /** Why a run is not moving, where that is no gate and no outcome. `children` take the place of Resume. */
 export function Halted({ view, children }: { view: RunView; children?: ReactNode }): ReactNode {
   const { id, state, cause, reason = '', result } = view;
@@ -27,7 +29,7 @@ export function Halted({ view, children }: { view: RunView; children?: ReactNode
   const titles = { queued: 'Not under way', paused: 'Paused', escalated: 'This needs you', failed: 'Failed' };
   if (!(state in titles)) return null;
   return (
-    <Card title={titles[state as keyof typeof titles]} {...STATES[state]}>
+    <Card {...(view.isDiscarded ? DISCARDED : { title: titles[state as keyof typeof titles], ...STATES[state] })}>
       <p className="as-typed">
         {withCommands((cause && REASONS[cause]) ?? (reason || 'No process has taken it up yet.'))}
       </p>
@@ -45,7 +47,30 @@ export function Halted({ view, children }: { view: RunView; children?: ReactNode
             </Button>
           </div>
         ))}
+      {view.canDiscard && (
+        <div className="row">
+          <DiscardButton view={view} />
+        </div>
+      )}
     </Card>
+  );
+}
+
+/** It asks nothing first, since the work stays and can still be applied. */
+export function DiscardButton({ view: { id, canDiscard } }: { view: RunView }): ReactNode {
+  const { run, busy, error } = useAction();
+  if (!canDiscard) return null;
+  return (
+    <>
+      <Button
+        icon="trash"
+        disabled={busy}
+        onClick={() => run(() => resultOf(journal.discard.$post({ param: { id } })))}
+      >
+        Discard
+      </Button>
+      <Problem error={error} />
+    </>
   );
 }
 

@@ -4,10 +4,11 @@ import type { SWRResponse } from 'swr';
 import { Link } from 'wouter';
 import type { RunSummary } from '../../src/views/summary.ts';
 import { type ApiError, api, useQuery } from '../api.ts';
+import { usePreference } from '../stored.ts';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Loading } from '../ui/surfaces.tsx';
-import { ago, folderName } from '../wording.ts';
+import { ago, folderName, wholeDate } from '../wording.ts';
 import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { kindOf } from './kinds.ts';
 import './run-list.css';
@@ -26,7 +27,8 @@ export const useRuns = (query: RunFilter): SWRResponse<RunSummary[], ApiError> =
 export function RunList({ filter, children }: { filter: RunFilter; children?: ReactNode }): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
   const { data: runs, error } = useRuns({ ...filter, limit: String(limit + 1) });
-  if (!runs) return <Loading error={error} />;
+  // The rows of an earlier filter must not stand in for one that was refused.
+  if (!runs || error?.status) return <Loading error={error} />;
   if (runs.length === 0) return children;
   return (
     <div className="panel">
@@ -51,6 +53,7 @@ export function RunList({ filter, children }: { filter: RunFilter; children?: Re
 function Row({ run }: { run: RunSummary }): ReactNode {
   const { id, title, workflow, folder, reason, attention, updatedAt } = run;
   const { label, icon } = kindOf(workflow);
+  const [wholeDates] = usePreference('whole dates', '');
   const why = attention && (reason ?? 'Its patch is ready to apply');
   return (
     <Link href={`/runs/${id}`} className="run-row">
@@ -64,8 +67,12 @@ function Row({ run }: { run: RunSummary }): ReactNode {
       <span className="row">
         <ReceiptBadge run={run} />
         <StateBadge run={run} />
-        <time className="small muted" dateTime={updatedAt}>
-          {ago(updatedAt)}
+        <time
+          className="small muted"
+          dateTime={updatedAt}
+          title={`Begun ${wholeDate(run.createdAt)}, last active ${wholeDate(updatedAt)}`}
+        >
+          {wholeDates ? wholeDate(updatedAt) : ago(updatedAt)}
         </time>
       </span>
     </Link>

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link, useParams } from 'wouter';
 import { receiptIn } from '../../src/views/transcript.ts';
 import type { Receipt } from '../../src/views/types.ts';
+import { MovedNotice } from '../project/moved.tsx';
 import { useProjectAt } from '../project/project.tsx';
 import { CopyButton, LinkButton } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -137,6 +138,7 @@ function Conversation({ run }: { run: FollowedRun }): ReactNode {
     <>
       <Transcript run={run} />
       <Background run={run} />
+      <MovedNotice folder={run.view.folder} />
       <Next run={run} />
     </>
   );

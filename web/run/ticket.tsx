@@ -5,7 +5,7 @@ import { api, resultOf, useAction } from '../api.ts';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';
 import { Changes, hasApplied } from './changes.tsx';
-import { Controls } from './controls.tsx';
+import { Controls, DiscardButton } from './controls.tsx';
 import type { Kind } from './kind.ts';
 import type { Phase } from './stepper.tsx';
 import type { FollowedRun } from './use-run.ts';
@@ -28,6 +28,9 @@ function phases({ view }: FollowedRun): Phase[] {
   }));
 }
 
+const READY = { title: 'The patch is ready', icon: 'bell', tone: 'warn' } as const;
+const DISCARDED = { title: 'You discarded this patch', icon: 'trash' } as const;
+
 function Delivery({ run: { view, entries } }: { run: FollowedRun }): ReactNode {
   const { id, folder } = view;
   const { patch, applied, conflicts, pullRequest }: TaskResult = view.result ?? {};
@@ -43,13 +46,15 @@ function Delivery({ run: { view, entries } }: { run: FollowedRun }): ReactNode {
     );
   }
   if (applied) return <Notice>The patch is applied to {folder}.</Notice>;
+  const { isDiscarded } = view;
   const onto = conflicts?.[0]?.branch;
   const apply = (): Promise<unknown> =>
     resultOf(api.journals[':id'].apply.$post({ param: { id }, json: { tree: patch.to, onto } }));
   return (
-    <Card title="The patch is ready" icon="bell" tone="warn">
+    <Card {...(isDiscarded ? DISCARDED : READY)}>
       <p>
-        This patch is not in <code>{folder}</code> yet.
+        This patch is not in <code>{folder}</code>
+        {isDiscarded ? ', and no longer waits for you. You can still apply it.' : ' yet.'}
         {hasApplied(entries) && ' It builds on the one that you applied.'}
       </p>
       {conflicts && (
@@ -61,10 +66,11 @@ function Delivery({ run: { view, entries } }: { run: FollowedRun }): ReactNode {
       )}
       <Problem error={error} />
       <div className="row">
-        <Button look="primary" disabled={busy} onClick={() => run(apply)}>
+        <Button look={isDiscarded ? 'plain' : 'primary'} disabled={busy} onClick={() => run(apply)}>
           {onto ? `Apply to ${onto} all the same` : 'Apply to the folder'}
         </Button>
         <LinkButton href={`/runs/${id}/changes`}>See the changes</LinkButton>
+        <DiscardButton view={view} />
       </div>
     </Card>
   );

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
+import { wordsForChoice } from '../../src/views/names.ts';
 import { type Block, blocksOf, keyOfAnswer } from '../../src/views/transcript.ts';
 import { SavedNote } from '../memory/saved-note.tsx';
 import { Button } from '../ui/button.tsx';
@@ -87,7 +88,7 @@ function Shown({ block, run, isAnswer }: { block: Block; run: FollowedRun; isAns
       const { gate, choice } = block;
       const summary = (
         <span>
-          {gate.title} {choice && <strong className="decided">{sentence(choice)}</strong>}
+          {gate.title} {choice && <strong className="decided">{wordsForChoice(gate, choice)}</strong>}
         </span>
       );
       if (!gate.detail && !gate.diff) return <p className="decision muted">{summary}</p>;

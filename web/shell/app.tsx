@@ -1,11 +1,11 @@
 import { Component, type ReactNode } from 'react';
 import { Redirect, Route, Switch, useLocation } from 'wouter';
-import { token } from '../api.ts';
 import { PAGES } from '../pages.ts';
 import { InProject, useProjects, useTabProject } from '../project/project.tsx';
 import { useRuns, WAITING } from '../run/run-list.tsx';
 import { LinkButton } from '../ui/button.tsx';
 import { Empty, Loading, Notice, Page, Problem } from '../ui/surfaces.tsx';
+import { useCode } from './code.ts';
 import { Sidebar } from './sidebar.tsx';
 import './app.css';
 
@@ -15,7 +15,7 @@ export function App(): ReactNode {
   if (error?.status === 401) return <Locked />;
   return (
     <div className="app">
-      <link rel="manifest" href={`/api/phone/manifest?token=${token}`} />
+      <Manifest />
       <a className="skip" href="#content">
         Skip to the content
       </a>
@@ -50,6 +50,12 @@ export function App(): ReactNode {
   );
 }
 
+/** Only a phone comes in through HTTPS, and only there does an installed app need a code of its own. */
+function Manifest(): ReactNode {
+  const code = useCode(window.location.protocol === 'https:' ? 'home screen' : null) ?? '';
+  return <link rel="manifest" href={`/entry/manifest?code=${code}`} />;
+}
+
 function Start(): ReactNode {
   const { data: projects, error } = useProjects();
   const project = useTabProject();
@@ -62,6 +68,7 @@ const Locked = (): ReactNode => (
     <Page title="Belay">
       <Empty icon="lock" title="This browser has not been let in">
         Open the whole address that <code>belay web</code> printed. Its token shows that you are the one who started it.
+        On a phone, scan the QR code again: each one works once, and for a few minutes.
       </Empty>
     </Page>
   </main>

@@ -10,6 +10,9 @@ import { Badge } from '../ui/surfaces.tsx';
 import { ProjectMenu } from './project-menu.tsx';
 import './sidebar.css';
 
+/** As many runs as the server lists unless it is asked for more. */
+const MOST_COUNTED = 100;
+
 /** On a phone it is a bar with a menu, which closes once a link is followed. */
 export function Sidebar(): ReactNode {
   const [location] = useLocation();
@@ -23,6 +26,7 @@ export function Sidebar(): ReactNode {
         <Link href="/" className="brand">
           <img src="/assets/icon.svg" alt="" width={24} height={24} /> Belay
         </Link>
+        <WaitingCount />
         <ThemeButton />
         <span className="sidebar-toggle">
           <Button
@@ -48,6 +52,25 @@ export function Sidebar(): ReactNode {
   );
 }
 
+const useWaiting = (): string | undefined => {
+  const count = useRuns(WAITING).data?.length;
+  return count ? `${count}${count >= MOST_COUNTED ? '+' : ''}` : undefined;
+};
+
+/** On a phone the menu hides the links, so the bar shows the count itself. */
+function WaitingCount(): ReactNode {
+  const waiting = useWaiting();
+  return (
+    waiting && (
+      <Link href="/waiting" className="sidebar-waiting">
+        <Badge tone="warn" icon="bell">
+          {waiting} waiting
+        </Badge>
+      </Link>
+    )
+  );
+}
+
 function Links({
   group,
   project = '',
@@ -56,7 +79,7 @@ function Links({
   project?: string;
 }): ReactNode {
   const [location] = useLocation();
-  const waiting = useRuns(WAITING).data?.length ?? 0;
+  const waiting = useWaiting();
   return (
     <div>
       {PAGES.map(({ path, link }) => {
@@ -66,7 +89,7 @@ function Links({
           <Link key={path} href={href} className="sidebar-link" aria-current={location === href ? 'page' : undefined}>
             <Icon name={link.icon} />
             <span className="grow">{link.label}</span>
-            {path === '/waiting' && waiting > 0 && <Badge tone="warn">{waiting}</Badge>}
+            {path === '/waiting' && waiting && <Badge tone="warn">{waiting}</Badge>}
           </Link>
         );
       })}

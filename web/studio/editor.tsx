@@ -50,9 +50,14 @@ export const Editor = ({ draft }: { draft: Draft }): ReactNode => (
       <div className="fields">
         <Choice path="model.provider" label="Provider" among={PROVIDERS} />
         <Line path="model.id" label="Model" hint={PROVIDER_HINTS[draft.spec.model.provider]} />
-        <Amount path="model.temperature" label="Temperature" step={0.1} />
+        <Amount path="model.temperature" label="Temperature" step={0.01} />
       </div>
     </Card>
+    <datalist id="tool-names">
+      {draft.toolNames.map((name) => (
+        <option key={name} value={name} />
+      ))}
+    </datalist>
     <Tools />
     <Skills />
     <Card title="Approvals and sandbox" icon="shield">

@@ -1,19 +1,25 @@
 import { type ReactNode, useState } from 'react';
 import type { Spec } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
+import { download } from '../download.ts';
 import { Button } from '../ui/button.tsx';
+import { Confirm } from '../ui/dialog.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';
 
-export function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text]));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+type Target = 'harness' | 'blueprint' | 'trueforge';
+
+interface ExportProps {
+  spec: Spec;
+  disabled?: boolean;
+  /** Tools that nothing here provides. The spec may be meant for a place that has them, so the person is asked. */
+  unknownTools?: string[];
 }
 
-export function Export({ spec, disabled = false }: { spec: Spec; disabled?: boolean }): ReactNode {
+export function Export({ spec, disabled = false, unknownTools = [] }: ExportProps): ReactNode {
+  const [wanted, setWanted] = useState<Target>();
   const { run, busy, error } = useAction();
   const [notes, setNotes] = useState<string[]>([]);
-  async function save(target: 'harness' | 'blueprint' | 'trueforge'): Promise<void> {
+  async function save(target: Target): Promise<void> {
     setNotes([]);
     const exported =
       target === 'harness'
@@ -22,8 +28,12 @@ export function Export({ spec, disabled = false }: { spec: Spec; disabled?: bool
     download(`${spec.slug}.${target}.json`, `${exported.text}\n`);
     setNotes(exported.notes);
   }
-  const button = (target: Parameters<typeof save>[0], label: string): ReactNode => (
-    <Button icon="download" disabled={disabled || busy} onClick={() => run(() => save(target))}>
+  const button = (target: Target, label: string): ReactNode => (
+    <Button
+      icon="download"
+      disabled={disabled || busy}
+      onClick={() => (unknownTools.length > 0 ? setWanted(target) : run(() => save(target)))}
+    >
       {label}
     </Button>
   );
@@ -37,6 +47,20 @@ export function Export({ spec, disabled = false }: { spec: Spec; disabled?: bool
         {button('blueprint', 'Blueprint')}
         {button('trueforge', 'TrueForge AgentSpec')}
       </div>
+      {wanted && (
+        <Confirm
+          title="Export with an unknown tool?"
+          action="Export all the same"
+          danger
+          onConfirm={() => save(wanted)}
+          onClose={() => setWanted(undefined)}
+        >
+          <p>
+            Nothing here provides {unknownTools.join(', ')}. Check the spelling. The spec runs only where a tool has
+            that name.
+          </p>
+        </Confirm>
+      )}
       <Problem error={error} />
       {notes.length > 0 && <Notice>{notes.join(' ')}</Notice>}
     </Card>

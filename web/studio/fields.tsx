@@ -19,14 +19,26 @@ function useField({ path, ...shown }: Bound) {
   return { ...shown, name: path, value: String(get(path) ?? ''), problem: problems.get(path), onChange };
 }
 
-export const Line = (bound: Bound): ReactNode => <Input {...useField(bound)} spellCheck={false} />;
+/** `list` is the id of a list of suggestions. */
+export const Line = ({ list, ...bound }: Bound & { list?: string }): ReactNode => (
+  <Input {...useField(bound)} list={list} spellCheck={false} />
+);
 
 export const Prose = (bound: Bound): ReactNode => <TextArea {...useField(bound)} />;
 
+/** Given a number, React leaves alone any text that means the same, such as the `0.0` on the way to `0.02`. */
 export function Amount({ step, optional, ...bound }: Bound & { step?: number; optional?: boolean }): ReactNode {
-  const { onChange, ...field } = useField(bound);
+  const { onChange, value, ...field } = useField(bound);
   const empty = optional ? undefined : '';
-  return <Input {...field} type="number" step={step} onChange={(text) => onChange(text ? Number(text) : empty)} />;
+  return (
+    <Input
+      {...field}
+      type="number"
+      step={step}
+      value={value && Number(value)}
+      onChange={(text) => onChange(text ? Number(text) : empty)}
+    />
+  );
 }
 
 export function Choice({ among, ...bound }: Bound & { among: readonly string[] }): ReactNode {

@@ -62,7 +62,7 @@ export const Tools = (): ReactNode => (
     blank={{ name: '', description: '', risk: 'read', enabled: true, deferred: false }}
     fields={(at) => (
       <div className="spec-tool">
-        <Line path={`${at}.name`} label="Name" />
+        <Line path={`${at}.name`} label="Name" list="tool-names" />
         <Choice path={`${at}.risk`} label="Risk" among={RISKS} />
         <Line path={`${at}.description`} label="Description" />
       </div>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { EntryOf, Spec, SpecInput } from '../../src/views/types.ts';
-import { api, token, useQuery } from '../api.ts';
+import { accepted, api, useAction, useQuery } from '../api.ts';
+import { download } from '../download.ts';
 import { Controls } from '../run/controls.tsx';
 import type { Kind } from '../run/kind.ts';
 import type { FollowedRun } from '../run/use-run.ts';
@@ -9,7 +10,8 @@ import { Code } from '../ui/code.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Card, Problem } from '../ui/surfaces.tsx';
-import { download, Export } from './export.tsx';
+import { folderName } from '../wording.ts';
+import { Export } from './export.tsx';
 import { Inspector } from './inspector.tsx';
 import './studio.css';
 
@@ -22,7 +24,6 @@ function Outcome({ run }: { run: FollowedRun }): ReactNode {
   const { data, error } = useQuery(key, () => api.studio.runs[':id'].$get({ param: { id } }));
   if (!data) return <Problem error={error} />;
   const { fileDownloads } = specOf(run).runtime.sandbox;
-  const address = (path: string): string => `/api/studio/runs/${id}/file?${new URLSearchParams({ path, token })}`;
   return (
     <>
       {data.artifact && <Artifact {...data.artifact} />}
@@ -30,11 +31,36 @@ function Outcome({ run }: { run: FollowedRun }): ReactNode {
         <Card title="Files that it wrote" icon="diff">
           <div className="stack-tight">
             {data.files.map((path) => (
-              <code key={path}>{fileDownloads ? <a href={address(path)}>{path}</a> : path}</code>
+              <Written key={path} id={id} path={path} isOffered={fileDownloads} />
             ))}
           </div>
         </Card>
       )}
+    </>
+  );
+}
+
+function Written({ id, path, isOffered }: { id: string; path: string; isOffered: boolean }): ReactNode {
+  const { run, busy, error } = useAction();
+  async function save(): Promise<void> {
+    const pending = api.studio.runs[':id'].file.$get({ param: { id }, query: { path } });
+    download(folderName(path), await (await accepted(pending)).blob());
+  }
+  return (
+    <>
+      <div className="row">
+        <code className="grow as-typed">{path}</code>
+        {isOffered && (
+          <Button
+            look="quiet"
+            icon="download"
+            aria-label={`Download ${path}`}
+            disabled={busy}
+            onClick={() => run(save)}
+          />
+        )}
+      </div>
+      <Problem error={error} />
     </>
   );
 }

@@ -1,7 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import type { Spec } from '../../src/views/types.ts';
+import { Button } from '../ui/button.tsx';
 import { Confirm } from '../ui/dialog.tsx';
 import { Icon, type IconName } from '../ui/icon.tsx';
+import type { Shelf } from './draft.ts';
 
 const ICONS: Record<string, IconName> = {
   conformance: 'flask',
@@ -10,40 +12,49 @@ const ICONS: Record<string, IconName> = {
   'codebase-engineering': 'terminal',
 };
 
-interface StartersProps {
-  starters: Spec[];
-  spec: Spec;
-  onChoose(spec: Spec): void;
-}
+export const Starters = ({ starters, shelf }: { starters: Spec[]; shelf: Shelf }): ReactNode => (
+  <fieldset className="starters" aria-label="Starting points">
+    {starters.map(({ slug, name, description }) => (
+      <button key={slug} type="button" aria-pressed={slug === shelf.shown} onClick={() => shelf.show(slug)}>
+        <strong>
+          <Icon name={ICONS[slug] ?? 'task'} /> {name}
+        </strong>
+        <span className="small muted">{description}</span>
+      </button>
+    ))}
+  </fieldset>
+);
 
-/** Asks before it replaces a spec that has been edited. */
-export function Starters({ starters, spec, onChoose }: StartersProps): ReactNode {
-  const [wanted, setWanted] = useState<Spec>();
-  const isEdited = !starters.some((starter) => JSON.stringify(starter) === JSON.stringify(spec));
+/** Every spec that was edited or opened in this browser, until it is deleted. */
+export function Drafts({ shelf: { drafts, shown, show, forget } }: { shelf: Shelf }): ReactNode {
+  const [doomed, setDoomed] = useState<string>();
+  const all = Object.entries(drafts).map(([id, { name }], at, every) => {
+    const namesakes = every.slice(0, at).filter(([, other]) => other.name === name).length;
+    return { id, label: `${name || 'Untitled'}${namesakes > 0 ? ` (${namesakes + 1})` : ''}` };
+  });
+  const asked = all.find(({ id }) => id === doomed);
   return (
-    <fieldset className="starters" aria-label="Starting points">
-      {starters.map((starter) => (
-        <button
-          key={starter.slug}
-          type="button"
-          aria-pressed={starter.slug === spec.slug}
-          onClick={() => (isEdited ? setWanted : onChoose)(starter)}
-        >
-          <strong>
-            <Icon name={ICONS[starter.slug] ?? 'task'} /> {starter.name}
-          </strong>
-          <span className="small muted">{starter.description}</span>
-        </button>
+    <fieldset className="row drafts" aria-label="Your drafts">
+      <span className="small muted">
+        {all.length > 0 ? 'Your drafts' : 'Editing a starting point makes a draft, which this browser keeps.'}
+      </span>
+      {all.map(({ id, label }) => (
+        <span key={id} className="draft">
+          <Button look="quiet" aria-pressed={id === shown} onClick={() => show(id)}>
+            {label}
+          </Button>
+          <Button look="quiet" icon="close" aria-label={`Delete the draft ${label}`} onClick={() => setDoomed(id)} />
+        </span>
       ))}
-      {wanted && (
+      {asked && (
         <Confirm
-          title={`Start from ${wanted.name}?`}
-          action="Replace my spec"
+          title={`Delete the draft “${asked.label}”?`}
+          action="Delete it"
           danger
-          onConfirm={async () => onChoose(wanted)}
-          onClose={() => setWanted(undefined)}
+          onConfirm={async () => forget(asked.id)}
+          onClose={() => setDoomed(undefined)}
         >
-          <p>Your changes to {spec.name} will be lost, unless you have exported them.</p>
+          <p>It is lost, unless you have exported it. Its runs stay.</p>
         </Confirm>
       )}
     </fieldset>

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
+import { nameFor } from '../../src/views/names.ts';
 import type { TaskForm } from '../../src/views/types.ts';
 import { api, resultOf, useAction, useQuery } from '../api.ts';
 import { useProject } from '../project/project.tsx';
@@ -10,10 +11,10 @@ import { Checkbox, Form, Input, Select, TextArea } from '../ui/form.tsx';
 import { Icon, type IconName } from '../ui/icon.tsx';
 import { Problem } from '../ui/surfaces.tsx';
 import { ModelPicker, useProjectOffers } from './model-picker.tsx';
-import { nameFor } from './name.ts';
 import './new-task.css';
 
-type Draft = Required<Omit<TaskForm, 'behaviours' | 'kind'>> & {
+type Draft = Required<Omit<TaskForm, 'behaviours' | 'kind' | 'name'>> & {
+  name: string;
   behaviours: string;
   kind: TaskForm['kind'] | 'review';
 };
@@ -79,7 +80,7 @@ export function NewTask(): ReactNode {
       ...draft,
       kind,
       behaviours,
-      name: draft.name.trim() || nameFor(draft.task),
+      name: draft.name.trim() || undefined,
       base: draft.base.trim() || 'HEAD',
     };
     const task = await resultOf(api.projects[':id'].tasks.$post({ param: { id }, json }));
@@ -119,7 +120,7 @@ export function NewTask(): ReactNode {
           <div className="fields">
             <Input
               label="Name"
-              placeholder={nameFor(draft.task) || 'Its first words'}
+              placeholder={draft.task.trim() ? nameFor(draft.task) : 'Its first words'}
               maxLength={64}
               value={draft.name}
               onChange={(name) => set({ name })}

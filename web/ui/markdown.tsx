@@ -86,15 +86,18 @@ function table({ header, rows }: Tokens.Table): ReactNode {
       </Cell>
     ));
   return (
-    <table>
-      <thead>
-        <tr>{cells(header, 'th')}</tr>
-      </thead>
-      <tbody>
-        {numbered(rows).map(([place, row]) => (
-          <tr key={place}>{cells(row, 'td')}</tr>
-        ))}
-      </tbody>
-    </table>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: A keyboard must be able to scroll a wide table.
+    <div className="markdown-table" tabIndex={0}>
+      <table>
+        <thead>
+          <tr>{cells(header, 'th')}</tr>
+        </thead>
+        <tbody>
+          {numbered(rows).map(([place, row]) => (
+            <tr key={place}>{cells(row, 'td')}</tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }

@@ -5,7 +5,7 @@ import { AGENT_ROLES, type AgentRole, defaultAgentOf, ROLE_NAMES } from '../../c
 import type { Host } from '../../config/host.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Pins } from '../../core/events.ts';
-import { agentsRepository, SPECIALISTS } from './catalogue.ts';
+import { chosenRepository, SPECIALISTS } from './catalogue.ts';
 import { shareVersion } from './memory.ts';
 import { type Assignment, guidanceOf, reviseGuidance } from './record.ts';
 
@@ -21,7 +21,7 @@ export interface Casting {
 /** An assignment names its repository, so that a shell which was started with another still finds the agent. */
 export function castingIn(host: Host, folder: string): Casting[] {
   const { agents } = guidanceOf(host, folder);
-  const repository = agentsRepository(host);
+  const repository = chosenRepository(host);
   return ROLE_NAMES.map((role) => {
     const assigned = agents[role];
     const id = assigned?.id ?? defaultAgentOf(role);

@@ -64,6 +64,13 @@ export interface MemoryEdit {
   refresh?: boolean | undefined;
 }
 
+function tidyNotes(host: Host, typed: string): string {
+  const notes = host.redact(typed).replace(/\r\n?/g, '\n').trim().toWellFormed();
+  const size = Buffer.byteLength(notes);
+  if (size > MAX_NOTE_BYTES) throw new UsageError(`The notes would be ${size} bytes, and memory holds 32,000 at most.`);
+  return notes;
+}
+
 /** Makes a new version current, and gives its id. */
 export async function saveMemory(
   host: Host,
@@ -71,10 +78,7 @@ export async function saveMemory(
   edit: MemoryEdit,
   origin: ListedVersion['origin'] = 'editor',
 ): Promise<string> {
-  const notes = host.redact(edit.notes).replace(/\r\n?/g, '\n').trim().toWellFormed();
-  const size = Buffer.byteLength(notes);
-  if (size > MAX_NOTE_BYTES) throw new UsageError(`The notes would be ${size} bytes, and memory holds 32,000 at most.`);
-
+  const notes = tidyNotes(host, edit.notes);
   const before = await readMemory(host, edit.seen);
   const paths = tidyPaths(edit.paths);
   const kept = paths.flatMap((wanted) => before.sources.find(({ path }) => path === wanted) ?? []);
@@ -134,11 +138,27 @@ export function appendNote(
   note: string,
   origin?: ListedVersion['origin'],
 ): Promise<string> {
+  return changeMemory(host, folder, ({ notes }) => ({ notes: withNote(notes, note) }), origin);
+}
+
+function withNote(notes: string, note: string): string {
   const paragraph = `\n\n${note.trim()}\n\n`;
-  const append = ({ notes }: { notes: string }): { notes: string } => ({
-    notes: `\n\n${notes}\n\n`.includes(paragraph) ? notes : notes + paragraph,
-  });
-  return changeMemory(host, folder, append, origin);
+  return `\n\n${notes}\n\n`.includes(paragraph) ? notes : notes + paragraph;
+}
+
+/** Adds a version to the history that is another one with a note more, and gives its id. The current one stays. */
+export async function branchWithNote(
+  host: Host,
+  folder: string,
+  from: string | undefined,
+  note: string,
+): Promise<string> {
+  const before = await readMemory(host, from);
+  const version = { ...before, notes: tidyNotes(host, withNote(before.notes, note)) };
+  const id = await keepVersion(host, encodeMemory(version));
+  const listed = { id, at: new Date().toISOString(), origin: 'chat', summary: summaryOf(before, version) } as const;
+  await reviseGuidance(host, folder, ({ versions }) => ({ versions: withVersions(versions, [listed]) }));
+  return id;
 }
 
 /** Describes an edit by the first line that it added, or else by the kind of change that it was. */

@@ -12,6 +12,7 @@ import { copyFile, link } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Sandbox } from '../../core/sandbox.ts';
 import { realPathOf } from '../../sandbox/paths.ts';
+import type { Env } from '../backend-kind.ts';
 import { type Credentials, type Endpoint, lookUpKey } from '../endpoint.ts';
 import type { Route } from '../route.ts';
 import { claude } from './claude.ts';
@@ -19,6 +20,7 @@ import type { AgentCli } from './cli.ts';
 import { codex } from './codex.ts';
 import { commandCli } from './command.ts';
 import { cursor } from './cursor.ts';
+import { ownLogin } from './own-login.ts';
 import { requireProgram } from './program.ts';
 
 const CLIS: Record<string, AgentCli> = { claude, codex, 'cursor-agent': cursor };
@@ -40,6 +42,8 @@ export interface Agent extends Site {
   route: Route;
   cli: AgentCli;
   key: Endpoint['key'];
+  /** The copy of the user's own login that it works with, where it has no other credential. */
+  borrowed?: string | undefined;
 }
 
 export function cliOf({ backend, command }: Pick<Route, 'backend' | 'command'>): AgentCli {
@@ -55,7 +59,17 @@ export function checkAgent(route: Route, credentials: Credentials): Pick<Agent, 
   return { cli, key: lookUpKey(route, credentials) };
 }
 
-export const openAgent = (route: Route, site: Site): Agent => ({ ...site, route, ...checkAgent(route, site) });
+export function openAgent(route: Route, site: Site): Agent {
+  return { ...site, route, ...checkAgent(route, site), borrowed: borrowedLogin(route, site.home, site.env) };
+}
+
+/** A key or a login that was made for Belay comes first. A route to any server but the vendor's gets no login. */
+export function borrowedLogin(route: Route, home: string, env: Env): string | undefined {
+  const { login } = cliOf(route);
+  const hasKey = route.key !== undefined && route.key.from !== 'none';
+  if (!login || route.url || hasKey || readLogin(join(realPathOf(home), login.file))) return undefined;
+  return ownLogin(route.backend, env);
+}
 
 /** A CLI replaces its tokens as it works, and the old ones are still secret. */
 const seen = new Set<string>();
@@ -74,10 +88,11 @@ function readLogin(file: string): string {
   }
 }
 
-/** The tokens of the login in a CLI's private home, and any others that this process has seen in one. */
-export function loginTokens({ login }: AgentCli, home: string): string[] {
-  for (const file of [...(login ? [join(realPathOf(home), login.file)] : []), ...lent]) {
-    for (const [, token = ''] of readLogin(file).matchAll(TOKEN_FIELD)) seen.add(token);
+/** The tokens of the login in a CLI's private home and of a borrowed one, and any others that this process has seen. */
+export function loginTokens({ login }: AgentCli, home: string, borrowed = ''): string[] {
+  const files = [...(login ? [join(realPathOf(home), login.file)] : []), ...lent];
+  for (const text of [borrowed, ...files.map(readLogin)]) {
+    for (const [, token = ''] of text.matchAll(TOKEN_FIELD)) seen.add(token);
   }
   return [...seen];
 }
@@ -88,7 +103,7 @@ export function loginTokens({ login }: AgentCli, home: string): string[] {
  */
 export async function withFreshHome<Result>(agent: Agent, use: (agent: Agent) => Promise<Result>): Promise<Result> {
   const { login } = agent.cli;
-  if (!login) return use(agent);
+  if (!login || agent.borrowed) return use(agent);
   mkdirSync(agent.scratch, { recursive: true, mode: 0o700 });
   const home = realpathSync(mkdtempSync(join(agent.scratch, 'home-')));
   const [kept, own] = [join(realPathOf(agent.home), login.file), join(home, login.file)];

@@ -11,8 +11,8 @@ const RATE = /rate.?limit|too many requests|\b429\b/i;
 const LOGIN = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|api key|token.*(expired|revoked)/i;
 
 /** Hides what this CLI can read of its own credential. */
-export const redactorFor = ({ cli, home, key }: Agent): Redact =>
-  redactor([key?.value ?? '', ...loginTokens(cli, home)]);
+export const redactorFor = ({ cli, home, key, borrowed }: Agent): Redact =>
+  redactor([key?.value ?? '', ...loginTokens(cli, home, borrowed)]);
 
 export function failureOf(agent: Agent, said: string): ProviderError {
   if (LIMIT.test(said))
@@ -25,11 +25,16 @@ export function failureOf(agent: Agent, said: string): ProviderError {
 }
 
 export function loginFailure(agent: Agent, said: string): ProviderError {
-  const { key, route, home } = agent;
+  const { key, route, home, borrowed } = agent;
   if (key) return worded(agent, `was refused with the key from ${key.source}`, said, 'Replace the key');
+  const setUp = `run \`belay setup --model ${route.backend}\``;
+  if (borrowed) {
+    const renew = `Belay never renews your login. Start \`${route.backend}\` once to do that, or ${setUp} for one that lasts`;
+    return worded(agent, 'was refused with your own login', said, renew);
+  }
   const fix = route.command
     ? `Give it an "apiKeyEnv", or log in with HOME=${home}`
-    : `Belay does not use your own login: run \`belay setup --model ${route.backend}\``;
+    : `To give Belay a login or a key, ${setUp}`;
   return worded(agent, 'is not logged in', said, fix);
 }
 

@@ -1,6 +1,6 @@
 // Starts a CLI in the sandbox, with its own home, its one credential, and network to its provider alone.
 import { closeSync, fstatSync, mkdirSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import type { Exit, Mount } from '../../core/sandbox.ts';
@@ -47,12 +47,21 @@ export async function launch(agent: Agent, invocation: Invocation, how: Launch):
   try {
     writeFileSync(join(folder, 'input'), invocation.input ?? '');
     if (agent.key) writeFileSync(join(folder, 'key'), agent.key.value, { mode: 0o600 });
-    const outcome = await watch(agent, invocation, how, folder);
+    const outcome = await watch({ ...agent, home: homeFor(agent, folder) }, invocation, how, folder);
     return { ...outcome, errors: stripVTControlCharacters(`${endOf(errors)}\n${outcome.errors}`).trim() };
   } finally {
     closeSync(errors);
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** A copy of the user's own login lasts for one start, and nothing that the CLI does to it is kept. */
+function homeFor({ cli, home, borrowed }: Agent, folder: string): string {
+  if (!cli.login || !borrowed) return home;
+  const file = join(folder, 'home', cli.login.file);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, borrowed, { mode: 0o600 });
+  return join(folder, 'home');
 }
 
 async function watch(agent: Agent, { argv, env }: Invocation, how: Launch, folder: string): Promise<AgentExit> {

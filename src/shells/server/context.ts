@@ -1,6 +1,7 @@
 import type { Host } from '../../config/host.ts';
 import type { Launch } from '../../runs/launch.ts';
 import type { Flags } from '../../stdio/flags.ts';
+import type { Codes } from './codes.ts';
 import type { Phone } from './phone.ts';
 import type { Runner } from './runner.ts';
 
@@ -11,6 +12,7 @@ export interface Served {
   flags: Flags;
   launch: Launch;
   runner: Runner;
+  codes: Codes;
   /** Set with --tailscale. */
   phone?: Phone;
 }

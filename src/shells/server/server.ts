@@ -11,9 +11,11 @@ import type { Flags } from '../../stdio/flags.ts';
 import { type Entrance, guard, loopback, tokenIn } from './access.ts';
 import { api } from './api.ts';
 import { appFiles } from './app-files.ts';
+import { Codes } from './codes.ts';
 import type { Env, Served } from './context.ts';
 import { InvalidInput } from './input.ts';
 import { openPhone, unproxied } from './phone.ts';
+import { entry } from './routes/phone.ts';
 import { Runner } from './runner.ts';
 
 export interface Server extends Served {
@@ -37,8 +39,8 @@ const POLICY = {
 export async function serve(host: Host, flags: Flags, port: number, warn: (text: string) => void): Promise<Server> {
   if (flags.tailscalePort && !flags.tailscale) throw new UsageError('--tailscale-port needs --tailscale.');
   const launch = { flags, note: warn };
-  const served: Served = { host, flags, launch, runner: new Runner(host, launch) };
   const token = tokenIn(host.places.state);
+  const served: Served = { host, flags, launch, runner: new Runner(host, launch), codes: new Codes(token) };
   const entrances: Entrance[] = [];
   const app = application(served, entrances, await appFiles(), warn);
   // Its own Request and Response would take the place of those that the model adapters use.
@@ -78,6 +80,7 @@ function application(served: Served, entrances: Entrance[], files: Handler, warn
       c.header('cache-control', 'no-store');
       await next();
     })
+    .route('/entry', entry)
     .route('/api', api)
     .all('/api/*', (c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
     .get('*', files)

@@ -5,6 +5,7 @@ import type { StepRecord } from '../../core/steps.ts';
 import { distinctRoutes, settingsIn } from '../../execution/settings.ts';
 import type { Route } from '../../models/route.ts';
 import { namedIn } from '../../runs/named.ts';
+import { canDiscard } from '../../runs/requests.ts';
 import { type TaskView, taskView } from '../../views/phased.ts';
 import { type RunSummary, summaryOf } from '../../views/summary.ts';
 import { type Action, actionsOf } from '../../workflows/phased/gates.ts';
@@ -18,6 +19,7 @@ export type OpenGate = Gate & { actions: Action[] };
 export interface RunView extends RunSummary {
   gate: OpenGate | undefined;
   result: object | undefined;
+  canDiscard: boolean;
   steps: StepRecord[];
   /** Where it is under way, if it is. Only from `here` does its text stream. */
   owner: 'here' | 'elsewhere' | undefined;
@@ -36,6 +38,7 @@ export function viewOf({ host, runner }: Served, { entries, status }: Found): Ru
     ...summaryOf(status),
     gate: gate && { ...gate, actions: actionsOf(gate) },
     result,
+    canDiscard: canDiscard(status),
     steps,
     owner: status.owner && (runner.doing(id) ? 'here' : 'elsewhere'),
     models: settings?.routes

@@ -65,8 +65,10 @@ async function carryTask(host: Host, folder: string, found: Found, outgoing: Out
   const { entries, status } = found;
   const named = namedIn(status);
   if (named?.folder !== folder) throw new UsageError(`Run ${status.id} is not a named task of ${folder}.`);
-  if (status.state === 'cancelled' || isMidway(entries)) {
-    throw cannotExport(named, `it is ${status.state} in the middle of its work. Take it to a gate or to its end first`);
+  if (status.owner) throw cannotExport(named, 'it is running. Stop it first');
+  if (status.state === 'cancelled') throw cannotExport(named, 'it was cancelled');
+  if (isMidway(entries)) {
+    throw cannotExport(named, `it is ${status.state} in a step that cannot go on elsewhere. Resume it first`);
   }
   for (const name of stringsIn(entries, sha256, 'blob')) {
     outgoing.renamed.set(name, outgoing.blob((await host.store.getBlob(name)) ?? new Uint8Array()));

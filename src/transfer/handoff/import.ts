@@ -18,11 +18,12 @@ import { namesIn, newBranch } from '../../runs/named.ts';
 import { remove } from '../../verify/site.ts';
 import type { Preview } from '../../views/handoff-preview.ts';
 import { isVouching } from '../../workflows/phased/reports.ts';
-import { MAX_NAME } from '../../workflows/task/name.ts';
+import { withSuffix } from '../../workflows/task/name.ts';
 import { buildWorkspace, dropWorkspace } from '../../workspace/project.ts';
 import { type Named, worktreeOf } from '../../workspace/worktree.ts';
 import { blobIn, type CarriedTask, type Handoff, refused } from './format.ts';
 import { checkCode, checking, checkJournal, checkVersions, creationOf, memoryBlobs, taskBlobs } from './incoming.ts';
+import { openSteps } from './journal.ts';
 
 /** Checks all of the file, and changes nothing. */
 export const previewHandoff = (host: Host, folder: string, handoff: Handoff): Promise<Preview> =>
@@ -79,7 +80,8 @@ async function withChecked<T>(
         if (!lacksBase) await checkCode(joint, handoff, task);
       });
       const stop = task.entries.findLast((entry) => entry.type === 'stopped');
-      const waitsFor = stop?.state === 'waiting' ? stop.reason : undefined;
+      const atGate = stop?.state === 'waiting' ? stop.reason : undefined;
+      const waitsFor = openSteps(task.entries).length > 0 ? 'A step was stopped before its end.' : atGate;
       tasks.push({ name, as: takeName(name, taken), waitsFor, base: base.commit, lacksBase, checks: task.checks });
     }
     return use({ project: handoff.project, created: handoff.created, tasks, memory }, joint);
@@ -88,10 +90,7 @@ async function withChecked<T>(
 
 function takeName(wanted: string, taken: Set<string>): string {
   let name = wanted;
-  for (let n = 1; taken.has(name.toLowerCase()); n++) {
-    const suffix = `-import-${n}`;
-    name = wanted.slice(0, MAX_NAME - suffix.length).trim() + suffix;
-  }
+  for (let n = 1; taken.has(name.toLowerCase()); n++) name = withSuffix(wanted, `-import-${n}`);
   taken.add(name.toLowerCase());
   return name;
 }

@@ -1,6 +1,7 @@
 // A journal from a handoff file. Belay believes its own journals, so this one is checked before it becomes one.
 import * as z from 'zod';
 import type { Entry, Event } from '../../core/events.ts';
+import { TURNS } from '../../workflows/phased/turn-names.ts';
 import { taskName } from '../../workflows/task/name.ts';
 
 export const objectId = z.string().regex(/^[0-9a-f]{40}$/, 'not the id of a git object');
@@ -84,6 +85,7 @@ const EVENTS: Partial<Record<Event['type'], z.ZodRawShape | false>> = {
   'call-finished': { ...said, call: text, result: object({ text, attachments }) },
   ended: { ...said, ending: object({ kind: text }) },
   cancel: false,
+  moved: false,
   approved: false,
   recheck: false,
   marked: false,
@@ -109,13 +111,23 @@ export const journal = z
   .refine((entries) => entries.findLastIndex(({ type }) => type === 'created') === 0, 'not the journal of one run')
   .transform((entries) => entries as unknown as Carried[]);
 
-/** Whether work was under way where a journal ends, so that a replay would not come to rest by itself. */
-export function isMidway(entries: readonly Event[]): boolean {
+/** The steps that have begun and not finished. */
+export function openSteps(entries: readonly Event[]): string[] {
   const open = new Set<string>();
   for (const entry of entries) {
     if (entry.type === 'step-started') open.add(entry.step);
     if (entry.type === 'step-finished') open.delete(entry.step);
   }
+  return [...open];
+}
+
+/** The steps that may go on after a handoff: a model's turns and the checks. None of them commits or publishes. */
+const PORTABLE_STEPS = [...TURNS, 'answer', 'detect', 'provision', 'verify', 'examine', 'links'];
+
+/** Whether a journal ends where it cannot be taken up elsewhere: not at a gate, an outcome or in one of those steps. */
+export function isMidway(entries: readonly Event[]): boolean {
+  const [open, ...others] = openSteps(entries);
+  if (open) return others.length > 0 || !PORTABLE_STEPS.some((name) => open.startsWith(`${name}#`));
   const last = entries.findLast(({ type }) => ['claimed', 'answered', 'message', 'stopped'].includes(type));
-  return open.size > 0 || last?.type !== 'stopped' || !['waiting', 'done'].includes(last.state);
+  return last?.type !== 'stopped' || !['waiting', 'done'].includes(last.state);
 }

@@ -59,6 +59,8 @@ export function portable(entries: readonly Entry[]): Carried[] {
         return { ...entry, settings: {}, parent: undefined, input: { ...(entry.input as object), folder: undefined } };
       case 'configured':
         return { ...entry, settings: {} };
+      case 'moved':
+        return { type: 'notice', at: entry.at, text: 'The checkout was moved.' };
       case 'claimed':
         return { ...entry, owner: { pid: 0 } };
       case 'replied':
@@ -70,7 +72,9 @@ export function portable(entries: readonly Entry[]): Carried[] {
           ? { ...entry, ending: { ...entry.ending, reason: WITHHELD } }
           : entry;
       case 'stopped':
-        return entry.state === 'paused' || entry.state === 'failed' ? { ...entry, reason: undefined } : entry;
+        return entry.state === 'paused' || entry.state === 'failed'
+          ? { ...entry, reason: undefined, retryAt: undefined }
+          : entry;
       default:
         return entry;
     }

@@ -104,3 +104,11 @@ export function actionsOf({ kind, choices }: Pick<Question, 'kind' | 'choices'>)
     return { choice, label: choice, ...meaning, finding: verb ? Number(number) : undefined };
   });
 }
+
+/** How a choice that was made reads afterwards, away from its button: `fix-2` is "Fix: finding 2". */
+export function wordsForChoice(gate: Pick<Question, 'kind'>, choice: string): string {
+  if (gate.kind === 'question') return choice;
+  const [{ label, finding }] = actionsOf({ kind: gate.kind, choices: [choice] }) as [Action];
+  const words = label === choice ? choice.replace(/[-_]/g, ' ').replace(/^./, (first) => first.toUpperCase()) : label;
+  return finding === undefined ? words : `${words}: finding ${finding}`;
+}

@@ -23,7 +23,8 @@ const wishes = z.object({
 export const modelPick = z.object({ backend: z.string().min(1).optional(), model: z.string().min(1).optional() });
 
 export const taskForm = wishes.extend({
-  name: taskName,
+  /** Default: the first words of the task, numbered if that name is taken. */
+  name: taskName.optional(),
   /** A branch, tag or commit. */
   base: z.string().trim().min(1).default('HEAD'),
   pick: modelPick.optional(),

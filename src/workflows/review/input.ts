@@ -6,7 +6,8 @@ import { taskName } from '../task/name.ts';
 import { REVIEWERS, type Reviewer } from './report.ts';
 
 export const reviewForm = z.object({
-  name: taskName,
+  /** Default: one made from the target, numbered if that name is taken. */
+  name: taskName.optional(),
   /** A branch, tag or commit, or a pull request's URL. */
   target: z.string().trim().min(1, 'Say what to review.').max(1000),
   /** What to compare with. Empty for the pull request's base, or the default branch. */

@@ -21,3 +21,19 @@ export function declarationOf(spec: Spec, offered: string): SpecTool | undefined
 
 export const isDeferred = ({ runtime }: Spec, { deferred }: SpecTool): boolean =>
   runtime.context.progressiveDisclosure && deferred;
+
+/** What a spec's tools may name in one folder. */
+export interface ToolsOnOffer {
+  /** As a spec would spell them. */
+  names: string[];
+  /** An MCP server lists its tools only once it is started, so any name under one of these may be right. */
+  servers: string[];
+}
+
+export const GROUP_NAMES = [...GROUPS.keys()];
+
+export const isOfServer = ({ name }: SpecTool, server: string): boolean => plain(name).startsWith(plain(server));
+
+/** Whether nothing can provide a tool that a spec enables. */
+export const isUnknown = (tool: SpecTool, { names, servers }: ToolsOnOffer): boolean =>
+  tool.enabled && !names.some((name) => covers(tool, name)) && !servers.some((server) => isOfServer(tool, server));

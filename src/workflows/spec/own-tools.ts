@@ -97,11 +97,20 @@ const tests = (live: () => LiveRun): Tool =>
     },
   });
 
+const OWN_TOOLS: Record<string, [OutsideTool['access'], (spec: Spec, live: () => LiveRun) => Tool]> = {
+  'catalog.discover': ['read', catalog],
+  'context.audit': ['read', audit],
+  'tests.run': ['read', (_spec, live) => tests(live)],
+  'blueprint.write': ['change', blueprint],
+  'artifact.write': ['change', (_spec, live) => artifact(live)],
+};
+
+export const OWN_TOOL_NAMES = Object.keys(OWN_TOOLS);
+
 /** `live` is asked only when one is called, so that a spec can be checked before there is a run. */
-export const ownTools = (spec: Spec, live: () => LiveRun): OutsideTool[] => [
-  { name: 'catalog_discover', access: 'read', tool: catalog(spec) },
-  { name: 'context_audit', access: 'read', tool: audit(spec, live) },
-  { name: 'tests_run', access: 'read', tool: tests(live) },
-  { name: 'blueprint_write', access: 'change', tool: blueprint(spec, live) },
-  { name: 'artifact_write', access: 'change', tool: artifact(live) },
-];
+export const ownTools = (spec: Spec, live: () => LiveRun): OutsideTool[] =>
+  Object.entries(OWN_TOOLS).map(([name, [access, make]]) => ({
+    name: name.replace('.', '_'),
+    access,
+    tool: make(spec, live),
+  }));

@@ -1,6 +1,6 @@
 // What Belay, the user and the project have for a spec to refer to.
 
-import { openExtensions } from '../../agent/extensions.ts';
+import { mcpServersFor, openExtensions } from '../../agent/extensions.ts';
 import type { Config } from '../../config/config.ts';
 import type { Surroundings } from '../../config/host.ts';
 import type { Skill } from '../../config/skills.ts';
@@ -10,8 +10,8 @@ import type { Mount } from '../../core/sandbox.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import type { OutsideTool } from '../../tools/outside.ts';
 import { builtIn } from '../../tools/toolbox.ts';
-import { declarationOf, plain } from './declared.ts';
-import { ownTools } from './own-tools.ts';
+import { declarationOf, GROUP_NAMES, isOfServer, type ToolsOnOffer } from './declared.ts';
+import { OWN_TOOL_NAMES, ownTools } from './own-tools.ts';
 
 export interface Supplies {
   /** Those that the spec enables. */
@@ -47,10 +47,19 @@ interface Site {
   live(): LiveRun;
 }
 
+/** Starts no MCP server, so it is quick enough for an editor that checks as one types. */
+export async function toolsOnOffer(around: Surroundings, folder: string, config: Config): Promise<ToolsOnOffer> {
+  const quiet = (): void => {};
+  const extensions = await openExtensions(around, folder, config, quiet, () => false);
+  const custom = (await extensions.everyTool()).filter(({ kind }) => kind === 'custom').map(({ name }) => name);
+  const servers = Object.entries(mcpServersFor(around, folder, config, quiet)).filter(([, { disabled }]) => !disabled);
+  const ours = [...GROUP_NAMES, ...Object.keys(BUILT_IN), ...OWN_TOOL_NAMES, 'web.fetch', 'web.search'];
+  return { names: [...ours, ...custom], servers: servers.map(([name]) => name) };
+}
+
 /** Starts only the MCP servers that the spec has a tool of. */
 export async function openSupplies(spec: Spec, { around, folder, config, warn, live }: Site): Promise<Supplies> {
-  const isWanted = (server: string): boolean =>
-    enabled(spec.tools).some(({ name }) => plain(name).startsWith(plain(server)));
+  const isWanted = (server: string): boolean => enabled(spec.tools).some((tool) => isOfServer(tool, server));
   const extensions = await openExtensions(around, folder, underPolicy(spec, config), warn, isWanted);
   const tools = [
     ...Object.entries(BUILT_IN).map(([name, access]) => ({ name, access, tool: builtIn(name) })),

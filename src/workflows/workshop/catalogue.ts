@@ -1,6 +1,6 @@
 // The catalogue of agents as a person browses it.
 import { existsSync } from 'node:fs';
-import { agentsRepository, SPECIALISTS } from '../../agent/guidance/catalogue.ts';
+import { agentsRepository, chosenRepository, SPECIALISTS } from '../../agent/guidance/catalogue.ts';
 import { type Agent, agentFilesIn, agentFrom, readAgent } from '../../config/agent-files.ts';
 import { AGENT_ROLES, type AgentRole, type Avatar, defaultAgentOf } from '../../config/agent-roles.ts';
 import type { Host } from '../../config/host.ts';
@@ -52,12 +52,20 @@ export function catalogueOf(host: Host): Catalogue {
     }
   }
   if (repository && !existsSync(repository)) problems.push(`The agent repository ${repository} is not there.`);
-  const own = repository
+  const read = repository
     ? attempt(() => [...agentFilesIn(repository)]).flatMap(([id, name]) =>
         attempt(() => [readAgent(repository, id, name) ?? []].flat()),
       )
     : [];
-  const bundled = [...DEFAULTS, ...SPECIALISTS].filter(({ id }) => !own.some((agent) => agent.id === id));
+  const all = [...DEFAULTS, ...SPECIALISTS];
+  const isChosen = repository === chosenRepository(host);
+  const own = read.filter(({ id }) => isChosen || !all.some((agent) => agent.id === id));
+  for (const { id } of read.filter((agent) => !own.includes(agent))) {
+    problems.push(
+      `agents/${id}.json takes a bundled agent's place only once you choose ${repository} as the repository.`,
+    );
+  }
+  const bundled = all.filter(({ id }) => !own.some((agent) => agent.id === id));
   return { repository, agents: [...own, ...bundled], problems };
 }
 

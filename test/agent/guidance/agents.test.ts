@@ -1,12 +1,12 @@
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { assignAgent } from '../../../src/agent/guidance/assignments.ts';
+import { assignAgent, castingIn } from '../../../src/agent/guidance/assignments.ts';
 import { chooseRepository } from '../../../src/agent/guidance/catalogue.ts';
-import { ROLE_NAMES } from '../../../src/config/agent-roles.ts';
+import { isInUse, ROLE_NAMES } from '../../../src/config/agent-roles.ts';
 import { catalogueOf, findAgent } from '../../../src/workflows/workshop/catalogue.ts';
 import { calling, model, user } from '../../support/belay.ts';
-import { git, repository, writeFiles } from '../../support/files.ts';
+import { folder, git, repository, writeFiles } from '../../support/files.ts';
 import { checkout, workspace } from '../../workflows/phased/driver.ts';
 
 const SAGE = {
@@ -90,4 +90,28 @@ it('edits an agent from the command line, keeping its role and never overwriting
   expect(await me.json(['answer', id, 'save'])).toMatchObject({ state: 'done' });
   expect(readFileSync(join(agents, 'agents/sage.json'), 'utf8')).toBe(`${JSON.stringify(revised, null, 2)}\n`);
   expect(git(agents, 'status', '--short')).toBe(' M agents/sage.json\n');
+});
+
+it('finds agents in the checkout that it was started in, and marks only the definition that is really used', async () => {
+  const root = checkout({ 'agents/sage.json': SAGE, 'agents/default-chat.json': SAGE });
+  const { host } = await workspace(root, []);
+  const inUse = () =>
+    catalogueOf(host).agents.flatMap((agent) =>
+      agent.role === 'chat' && isInUse(castingIn(host, root), agent) ? [[agent.id, agent.repository]] : [],
+    );
+  expect(catalogueOf(host)).toMatchObject({
+    repository: root,
+    problems: [expect.stringContaining('default-chat.json')],
+  });
+  expect(inUse()).toEqual([['default-chat', undefined]]);
+  await assignAgent(host, root, findAgent(host, 'sage'));
+  expect(inUse()).toEqual([['sage', root]]);
+
+  await chooseRepository(host, repository({ 'agents/sage.json': SAGE }));
+  expect(inUse()).toEqual([]);
+  await chooseRepository(host, '');
+  expect(catalogueOf(host).repository).toBeUndefined();
+  host.places.state = folder();
+  host.places.start = repository({ 'agents/other-program.json': { model: 'x' } });
+  expect(catalogueOf(host)).toMatchObject({ repository: undefined, problems: [] });
 });

@@ -81,10 +81,12 @@ it('saves a note from a chat only when asked, and leaves other tasks their versi
   expect(guidanceOf(host, root).memory).toBe(first);
   await chat.answer('chat', 'send', 'That jobs retry.');
   await chat.answer('chat', 'send', 'Thanks.');
-  expect(notices()).toEqual(['Saved to project memory:\nJobs retry.']);
+  const unasked = expect.stringMatching(/^Not saved to project memory, since you did not ask/);
+  const nothing = expect.stringMatching(/^Nothing was saved to project memory/);
+  expect(notices()).toEqual([unasked, nothing, 'Saved to project memory:\nJobs retry.', unasked]);
   expect(instructionsIn(server.requests.at(-1))).toMatch(/First.\n\nJobs retry.$/);
   await chat.answer('chat', 'send', `Save this to project memory: ${'x'.repeat(32_000)}`);
-  expect(notices()[1]).toMatch(/^Not saved to project memory. .*32,000 at most. The note:\nx{32000}$/);
+  expect(notices().at(-1)).toMatch(/^Not saved to project memory. .*32,000 at most. The note:\nx{32000}$/);
 
   await other.answer('chat', 'send', 'Go on.');
   expect(instructionsIn(server.requests.at(-1))).toMatch(/First.$/);

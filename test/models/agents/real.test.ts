@@ -1,7 +1,11 @@
 // The real claude and codex, in the sandbox, against the scripted model.
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect, vi } from 'vitest';
+import { cliOf } from '../../../src/models/agents/agent.ts';
+import { ownLogin } from '../../../src/models/agents/own-login.ts';
 import { FILES, sum } from '../../shells/cli/shop.ts';
 import { calling, model, user } from '../../support/belay.ts';
 import { folder, repository, writeFiles } from '../../support/files.ts';
@@ -134,16 +138,33 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
     expect(server.requests).toHaveLength(1);
   });
 
-  it("says how to log in, and does not take the user's own login", async () => {
-    // Were the login taken, this server is where a request would go.
+  it("says how to log in, and takes a copy of the user's own login without its refresh token", async () => {
+    // Whatever the CLI sends to its provider goes to this server.
     const proxy = await model([]);
     const me = user({}, { HTTPS_PROXY: proxy.url });
-    writeFiles(me.home, {
-      '.codex/auth.json': { OPENAI_API_KEY: KEY },
-      '.claude/.credentials.json': { claudeAiOauth: { accessToken: KEY, refreshToken: KEY, expiresAt: 2 ** 42 } },
-    });
     const run = await me.json(['ask', 'hello', '--model', backend], { cwd: folder() });
     expect(run).toMatchObject({ state: 'paused', reason: expect.stringContaining(`belay setup --model ${backend}`) });
     expect((await me.journal(run.id)).map(({ type }) => type)).not.toContain('agent-started');
+
+    const kept = 'dummy-and-never-lent';
+    const jwt = ['{"alg":"none"}', '{"exp":4102444800}', 'x']
+      .map((part) => Buffer.from(part).toString('base64url'))
+      .join('.');
+    writeFiles(me.home, {
+      '.codex/auth.json': {
+        OPENAI_API_KEY: null,
+        tokens: { id_token: jwt, access_token: jwt, refresh_token: kept },
+        last_refresh: new Date(),
+      },
+      '.claude/.credentials.json': {
+        claudeAiOauth: { accessToken: KEY, refreshToken: kept, expiresAt: 2 ** 42, scopes: ['user:inference'] },
+        mcpOAuth: { other: { accessToken: kept } },
+      },
+    });
+    const lent = ownLogin(backend, me.env);
+    expect(lent).not.toContain(kept);
+    const { login, probe } = cliOf({ backend });
+    const env = { PATH: process.env.PATH, HOME: folder({ [login.file]: lent }), HTTPS_PROXY: proxy.url, ...probe.env };
+    await expect(promisify(execFile)(probe.argv[0], probe.argv.slice(1), { env })).resolves.toBeDefined();
   });
 });

@@ -2,9 +2,10 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { borrowedLogin } from '../../../src/models/agents/agent.ts';
 import { FILES, sum } from '../../shells/cli/shop.ts';
 import { calling, model, user } from '../../support/belay.ts';
-import { contents, folder, repository } from '../../support/files.ts';
+import { contents, folder, repository, writeFiles } from '../../support/files.ts';
 
 const KEY = 'dummy-credential-0123456789';
 const APPROVAL = { approved: true, summary: 'Fine.' };
@@ -193,6 +194,26 @@ it('setup logs a CLI in within its private home, whose tokens are then kept out 
   expect(contents(join(state, 'agents/cursor-agent'))).toEqual({
     '.config/cursor/auth.json': '{"refreshToken": "dummy-renewed-0123456789"}',
   });
+});
+
+it("lends a CLI only the access token of the user's own login", async () => {
+  const { belay, json, home, env } = withBuiltIn('cursor-agent', ({ args: [verb], fs }) => {
+    const file = `${process.env.HOME}/.config/cursor/auth.json`;
+    const text = fs.readFileSync(file, 'utf8');
+    if (verb === 'status') return text.includes('expired') ? 'Not logged in' : 'Logged in';
+    fs.writeFileSync(file, '{"accessToken": "of the agent"}');
+    return [{ type: 'assistant', message: { content: [{ text }] } }, { type: 'result' }];
+  });
+  const login = { '.config/cursor/auth.json': `\ufeff{"accessToken": "${KEY}",\r\n"refreshToken": "dummy-refresh"}` };
+  writeFiles(home, login);
+  const { answer } = await json(['ask', 'show', '--model', 'cursor-agent'], { cwd: folder() });
+  expect(answer).toBe('{"accessToken":"[redacted]"}');
+  expect(readFileSync(join(home, '.config/cursor/auth.json'), 'utf8')).toBe(Object.values(login)[0]);
+  expect(borrowedLogin({ backend: 'cursor-agent', url: 'http://127.0.0.1:1' }, folder(), env)).toBeUndefined();
+
+  writeFiles(home, { '.config/cursor/auth.json': { accessToken: 'expired' } });
+  const { stderr } = await belay(['run', 'fix sum', '--path', repository(FILES), '--model', 'cursor-agent']);
+  expect(stderr).toContain('Start `cursor-agent` once');
 });
 
 it("setup saves a Claude subscription's token, which is all that claude is given", async () => {

@@ -1,9 +1,10 @@
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
-import { appendNote } from '../../../src/agent/guidance/memory.ts';
+import { appendNote, readMemory } from '../../../src/agent/guidance/memory.ts';
 import { guidanceOf } from '../../../src/agent/guidance/record.ts';
 import { treesFolder } from '../../../src/config/state-folder.ts';
+import { appendTo } from '../../../src/core/control.ts';
 import { createReview } from '../../../src/runs/reviews.ts';
 import { exportHandoff } from '../../../src/transfer/handoff/export.ts';
 import { readHandoff } from '../../../src/transfer/handoff/format.ts';
@@ -155,5 +156,21 @@ it('refuses to export work that is under way, a secret in a file, or a link that
 
   await expect(exporting(Array(31).fill(chat.id))).rejects.toThrow('30 tasks at most');
   await chat.answer('chat', 'send', 'The script has no reply to this.');
-  await expect(exporting()).rejects.toThrow('paused in the middle of its work');
+  expect(chat.state).toBe('paused');
+
+  // A paused task travels too, with its own memory. Its stopped turn goes on only once a person says so there.
+  const own = await appendNote(host, root, 'Ours.');
+  await appendTo(host.store, chat.id, () => ({ type: 'pinned', memory: own }));
+  const there = await workspace(cloneOf(root), () => ({ text: 'Scripted there.' }));
+  await appendNote(there.host, there.project.folder, 'Theirs.');
+  const file = readHandoff(Buffer.from(await exporting()));
+  const arrived = await importHandoff(there.host, there.project.folder, file, there.launch);
+  const paused = await driver(there.host, arrived.tasks[0].id).go();
+  expect([paused.gate.kind, there.server.requests.length]).toEqual(['cut-off', 0]);
+  await paused.answer('cut-off', 'continue');
+  expect(there.server.requests[0].raw).toContain('The script has no reply to this.');
+  await paused.answer('chat', 'send', 'Save this to project memory: New.');
+  const notesOf = async (id) => (await readMemory(there.host, id)).notes;
+  expect(await notesOf(paused.entries.findLast(({ type }) => type === 'pinned').memory)).toBe('Ours.\n\nNew.');
+  expect(await notesOf(guidanceOf(there.host, there.project.folder).memory)).toBe('Theirs.\n\nNew.');
 });

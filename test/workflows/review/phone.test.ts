@@ -107,13 +107,12 @@ withOpenSsl("lets in only the computer's own user, and ends the session however 
     return [...canvas.getImageData(0, 0, 200, 200).data];
   });
   const url = jsQR(Uint8ClampedArray.from(pixels), 200, 200).data;
-  expect(url).toBe(`https://desk.localhost:${port}/?token=${server.token}`);
+  expect(url).toMatch(new RegExp(`^https://desk.localhost:${port}/\\?code=[\\w-]{22}$`));
   await audit(desk, 'phone');
 
   const device = { viewport: { width: 390, height: 800 }, ignoreHTTPSErrors: true };
   const phone = await visit({ url, origin: new URL(url).origin }, undefined, device);
-  await press(phone, 'Menu');
-  await follow(phone, 'Waiting for me');
+  await follow(phone, '1 waiting');
   await follow(phone, 'Review discount');
   await press(phone, 'Finish review');
   await sees(phone, 'The review is saved');
@@ -121,7 +120,11 @@ withOpenSsl("lets in only the computer's own user, and ends the session however 
 
   const { data, errors } = await (await phone.context().newCDPSession(phone)).send('Page.getAppManifest');
   const { start_url, display, icons } = JSON.parse(data);
-  expect([errors, new URL(start_url, url).href, display]).toEqual([[], url, 'standalone']);
+  expect([errors, display]).toEqual([[], 'standalone']);
+  // The QR code is used up. The app on a home screen has a code of its own, which works once too.
+  const redeem = async (address) =>
+    (await fetch(`${server.origin}/entry/token${new URL(address, url).search}`, { method: 'POST' })).status;
+  expect([await redeem(url), await redeem(start_url), await redeem(start_url)]).toEqual([401, 200, 401]);
   const width = (src) => fetch(src).then(async (icon) => (await createImageBitmap(await icon.blob())).width);
   expect(await phone.evaluate(width, icons[0].src)).toBe(512);
 

@@ -1,6 +1,6 @@
 import { assignAgent, castingIn } from '../../../agent/guidance/assignments.ts';
 import { agentsRepository, chooseRepository } from '../../../agent/guidance/catalogue.ts';
-import { AGENT_ROLES, type AgentRole, answersSearch } from '../../../config/agent-roles.ts';
+import { AGENT_ROLES, type AgentRole, answersSearch, isInUse } from '../../../config/agent-roles.ts';
 import { openHost } from '../../../config/host.ts';
 import { createWorkshop } from '../../../runs/workshops.ts';
 import { EXIT } from '../../../stdio/exit.ts';
@@ -16,7 +16,7 @@ export async function list(flags: Flags & { role?: AgentRole }, words: string[])
   const casting = castingIn(host, folder);
   const found = agents
     .filter((agent) => agent.role === (flags.role ?? agent.role) && answersSearch(agent, words.join(' ')))
-    .map((agent) => ({ ...agent, assigned: casting.some(({ id }) => id === agent.id) }));
+    .map((agent) => ({ ...agent, assigned: isInUse(casting, agent) }));
   for (const problem of [...problems, ...casting.flatMap(({ problem }) => problem ?? [])]) note(problem);
   const width = Math.max(...found.map(({ id }) => id.length));
   if (flags.json) stdout.json(found);

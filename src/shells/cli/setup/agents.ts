@@ -37,7 +37,9 @@ async function run(kind: BackendKind, context: Context): Promise<SetupResult> {
   const route = { backend: kind.name, url, key, model: kind.defaultModel ?? '' };
   const config = loadConfig(context.places, projectFolder(), note);
 
-  const model = await withAgent(around, route, { config, sandbox: flags.sandbox }, async (agent) => {
+  const model = await withAgent(around, route, { config, sandbox: flags.sandbox }, async (found) => {
+    // The user's own login is lent only until it expires, and set-up is for one that lasts.
+    const agent = { ...found, borrowed: undefined };
     await checkLogin(agent).catch(async () => {
       const make = agent.cli.login?.make;
       if (!make) throw new UsageError(`${kind.name} needs a token of its own. Nothing was saved.`);

@@ -1,10 +1,12 @@
 // What the studio needs besides starting and following a run.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import * as z from 'zod';
+import { loadConfig } from '../../../config/config.ts';
+import { projectFolder } from '../../../config/folders.ts';
 import { specSchema } from '../../../config/spec.ts';
 import { parseSpec, readSpec } from '../../../config/spec-file.ts';
 import { privatePaths, stateFolder } from '../../../config/state-folder.ts';
@@ -12,9 +14,10 @@ import { messageOf } from '../../../core/errors.ts';
 import { readable, sizeOfFile } from '../../../tools/reach.ts';
 import { EXPORTS } from '../../../workflows/spec/export.ts';
 import { artifactOf } from '../../../workflows/spec/keeping.ts';
+import { toolsOnOffer } from '../../../workflows/spec/supplies.ts';
 import type { Env } from '../context.ts';
 import { body, query } from '../input.ts';
-import { findSpecRun, usualFolder } from '../studio/spec-run.ts';
+import { FOLDER_ADVICE, findSpecRun, usualFolder } from '../studio/spec-run.ts';
 
 const STARTERS = ['conformance', 'incident-operations', 'research', 'codebase-engineering'];
 
@@ -34,6 +37,18 @@ export const studio = new Hono<Env>()
   .get('/', (c) =>
     c.json({ folder: usualFolder(c.var), starters: STARTERS.map((slug) => readSpec(starterFile(slug), () => {})) }),
   )
+
+  .get('/tools', query(z.object({ folder: z.string().max(4096) })), async (c) => {
+    const { host } = c.var;
+    const folder = projectFolder(c.req.valid('query').folder.trim() || usualFolder(c.var), FOLDER_ADVICE);
+    return c.json(
+      await toolsOnOffer(
+        host,
+        folder,
+        loadConfig(host.places, folder, () => {}),
+      ),
+    );
+  })
 
   .post('/read', body(z.object({ name: z.string(), text: z.string().max(4 * 2 ** 20) })), (c) => {
     const { name, text } = c.req.valid('json');
@@ -64,6 +79,11 @@ export const studio = new Hono<Env>()
       throw new HTTPException(403, { message: 'The spec has runtime.sandbox.fileDownloads off.' });
     }
     if (!trace.written.has(path)) throw new HTTPException(404, { message: `The run wrote no file ${path}.` });
+    if (!existsSync(resolve(input.folder, path))) {
+      throw new HTTPException(404, {
+        message: `${path} is no longer in ${input.folder}. It was moved or deleted after the run.`,
+      });
+    }
     try {
       // Judged again, since a link may have taken its place.
       const place = readable(path, { root: input.folder, hidden: privatePaths(c.var.host) });

@@ -17,6 +17,8 @@ export interface SpecRun extends Found {
   trace: Trace;
 }
 
+export const FOLDER_ADVICE = 'Give the path of a folder on this computer.';
+
 /** Where a run works if its request does not say. */
 export function usualFolder({ host }: Served): string {
   const [only, ...others] = listProjects(host);
@@ -30,7 +32,7 @@ const flagsFor = ({ runtime }: Spec, { maxRounds: _, sandbox, ...others }: Setti
 export async function startSpecRun(served: Served, spec: Spec, text: string, folder?: string): Promise<string> {
   const { host, flags, runner } = served;
   const notices: string[] = [];
-  const input = { spec, text, folder: projectFolder(folder ?? usualFolder(served)), isServed: true };
+  const input = { spec, text, folder: projectFolder(folder ?? usualFolder(served), FOLDER_ADVICE), isServed: true };
   const run = await specRun(host, input, flagsFor(spec, flags), (note) => notices.push(note));
   const id = await enqueue(host, { ...run, notices });
   await runner.go(id);
