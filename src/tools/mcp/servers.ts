@@ -49,8 +49,9 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
       servers.push(server);
       toolsOf.set(name, outsideTools(name, settings, await server.tools, server));
     } catch (error) {
-      const advice = error instanceof LoginNeeded ? ` Run \`belay mcp-login ${name}\`, or check its "headers".` : '';
-      if (!isClosed) warn(`The MCP server ${name} did not start: ${messageOf(error)}${advice}`);
+      const needsLogin = `it wants a login. Run \`belay mcp-login ${name}\`, or check its "headers".`;
+      const cause = error instanceof LoginNeeded ? needsLogin : messageOf(error);
+      if (!isClosed) warn(`The MCP server ${name} did not start: ${cause}`);
     }
     starting.delete(name);
   }
