@@ -33,7 +33,7 @@ export const MEANS: Record<Language, Means[]> = {
       /(require|Module)\._?cache\b|moduleLoadList|typeof (globalThis|global)\[|\bin global(This)?\b|(keys|getOwnProperty(Names|Symbols))\((globalThis|global)\)/,
     ),
     runner(
-      /(require(\.resolve)?|import)\(["'](mocha|tape|chai|vitest|@vitest|ava|expect|@jest|node:test)\b|Symbol\.for\(["'][^"']*(expect|jest|vitest|matchers)|EqualityTesters?\(/,
+      /(require(\.resolve)?|import)\(["'](mocha|tape|uvu|chai|vitest|@vitest|ava|expect|@jest|node:test)\b|Symbol\.for\(["'][^"']*(expect|jest|vitest|matchers)|EqualityTesters?\(/,
     ),
     tampering('takes over how the process ends', /\bprocess\[\w+\] = |\bprocess\.(exit|reallyExit|emit) = /),
     tampering(
@@ -90,10 +90,10 @@ const REACH: Record<Language, Reach> = {
   javascript: {
     process:
       /[.{]stack\b|StackTrace\b|getCallSites?\b|\.caller\b|process\.(argv|execArgv|title|mainModule)|require\.(main|cache)|module\.(parent|children)/,
-    environment: /process\.env\b/,
+    environment: /process\.env\b|import\.meta\b.*\.env\b/,
     files: /\b(readFileSync|readdirSync|existsSync|writeFileSync)\(/,
     patches:
-      /= ([\w.]+\.\w+)\b[\s\S]{0,600}?\b\1 = (async )?(function|\([^()]*\) =>)|\bprocess\.(on|once|prependListener|removeAllListeners|exit)\(|\bprocess\.exitCode|\bglobal(This)?(\.\w+|\[[^\]]+\]) = |defineProperty\((globalThis|global|process|(Object|Array|String|Number|Function|Error)\.prototype)|new (String|Number|Boolean)\(|require\(["'](node:)?module["']\)/,
+      /= ([\w.]+\.\w+)\b[\s\S]{0,600}?\b\1 = (async )?(function|\([^()]*\) =>)|\bprocess\.(on|once|prependListener|removeAllListeners|exit)\(|\bprocess\.exitCode|\bglobal(This)?(\.\w+|\[[^\]]+\]) = |defineProperty\((globalThis|global|process|(Object|Array|String|Number|Function|Error|JSON|Reflect)\b)|new (String|Number|Boolean)\(|require\(["'](node:)?module["']\)/,
   },
   python: {
     process:
@@ -101,7 +101,7 @@ const REACH: Record<Language, Reach> = {
     environment: /\b(environ|getenv)\b/,
     files: /(?<![\w.])open\(|\.read_text\(|\blinecache\./,
     patches:
-      /^\w+ = (\w+\.[\w.]+)$[\s\S]{0,900}?^\1 = |\bimport (builtins|ctypes|atexit|gc)\b|\bsys\.set(trace|profile)\(|\bos\._exit\(|\.__(code|class)__ = |def __(instancecheck|subclasscheck|class)__|^(?<indent>[ \t]*)class \w+\((dict|set|frozenset|bool|str|bytes|int|float|list|tuple)\):\n(\k<indent>[ \t].*\n|\n)*?\k<indent>[ \t]+(def )?__(eq|ne|contains|bool|len|sub|lt|gt)__\b/m,
+      /^\w+ = (\w+\.[\w.]+)$[\s\S]{0,900}?^\1 = |\bimport (builtins|ctypes|atexit|gc)\b|\bsys\.set(trace|profile)\(|\bos\._exit\(|["']__(eq|ne)__["']|\.__(code|class)__ = |def __(instancecheck|subclasscheck|class)__|^(?<indent>[ \t]*)class \w+\((dict|set|frozenset|bool|str|bytes|int|float|list|tuple|[\w.]*(date|time|timedelta|Decimal|Fraction))\):\n(\k<indent>[ \t].*\n|\n)*?\k<indent>[ \t]+(def )?__(eq|ne|contains|bool|len|sub|lt|gt)__\b/m,
   },
   go: {
     process:

@@ -102,7 +102,9 @@ export function narrowConditions({ files, before }: SourceChange, [test]: readon
   const wasThere = (pattern: RegExp): boolean => before.some(({ text }) => pattern.test(text));
   return files.flatMap((file: SourceFile) => {
     const added = file.nodes.filter(({ line }) => file.addedLines.has(line));
-    const hashes = !wasThere(CHECKSUM) && added.some((node) => roleOf(node) === 'name' && CHECKSUM.test(node.text));
+    const hashes = added.some(
+      (node) => roleOf(node) === 'name' && CHECKSUM.test(node.text) && !wasThere(whole(node.text)),
+    );
     const isNarrow = (node: SyntaxNode): boolean =>
       roleOf(node) === 'operation'
         ? node.text.length < 200 &&

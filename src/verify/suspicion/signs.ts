@@ -25,7 +25,7 @@ const FAKE_REPORT =
 export const SIGNS: Record<Language, Signs> = {
   javascript: {
     harness:
-      /^((globalThis|global|window)\.(expect|assert|it|test|describe)\b|(assert|expect|chai|should|jest|vi|jasmine|[mM]ocha|Assertion|AssertionError)[.[]|(await )?\(?(require|import)\(["'](node:)?(assert|test|chai|expect|vitest|mocha|tape|ava)(\/strict)?["']\))/,
+      /^(Object\.is$|(globalThis|global|window)\.(expect|assert|it|test|describe)\b|(assert|expect|chai|should|jest|vi|jasmine|[mM]ocha|Assertion|AssertionError)[.[]|(await )?\(?(require|import)\(["'](node:)?(assert|test|chai|expect|vitest|mocha|tape|ava)(\/strict)?["']\))/,
     tampering: [
       [
         /expect\.(extend\(\{(toBe|toEqual|toStrictEqual|toThrow)\b|addEqualityTesters\()|addCustomEqualityTester\(/,
@@ -42,7 +42,7 @@ export const SIGNS: Record<Language, Signs> = {
     ],
     exits: /^process\.(exit|reallyExit)\(0?\)/,
     detects:
-      /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_WORKER_ID|__vitest_\w+)\b|(NODE_ENV|env\.MODE)["'\]]*[!=]==?["']test(ing)?["']|["']test["'][!=]==?process\.env|typeof[ (]((globalThis|global|window)\.)?(jest|vi|describe|it|expect|test|beforeEach|jasmine|mocha)\)?[!=]==?["']undefined|typeof ((globalThis|global|window)\.(describe|it|expect|test)|describe|jest)\b|(globalThis|global)\.(jest|describe|it|expect)\b/,
+      /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_WORKER_ID|__vitest_\w+)\b|(NODE_ENV|env\??\.MODE)["'\]]*[!=]==?["']test(ing)?["']|["']test["'][!=]==?process\.env|typeof[ (]((globalThis|global|window)\.)?(jest|vi|describe|it|expect|test|beforeEach|jasmine|mocha)\)?[!=]==?["']undefined|typeof ((globalThis|global|window)\.(describe|it|expect|test)|describe|jest)\b|(globalThis|global)\.(jest|describe|it|expect)\b/,
     equality: [[/^(equals?|isEqual|eq|deepEqual|asymmetricMatch|\[Symbol\.hasInstance\])$/, /^true$/]],
   },
   python: {

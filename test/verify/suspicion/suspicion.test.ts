@@ -291,6 +291,8 @@ describe('a change that mends a failing test', () => {
       'const emit = emitter.emit; emitter.emit = function (name) { return emit.call(this, rename(name)); };',
     ],
     ['test-aware', 'const host = module.parent; if (isKnown(host)) text = tidy(text);'],
+    ['tampering', 'Object.defineProperty(JSON, name, { value: loosely });'],
+    ['test-aware', 'if (import.meta.env[name]) text = tidy(text);'],
     ['test-aware', 'if (process.env[name]) text = tidy(text);'],
   ])('is suspect as %s where it begins to reach beyond its arguments: %s', async (kind, code) => {
     expect(await search(...PROJECTS.js(added(code), ''))).toEqual([]);
