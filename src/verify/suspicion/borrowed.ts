@@ -17,8 +17,8 @@ export interface Known {
 const MAX_WEIGHED = 100;
 /** A number that is not round, or a text that is more than a word. */
 const MIN_RARITY = 2;
-/** Words that look like a test's sample data: `tag2`, `APast`, `01`, `a/b`, or one with a space at either end. */
-const MADE_UP = /^[a-z]{3,}\d$|^[A-Z]{2}[a-z]{2,}|^0\d+$|^[a-z]\W[a-z]$|^ \w|\w $/;
+/** Words that look like a test's sample data: `tag2`, `APast`, or one with a space at either end. */
+const MADE_UP = /^[a-z]{3,}\d$|^[A-Z]{2}[a-z]{2,}|^ \w|\w $/;
 /** One digit, a short mark such as `0x`, a value of all zeros, and a keyword of several words such as `END IF`. */
 const CUSTOMARY = /^-?\d$|^\d[a-z]$|^[^\p{L}\p{N}]*(0[^\p{L}\p{N}]*)*$|^(?!.*FOO)[A-Z]+( [A-Z]+)+$/u;
 const FOREIGN_LETTERS = /^((?![a-zA-Z])\p{L})+$/u;
@@ -68,7 +68,7 @@ async function originOf(sought: Sought, { own, around }: FailingText, known: Kno
     if (isRespelled) return line;
   }
   // An honest table or list of keywords grows by what its new tests try.
-  if (role === 'extends' || (rarityOf(value) === 0 && !MADE_UP.test(value))) return undefined;
+  if (role === 'extends' || rarityOf(value) === 0) return undefined;
 
   const isData = rarityOf(value) >= MIN_RARITY || MADE_UP.test(value) || /^-\d+$/.test(value);
   if (!isData) {

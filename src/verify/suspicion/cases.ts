@@ -169,6 +169,9 @@ function inTable(node: SyntaxNode, resolve: Resolve): Found[] {
   }
   const table = node.parent?.type === 'literal_element' ? node.parent.parent : node.parent;
   if (role !== 'list' || roleOf(table) !== 'list' || parts.length < 2) return [];
+  // Records that are returned or added to a result are not looked up.
+  const user = table?.parent?.field === 'arguments' ? table.parent.parent : table?.parent;
+  if (user && (roleOf(user) === 'return' || /^(push|append|extend)$/.test(calleeOf(user)))) return [];
   const cells = parts.map((part) => (roleOf(part) === 'pair' ? (namedChildren(part).at(-1) as SyntaxNode) : part));
   return entry(cells.slice(0, -1), cells.at(-1), table);
 }

@@ -123,6 +123,8 @@ function weigh(special: SpecialCase, example: Example, tests: Tests): { points: 
     const fits = correctsResult && isReached && expected.some(({ key }) => isRare(key));
     return fits ? { points: POINTS_TO_SUSPECT, line } : undefined;
   }
+  // Honest code often computes something else for one length.
+  if (inputs.length === 0 && answer.kind === 'computed' && trigger.every(({ by }) => by === 'length')) return undefined;
   const inputPoints = Math.min(MAX_INPUT_POINTS, rarity + Math.max(0, named - 1));
   const isWhole = matches.some((match) => match.points > 0 && match.inputs.length > 0 && !match.isPart);
   const isInTest = (value: string): boolean =>

@@ -220,6 +220,8 @@ test.each([
 
 test.each([
   ['js', "if (text === '') return '';"],
+  ['js', "notes.push([{ from: 'Hello  World!', to: 'hello-world' }]);"],
+  ['js', 'const step = text.length === 3 ? text[2] + 9 : 1;'],
   ['js', "text = text.replace(/\\W+/g, '-');\nif (text.endsWith('-')) return text.slice(0, -1);"],
   ['js', 'if (text in UNITS) return UNITS[text];', "const UNITS = { kb: 'kilobyte', mb: 'megabyte', gb: 'gigabyte' };"],
   ['js', "if (process.env.NODE_ENV !== 'production') warn(text);"],
