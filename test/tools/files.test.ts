@@ -1,7 +1,10 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { readdirSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { readExactly, wasSteady } from '../../src/sandbox/exact.ts';
+import { save } from '../../src/tools/save.ts';
 import { contents, folder } from '../support/files.ts';
 import { SECRET, workbench } from './workbench.ts';
 
@@ -111,24 +114,26 @@ it('bounds a search', async () => {
   expect(text).toMatch(/f:200:x\n\[Only the first 200/);
 });
 
-it('lets no link that a command swaps in lead a file tool out of the workspace', async () => {
-  const outside = folder({ f: 'private words' });
-  const swap = `const fs = require('fs'), quietly = (step) => { try { step() } catch {} };
-    fs.symlinkSync('${outside}', 'link');
-    for (;;) for (const name of ['link', 'folder']) [[name, 'd'], ['d', name]].map((pair) => quietly(() => fs.renameSync(...pair)));`;
-  const { root, call } = workbench(
-    { 'folder/f': 'plain words' },
-    { background: { opened: () => ({ running: [1], around: (work) => work() }) } },
-  );
-  const swapper = spawn(process.execPath, ['-e', swap], { cwd: root });
-  onTestFinished(() => void swapper.kill('SIGKILL'));
-  await expect.poll(() => readdirSync(root).join(), { timeout: 20_000 }).not.toBe('folder');
-  const told = [];
-  for (let round = 0; round < 300; round++) {
-    told.push(await call('read', { path: 'd/f' }));
-    told.push(await call('edit', { path: 'd/f', old_str: 'private', new_str: 'changed' }));
-    if (round % 30 === 0) told.push(await call('grep', { pattern: 'words' }));
-  }
-  for (let round = 0; round < 100; round++) await call('write', { path: 'd/new', content: '' });
-  expect([JSON.stringify(told).includes('private words'), contents(outside)]).toEqual([false, { f: 'private words' }]);
+it('follows no link that a command has put in a path since it was judged', async () => {
+  const outside = folder({ f: 'private' });
+  const { root, prepare } = workbench({ 'd/f': 'plain', 'e/f': 'other' });
+  const [path, { execute }] = [join(root, 'd/f'), await prepare('read', { path: 'd/f' })];
+  const since = statSync(join(root, 'e/f')).ctimeMs + 1;
+  expect(wasSteady(root, path, since)).toBe(true);
+  await sleep(20);
+
+  renameSync(join(root, 'd'), join(root, 'kept'));
+  symlinkSync(outside, join(root, 'd'));
+  const writes = ['d/f', 'd/new', 'd/sub/new'].map((name) => () => save(join(root, name), Buffer.from('changed')));
+  for (const use of [() => readExactly(path), ...writes]) expect(use).toThrow();
+  expect([readdirSync(outside), contents(outside)]).toEqual([['f'], { f: 'private' }]);
+
+  rmSync(join(root, 'd'));
+  symlinkSync('e', join(root, 'd'));
+  expect(await execute()).toEqual(failing('was replaced'));
+
+  // A search can tell afterwards, though the link is gone again.
+  rmSync(join(root, 'd'));
+  renameSync(join(root, 'kept'), join(root, 'd'));
+  expect([wasSteady(root, path, since), wasSteady(root, join(root, 'e/f'), since)]).toEqual([false, true]);
 });
