@@ -46,6 +46,11 @@ interface GateOptions {
   key?: string;
   /** What the run has to show while it waits. */
   result?: object;
+  /**
+   * Set where the question follows from the results of steps alone. Once asked, it then keeps its words, and so its
+   * answer, even if a later Belay would word it otherwise.
+   */
+  keepsWording?: boolean;
 }
 
 const gateId = (key: string, hash: string): string => hashOf(`${key}\n${hash}`).slice(0, 8);
@@ -104,17 +109,18 @@ export class Run {
     const { key = this.#nextKey(`gate:${question.kind}`), result } = options;
     const { kind, title, detail, choices, always, diff } = question;
     const hash = hashOf(JSON.stringify([kind, title, detail, choices, ...[always, diff].filter(Boolean)]));
-    const id = gateId(key, hash);
-    const answered = (): EntryOf<'answered'> | undefined => this.#importedAnswer(key) ?? this.#answerTo(id);
+    const earlier = options.keepsWording ? this.#askedHere(key, question) : undefined;
+    const gate = earlier ?? { id: gateId(key, hash), hash, ...question };
+    const answered = (): EntryOf<'answered'> | undefined => this.#importedAnswer(key) ?? this.#answerTo(gate.id);
 
     if (!answered()) {
-      const asked = await this.journal.append({ type: 'asked', gate: { id, hash, ...question } });
+      const asked = await this.journal.append({ type: 'asked', gate });
       await this.#attend?.(asked.gate, this.signal);
       await this.journal.catchUp();
     }
     const answer = answered();
     if (answer) return this.#takeUp(answer);
-    throw new Halt({ state: 'waiting', reason: question.title, result });
+    throw new Halt({ state: 'waiting', reason: gate.title, result });
   }
 
   /** Halts the run at `stop`. Once a person has asked for more, it gives that request instead. */
@@ -156,6 +162,14 @@ export class Run {
     const arrival = this.journal.all('imported').at(-1)?.seq ?? 0;
     const isIt = ({ seq, gate }: EntryOf<'asked'>): boolean => seq < arrival && gate.id === gateId(key, gate.hash);
     return arrival ? this.#answerTo(this.journal.all('asked').findLast(isIt)?.gate.id) : undefined;
+  }
+
+  /** The gate that this machine has put under a key, if it offered the same choices on the same diff. */
+  #askedHere(key: string, { choices, diff }: Question): Gate | undefined {
+    const arrival = this.journal.all('imported').at(-1)?.seq ?? 0;
+    const isIt = ({ seq, gate }: EntryOf<'asked'>): boolean => seq > arrival && gate.id === gateId(key, gate.hash);
+    const gate = this.journal.all('asked').findLast(isIt)?.gate;
+    return gate && String(gate.choices) === String(choices) && gate.diff === diff ? gate : undefined;
   }
 
   #takeUp<Said extends { seq: number }>(said: Said): Said {

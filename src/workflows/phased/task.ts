@@ -6,7 +6,6 @@ import { openWorktree, type WorktreeProject } from '../../workspace/worktree.ts'
 import { withApprovals } from '../task/approvals.ts';
 import type { Brief } from '../task/steps.ts';
 import type { Task, TaskResult } from '../task/task.ts';
-import { isVersion1 } from '../task/task.ts';
 import { actionsOf, GATES, type GateKind } from './gates.ts';
 import type { PhasedInput } from './input.ts';
 import { noProgress, type Phase, type Progress } from './progress.ts';
@@ -106,8 +105,8 @@ export async function ask(task: PhasedTask, kind: GateKind, { receipt, ...asking
   const takesText = actions.flatMap(({ choice, text, finding }) => (text && !finding ? choice : []));
   const result: TaskResult = { answer: task.answer, receipt };
   await record(task);
-  const question = { kind, detail: '', ...asking, choices, needsText, ...(!isVersion1(task) && { takesText }) };
-  const answer = await task.live.run.gate(question, { result });
+  const question = { kind, detail: '', ...asking, choices, needsText, takesText };
+  const answer = await task.live.run.gate(question, { result, keepsWording: true });
   task.hasNote ||= isNote(question, answer) && !needsText.includes(answer.choice);
   task.answer = undefined;
   return answer;

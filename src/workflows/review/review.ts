@@ -2,7 +2,7 @@ import type { Question, Stop } from '../../core/events.ts';
 import type { Workflow } from '../../execution/live-run.ts';
 import type { TaskResult } from '../task/task.ts';
 import { isVersion1 } from '../task/task.ts';
-import { placeOf } from '../task/verdicts.ts';
+import { findingInWords } from '../task/verdicts.ts';
 import type { ReviewInput } from './input.ts';
 import { links } from './links.ts';
 import { changedFiles } from './patches.ts';
@@ -48,7 +48,7 @@ async function discuss(task: ReviewTask, since = 0): Promise<void> {
       if (message.type === 'message' && message.text) await ask(task, message.text);
       continue;
     }
-    const answer = await live.run.gate(choicesFor(task), { result: resultOf(task.report) });
+    const answer = await live.run.gate(choicesFor(task), { result: resultOf(task.report), keepsWording: true });
     const { choice, text = '' } = answer;
     heard = live.run.journal.all('answered').findLast(({ gate }) => gate === answer.gate)?.seq ?? heard;
     const [verb, number] = choice.split('-');
@@ -79,8 +79,7 @@ function choicesFor(task: ReviewTask): Question {
   return {
     kind: 'review',
     title: 'The review is ready.',
-    // An answer holds only for what was shown, so this list is stored format.
-    detail: findings.map((each) => `- ${each.id}. ${each.severity}: ${each.title} ${placeOf(each)}`.trim()).join('\n'),
+    detail: findings.map((each) => `- ${findingInWords({ ...each, detail: '' })}`).join('\n'),
     choices,
     needsText,
     ...(!isVersion1(task) && { takesText: choices }),

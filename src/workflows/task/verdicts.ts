@@ -17,7 +17,6 @@ export const verdictInWords = ({ approved }: { approved?: boolean | undefined })
 
 export const placeOf = ({ path, line }: Finding): string => (path && line ? `${path}:${line}` : (path ?? ''));
 
-/** Gates show this text, and an answer holds only for what was shown, so it is stored format. */
 export function findingInWords(finding: Finding & { id?: number }): string {
   const { id, severity, title, detail, path } = finding;
   return `${id ? `Finding ${id}, ` : ''}${severity}: ${title}${path ? ` (${placeOf(finding)})` : ''}. ${detail}`.trim();

@@ -110,7 +110,10 @@ async function ask(candidate: Candidate, concerns: Concern[]): Promise<TaskOutco
   const { task, work, verification } = candidate;
   if (task.deliversDraft) return deliver(candidate, concerns);
   const question = questionOn(concerns, verification?.detail);
-  const { choice, text = '' } = await task.live.run.gate(question, { result: evidenceOf(candidate) });
+  const { choice, text = '' } = await task.live.run.gate(question, {
+    result: evidenceOf(candidate),
+    keepsWording: true,
+  });
   if (choice === 'recheck') return void recheck(candidate);
   if (choice === 'approve') {
     recordApproval(task, work.tree, concerns, text);
