@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { promisify } from 'node:util';
 import { afterAll, expect, it } from 'vitest';
-import { downloadsPackages } from '../../src/tools/commands/downloads.ts';
+import { downloadsIn } from '../../src/tools/commands/downloads.ts';
 import { relock } from '../../src/verify/relock/relock.ts';
 import { survey } from '../../src/verify/survey.ts';
 import { FILES, FINISH, task, writing } from '../shells/cli/shop.ts';
@@ -146,5 +146,8 @@ it('knows a command that downloads packages from one that only mentions it', () 
     'go mod tidy',
     'A=1',
   ];
-  expect([...downloading, ...others].filter(downloadsPackages)).toEqual(downloading);
+  expect([...downloading, ...others].filter(downloadsIn)).toEqual(downloading);
+  const local = ['npm install x | tail', 'yarn', 'uv add x', '.venv/bin/pip install x'];
+  const elsewhere = ['npm i -g x', 'pip install x', 'cargo add x', 'npm ci && go get x'];
+  expect([...local, ...elsewhere].filter((line) => downloadsIn(line) === 'into the project')).toEqual(local);
 });
