@@ -1,8 +1,9 @@
 // Follows a checkout that the person has moved. Belay knows a project by its path, in its runs and in the state folder.
 import { constants, cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { chooseRepository, chosenRepository } from '../agent/guidance/catalogue.ts';
 import { withVersions } from '../agent/guidance/memory.ts';
-import { guidanceOf, reviseGuidance } from '../agent/guidance/record.ts';
+import { type Assignment, guidanceOf, reviseGuidance } from '../agent/guidance/record.ts';
 import type { Host } from '../config/host.ts';
 import { projectId, projectsFolder } from '../config/state-folder.ts';
 import { appendTo, refuseOwned } from '../core/control.ts';
@@ -64,11 +65,16 @@ function copyState(host: Host, from: string, to: string): void {
 }
 
 /** Where the new place has been used already, its own memory stays current and its own assignments win. */
-function mergeGuidance(host: Host, from: string, to: string): Promise<void> {
+async function mergeGuidance(host: Host, from: string, to: string): Promise<void> {
   const earlier = guidanceOf(host, from);
-  return reviseGuidance(host, to, (now) => ({
+  // The checkout may be the agent repository too.
+  const follow = (each: Assignment): Assignment => (each.repository === from ? { ...each, repository: to } : each);
+  if (chosenRepository(host) === from) await chooseRepository(host, to);
+  await reviseGuidance(host, to, (now) => ({
     memory: now.memory ?? earlier.memory,
     versions: withVersions(earlier.versions, now.versions),
-    agents: { ...earlier.agents, ...now.agents },
+    agents: Object.fromEntries(
+      Object.entries({ ...earlier.agents, ...now.agents }).map(([role, each]) => [role, follow(each)]),
+    ),
   }));
 }

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
-import { runFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
+import { runFolder, workspaceFolder } from '../config/state-folder.ts';
 import { appendTo, refuseCancelled } from '../core/control.ts';
 import { messageOf, UsageError, UserError } from '../core/errors.ts';
 import type { Entry, EntryOf } from '../core/events.ts';
@@ -133,7 +133,9 @@ export async function deleteTask(host: Host, id: string, typed: string): Promise
 /** Sets what answers from the next turn on, and takes over the launch's timeouts and signing. Gives the new settings. */
 export async function chooseModel(host: Host, id: string, launch: Launch, pick?: ModelPick): Promise<Settings> {
   const { entries, status } = await findRun(host.store, id);
-  const { folder } = status.created.workflow === 'workshop' ? { folder: stateFolder(host) } : requireNamed(status);
+  const folder = ['workshop', 'ticket'].includes(status.created.workflow)
+    ? folderOf(status)
+    : requireNamed(status).folder;
   const { routes, unsignedCommits, verify } = await taskSettings(host, folder, launch, pick);
   const own = settingsIn(entries);
   const settings = { ...own, routes, unsignedCommits, verify: { ...own.verify, timeout: verify.timeout } };

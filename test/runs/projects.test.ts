@@ -2,6 +2,7 @@ import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { assignAgent } from '../../src/agent/guidance/assignments.ts';
 import { appendNote } from '../../src/agent/guidance/memory.ts';
 import { guidanceOf } from '../../src/agent/guidance/record.ts';
 import { projectFolder } from '../../src/config/folders.ts';
@@ -25,13 +26,15 @@ it('numbers automatic names, follows a moved checkout, and deletes a task wholly
   expect([chat.status.title, second.status.title]).toEqual(['योग क्यों घटाता है', 'योग क्यों घटाता है 2']);
   const memory = await appendNote(host, root, 'Kept.');
 
+  await assignAgent(host, root, { role: 'chat', id: 'sage', repository: root });
+
   const moved = join(folder(), 'shop');
   renameSync(root, moved);
   await expect(basesIn(root)).rejects.toThrow(`The folder ${root} is gone`);
   await expect(moveProject(host, project.id, checkout({ a: '' }))).rejects.toThrow('not the checkout that was moved');
   await moveProject(host, project.id, moved);
   expect(listProjects(host)).toMatchObject([{ folder: moved, missing: false }]);
-  expect(guidanceOf(host, moved).memory).toBe(memory);
+  expect(guidanceOf(host, moved)).toMatchObject({ memory, agents: { chat: { repository: moved } } });
   expect(await listRuns(host.store, { folder: moved })).toHaveLength(2);
   const { branch } = chat.view.input;
   expect(git(chat.worktree, 'branch', '--show-current').trim()).toBe(branch);

@@ -45,7 +45,8 @@ export function InProject({ id, children }: { id: string; children: ReactNode })
   return (
     <Page title="No such project">
       <Empty icon="folder" title="It is not in the list" actions={<LinkButton href="/projects">Projects</LinkButton>}>
-        If it was removed, add the same checkout again. Its tasks and settings will be there.
+        If its checkout was moved, it is under Projects at the new place. If it was removed, add the same checkout
+        again. Its tasks and settings will be there.
       </Empty>
     </Page>
   );

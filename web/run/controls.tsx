@@ -107,8 +107,16 @@ export function CancelButton({ view: { id, state } }: { view: RunView }): ReactN
   );
 }
 
-/** The gate, or else why the run has stopped and a box for a message. */
-export function Controls({ run, placeholder }: { run: FollowedRun; placeholder: string }): ReactNode {
+/** The gate, or else why the run has stopped and a box for a message, with `children` beside Send. */
+export function Controls({
+  run,
+  placeholder,
+  children,
+}: {
+  run: FollowedRun;
+  placeholder: string;
+  children?: ReactNode;
+}): ReactNode {
   const { id, gate, state } = run.view;
   if (gate) return <GateCard key={gate.id} id={id} gate={gate} />;
   if (state === 'cancelled') return null;
@@ -117,6 +125,7 @@ export function Controls({ run, placeholder }: { run: FollowedRun; placeholder: 
     <>
       <Halted view={run.view} />
       <Composer draft={`message ${id}`} placeholder={placeholder} onSend={send}>
+        {children}
         <StopButton run={run} />
       </Composer>
     </>

@@ -54,7 +54,7 @@ function Row({ run }: { run: RunSummary }): ReactNode {
   const { id, title, workflow, folder, reason, attention, updatedAt } = run;
   const { label, icon } = kindOf(workflow);
   const [wholeDates] = usePreference('whole dates', '');
-  const why = attention && (reason ?? 'Its patch is ready to apply');
+  const why = attention && (run.state === 'done' ? 'Its patch is ready to apply' : reason);
   return (
     <Link href={`/runs/${id}`} className="run-row">
       <Icon name={icon} />

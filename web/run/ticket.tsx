@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { stepName } from '../../src/views/transcript.ts';
 import type { TaskResult } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
+import { TaskModel } from '../task/model-picker.tsx';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { Card, Notice, Problem } from '../ui/surfaces.tsx';
 import { Changes, hasApplied } from './changes.tsx';
@@ -84,7 +85,9 @@ export const ticket: Kind = {
   Next: ({ run }) => (
     <>
       <Delivery run={run} />
-      <Controls run={run} placeholder="Ask for a change" />
+      <Controls run={run} placeholder="Ask for a change">
+        {run.view.workflow === 'ticket' && run.view.state === 'paused' && <TaskModel view={run.view} />}
+      </Controls>
     </>
   ),
 };

@@ -121,6 +121,7 @@ it('goes on with a run whose server died, and serves what it wrote only if runti
   expect(await (await file(open, 'a.txt')).text()).toBe('new');
   expect([(await file(closed, 'a.txt')).status, (await file(open, 'b.txt')).status]).toEqual([403, 404]);
   rmSync(join(cwd, 'a.txt'));
+  expect((await (await file(open, 'a.txt')).json()).error).toContain('a.txt is no longer in');
   symlinkSync(join(folder({ other: 'outside' }), 'other'), join(cwd, 'a.txt'));
   expect((await file(open, 'a.txt')).status).toBe(404);
 });
