@@ -12,7 +12,6 @@ import type { Observer } from '../../execution/live-run.ts';
 import { endBackground } from '../../runs/background.ts';
 import type { Session } from '../../runs/chat-session.ts';
 import { answer, requireIdle } from '../../runs/requests.ts';
-import { offersChecks } from '../../runs/result.ts';
 import { answerTo } from '../../stdio/answers.ts';
 import type { Extensions } from '../../tools/extensions.ts';
 import { PURPOSES } from '../../workflows/chat/modes.ts';
@@ -145,7 +144,6 @@ export class EditorChat {
       const status = await this.#status();
       requireIdle(status);
       if (status.gate?.kind === 'question' && !attachments) return this.#answer(answerTo(status.gate, text));
-      if (text.trim() === '/verify' && offersChecks(status.result)) return session.append({ type: 'recheck' });
     }
     this.#awaitsEcho = true;
     await session.append({ type: 'message', text, attachments });

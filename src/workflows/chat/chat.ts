@@ -82,6 +82,11 @@ export const chat: Workflow<ChatInput> = {
       outcome = { state: 'done' };
       switch (request.type) {
         case 'message':
+          // An editor and the web app have no commands of their own.
+          if (offered && request.text.trim() === '/verify') {
+            outcome = await withReceipt(offered);
+            break;
+          }
           outcome = await answer({ ...request, previous });
           previous = request.seq;
           break;

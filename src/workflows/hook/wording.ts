@@ -34,7 +34,9 @@ export function toPerson(
   const { length } = blocks.inARow;
   const late = isLate ? " Belay did not see the session begin, so it compared with the project's last commit." : '';
   const sent = length > 0 ? `The agent was sent back ${length === 1 ? 'once' : `${length} times`}. ` : '';
-  const why = receipt.advice?.map(({ text }) => ` ${text}`).join('') ?? '';
+  const { advice = [], proof } = receipt;
+  const ranOut = proof?.units.some(({ untried }) => untried) ? [proof.reason] : [];
+  const why = ['', ...ranOut, ...advice.map(({ text }) => text)].join(' ');
   if (concerns.length === 0) return oneLine(headlineOf(receipt), MOST_IN_LINE) + late;
   return unverified(`${sent}The receipt is ${headlineOf(receipt)}${why}`) + late;
 }
