@@ -12,7 +12,16 @@ import { type Assignment, Child } from './child.ts';
 import subagent from './subagent.md?raw';
 
 /** A subagent has no subagents, no person to talk to, and no say in how its parent's turn goes on. */
-const KEPT_BACK = ['delegate', 'question', 'screenshot', 'switch_mode', 'auto_compact', 'give_up', 'verdict'];
+const KEPT_BACK = [
+  'delegate',
+  'question',
+  'screenshot',
+  'switch_mode',
+  'auto_compact',
+  'checklist',
+  'give_up',
+  'verdict',
+];
 
 interface Caller {
   live: LiveRun;
