@@ -2,8 +2,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { user, WITH_PROOF } from '../../support/belay.ts';
+import { model, user, WITH_PROOF } from '../../support/belay.ts';
 import { folder, git, writeFiles } from '../../support/files.ts';
+import { hasBubblewrap, needing } from '../../support/programs.ts';
 import { hooksOf, project, sum, TESTS } from './project.ts';
 
 it('judges a session against the tree and the settings that it began with, and lets go after three blocks', async () => {
@@ -108,4 +109,16 @@ it('says that a folder with no checks gets no receipt, and has the doctor find a
   });
   writeFiles(cwd, { '.claude/settings.local.json': { disableAllHooks: true } });
   expect(await report()).toMatchObject({ ok: false, detail: expect.stringContaining('disableAllHooks in') });
+});
+
+needing('bubblewrap', hasBubblewrap)("guards the installs of a session's change, and of a pull request", async () => {
+  const [me, cwd, server] = [user(), project(), await model([])];
+  const input = JSON.stringify({ session_id: 'one', cwd });
+  await me.belay(['hook', 'start', 'codex'], { input });
+  const dependencies = { left: `${server.url}/left.tgz` };
+  writeFiles(cwd, { 'package.json': { type: 'module', scripts: { test: 'node --test' }, dependencies } });
+  const refusal = 'The change would download from 127.0.0.1';
+  expect((await me.belay(['hook', 'stop', 'codex'], { input })).stdout).toContain(refusal);
+  expect((await me.belay(['verify', '--against', 'main'], { cwd })).stdout).toContain(refusal);
+  expect(server.lookups).toEqual([]);
 });
