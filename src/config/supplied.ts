@@ -6,7 +6,7 @@ import { isWithin } from '../sandbox/paths.ts';
 import { grantsIn, projectConfig } from './config.ts';
 import { among, namesIn, nearestWith, upwardsFrom } from './folders.ts';
 import { type Places, xdgFolder } from './places.ts';
-import { readText } from './text-file.ts';
+import { readText, readTextExactly } from './text-file.ts';
 import type { ProjectFile } from './trust.ts';
 import { orWarn, type Warn } from './warning.ts';
 
@@ -77,21 +77,26 @@ function projectPrompts(folder: string, warn: Warn): Supplied[] {
     if (!isInside) warn(`Not reading ${path}: it leads outside ${root}.`);
     return isInside;
   }
+  function textOf(path: string): string | undefined {
+    const target = realpathSync(path);
+    return isWithin(realpathSync(root), target) ? readTextExactly(target) : undefined;
+  }
   const skills = folders([...SKILL_FOLDERS, '.belay/skills']).flatMap(skillFilesIn);
   return [
-    ...read('skill', skills.filter(mayRead), warn),
-    ...folders(COMMAND_FOLDERS).flatMap((each) => commandsIn(each, { whose: 'project', mayRead, warn })),
+    ...read('skill', skills.filter(mayRead), warn, textOf),
+    ...folders(COMMAND_FOLDERS).flatMap((each) => commandsIn(each, { whose: 'project', mayRead, textOf, warn })),
   ];
 }
 
 interface Reading extends Pick<SuppliedCommand, 'whose'> {
   mayRead(path: string): boolean;
+  textOf?: typeof readText;
   warn: Warn;
 }
 
 /** `above` has the names of the folders between this one and the `commands` folder. */
 function commandsIn(folder: string, reading: Reading, above: string[] = []): SuppliedCommand[] {
-  const { whose, mayRead, warn } = reading;
+  const { whose, mayRead, textOf = readText, warn } = reading;
   return namesIn(folder).flatMap((entry) => {
     const path = join(folder, entry);
     if (entry.startsWith('.') || entry === 'node_modules' || !existsSync(path)) return [];
@@ -99,7 +104,7 @@ function commandsIn(folder: string, reading: Reading, above: string[] = []): Sup
     if (statSync(path).isDirectory()) {
       return parts.length < DEEPEST_COMMAND && mayRead(path) ? commandsIn(path, reading, parts) : [];
     }
-    const text = /\.md$/i.test(entry) && mayRead(path) ? orWarn(warn, () => readText(path)) : undefined;
+    const text = /\.md$/i.test(entry) && mayRead(path) ? orWarn(warn, () => textOf(path)) : undefined;
     return text === undefined ? [] : [{ kind: 'command', path, text, name: parts.join(':'), whose } as const];
   });
 }
@@ -110,8 +115,8 @@ const skillFilesIn = (folder: string): string[] =>
     .map((skill) => join(skill, among(namesIn(skill), 'SKILL.md') ?? 'SKILL.md'))
     .filter((path) => existsSync(path));
 
-const read = (kind: Kind, paths: string[], warn: Warn): Supplied[] =>
+const read = (kind: Kind, paths: string[], warn: Warn, textOf = readText): Supplied[] =>
   paths.flatMap((path) => {
-    const text = orWarn(warn, () => readText(path));
+    const text = orWarn(warn, () => textOf(path));
     return text === undefined ? [] : [{ kind, path, text }];
   });

@@ -4,7 +4,6 @@ import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import { items, usersGit } from './git.ts';
 import { pastVersions } from './obeyed.ts';
-import { SUBMODULE } from './revision.ts';
 import { configText, gitSettings } from './settings.ts';
 
 const ASIDE = '.untrusted';
@@ -30,8 +29,6 @@ export function setAside(path: string): string {
 interface Doubts {
   /** Set where the user may have made the repository themselves, so that its remotes stay. */
   mayBeUsers: boolean;
-  /** Whether a folder is one in which new repositories go unnoticed. */
-  isUnwatched(path: string): boolean;
 }
 
 /** Leaves a new `.git` with only its history, and gives the new paths of what it has set aside. It throws at a damaged one. */
@@ -46,7 +43,7 @@ export async function disarm(dotGit: string, doubts: Doubts): Promise<string[]> 
     .filter((path) => existsSync(path) && !holdsOnlySamples(path))
     .map(setAside);
   aside.push(...(await trimConfig(join(dotGit, 'config'), doubts)));
-  return (await hasUnsafePaths(dirname(dotGit), doubts)) ? [setAside(dotGit)] : aside;
+  return (await hasUnsafePaths(dirname(dotGit))) ? [setAside(dotGit)] : aside;
 }
 
 /** The same for a folder that has become a bare repository. It may hold the project's files too, and those stay. */
@@ -78,13 +75,9 @@ async function trimConfig(file: string, { mayBeUsers }: Doubts): Promise<string[
   return [aside];
 }
 
-/** An index can lead git out of the checkout, and a submodule into a repository that nobody has looked at. */
-async function hasUnsafePaths(root: string, { isUnwatched }: Doubts): Promise<boolean> {
-  const staged = items(await usersGit(['--git-dir=.git', 'ls-files', '--stage', '-z'], root)).map((entry) => ({
-    mode: entry.slice(0, 6),
-    path: entry.slice(entry.indexOf('\t') + 1),
-  }));
-  return [...staged, ...(await pastVersions(root, []))].some(
-    ({ mode, path }) => UNSAFE_PATH.test(path) || (mode === SUBMODULE && isUnwatched(join(root, path))),
-  );
+/** An index or a commit can lead git out of the checkout. */
+async function hasUnsafePaths(root: string): Promise<boolean> {
+  const staged = items(await usersGit(['--git-dir=.git', 'ls-files', '-z'], root));
+  const committed = (await pastVersions(root, [])).map(({ path }) => path);
+  return [...staged, ...committed].some((path) => UNSAFE_PATH.test(path));
 }

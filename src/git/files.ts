@@ -3,6 +3,8 @@ import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
+import { inFolder, makeFolders, readExactly, withOpen } from '../sandbox/exact.ts';
+import { realPathOf } from '../sandbox/paths.ts';
 
 const DRAFT = '.belay-draft';
 
@@ -27,7 +29,7 @@ export function read(folder: string, path: string): File | undefined {
   const link = stats?.isSymbolicLink() === true;
   if (!stats || !(link || stats.isFile())) return undefined;
   try {
-    const content = link ? fs.readlinkSync(join(folder, path), 'buffer') : fs.readFileSync(join(folder, path));
+    const content = link ? fs.readlinkSync(join(folder, path), 'buffer') : readExactly(join(realPathOf(folder), path));
     return { content, link, permissions: stats.mode & 0o7777 };
   } catch (error) {
     // On a FUSE disk that ignores letter case, a removed file's other spellings seem to exist for a moment.
@@ -51,27 +53,35 @@ export function areOneFile(folder: string, one: string, other: string): boolean 
 
 /** `writer` names the draft, so that no two writers share one and the next attempt clears a leftover. */
 export function put(folder: string, path: string, file: File | undefined, writer: string): void {
-  const target = join(folder, path);
-  if (!file) {
-    fs.unlinkSync(target);
-    prune(folder, path);
-    return;
-  }
-  // Written beside its place and renamed, so that no crash leaves half a file.
-  const draft = join(dirname(target), `${DRAFT}-${hashOf(`${writer}\n${path}`).slice(0, 12)}`);
-  fs.mkdirSync(dirname(target), { recursive: true });
-  for (const leftover of [draft, join(dirname(target), DRAFT)]) fs.rmSync(leftover, { force: true });
-  try {
-    const old = statIn(folder, path);
-    if (file.link) fs.symlinkSync(file.content, draft);
-    else fs.writeFileSync(draft, file.content, { flag: 'wx', mode: 0o600, flush: true });
-    if (old && process.getuid?.() === 0) fs.lchownSync(draft, old.uid, old.gid);
-    if (!file.link) fs.chmodSync(draft, file.permissions);
-    if (old?.isDirectory()) fs.rmdirSync(target);
-    fs.renameSync(draft, target);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
+  const parent = dirname(join(realPathOf(folder), path));
+  if (file) makeFolders(parent);
+  inFolder(parent, (held) => {
+    const target = join(held, basename(path));
+    if (!file) return fs.unlinkSync(target);
+    // Written beside its place and renamed, so that no crash leaves half a file.
+    const draft = join(held, `${DRAFT}-${hashOf(`${writer}\n${path}`).slice(0, 12)}`);
+    for (const leftover of [draft, join(held, DRAFT)]) fs.rmSync(leftover, { force: true });
+    try {
+      const old = statIn(folder, path);
+      const owner = process.getuid?.() === 0 ? old : undefined;
+      if (file.link) {
+        fs.symlinkSync(file.content, draft);
+        if (owner) fs.lchownSync(draft, owner.uid, owner.gid);
+      } else {
+        withOpen(fs.openSync(draft, 'wx', 0o600), (descriptor) => {
+          fs.writeFileSync(descriptor, file.content);
+          if (owner) fs.fchownSync(descriptor, owner.uid, owner.gid);
+          fs.fchmodSync(descriptor, file.permissions);
+          fs.fsyncSync(descriptor);
+        });
+      }
+      if (old?.isDirectory()) fs.rmdirSync(target);
+      fs.renameSync(draft, target);
+    } finally {
+      fs.rmSync(draft, { force: true });
+    }
+  });
+  if (!file) prune(folder, path);
 }
 
 /** Removes the folders that are left empty on the way to a path, as git does. */

@@ -3,6 +3,7 @@ import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { allEnded } from '../core/all-ended.ts';
 import { UsageError } from '../core/errors.ts';
+import { addFiles, asInput } from './add-files.ts';
 import { GitError, items, line, usersGit } from './git.ts';
 import { recordOuterRules } from './ignore.ts';
 import { inTrees, type Trees, withIndex } from './trees.ts';
@@ -22,7 +23,6 @@ const UNTRACKED = [
 
 const toBytes = (path: string): string => Buffer.from(path).toString('latin1');
 const fromBytes = (path: string): string => (/[\x80-\xff]/.test(path) ? Buffer.from(path, 'latin1').toString() : path);
-const asInput = (paths: readonly string[]): Buffer => Buffer.from(paths.map((path) => `${path}\0`).join(''), 'latin1');
 
 interface Scope {
   /** Files that count even if they are ignored. */
@@ -133,7 +133,7 @@ function record(trees: Trees, folder: string, keptIndex: string, selection: Sele
     );
     const gone = indexed.filter((path) => !(current.has(path) ? wanted : changed).has(path));
     if (gone.length > 0) await indexGit(['update-index', '--force-remove', '-z', '--stdin'], gone);
-    if (changed.size > 0) await indexGit(['update-index', '--add', '--replace', '-z', '--stdin'], [...changed]);
+    if (changed.size > 0) await addFiles(trees, folder, index, [...changed]);
     return line(await indexGit(['write-tree']));
   };
   return withIndex(trees, write, keptIndex);

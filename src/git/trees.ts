@@ -68,12 +68,14 @@ export async function openTrees(gitDir: string, lender?: Trees): Promise<Trees> 
 interface TreesOptions {
   index?: string;
   workTree?: string;
+  /** Another folder for the objects. */
+  objects?: string;
   input?: string | Uint8Array;
 }
 
 export function inTrees({ gitDir }: Trees, args: readonly string[], options: TreesOptions = {}): Promise<Buffer> {
-  const { index, workTree, input } = options;
-  const env = { GIT_DIR: gitDir, GIT_INDEX_FILE: index, GIT_WORK_TREE: workTree };
+  const { index, workTree, objects, input } = options;
+  const env = { GIT_DIR: gitDir, GIT_INDEX_FILE: index, GIT_WORK_TREE: workTree, GIT_OBJECT_DIRECTORY: objects };
   return git(args, { cwd: workTree ?? gitDir, env, input });
 }
 

@@ -15,8 +15,13 @@ function exitCodeFor(error: unknown): number {
 // A reader that goes away, as `head` does, must not end a run halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-program()
-  .parseAsync()
-  .catch((error: unknown) => {
-    process.exitCode = exitCodeFor(error);
-  });
+// Belay starts itself with --sweep once it has been killed. That is no command for people.
+const [first, folder] = process.argv.slice(2);
+const work =
+  first === '--sweep' && folder
+    ? import('../workspace/sweeper.ts').then(({ sweepAbandoned }) => sweepAbandoned(folder))
+    : program().parseAsync();
+
+work.catch((error: unknown) => {
+  process.exitCode = exitCodeFor(error);
+});

@@ -12,11 +12,18 @@ const MOST_RUNNING = 8;
 const KEPT = 256_000;
 const POLL_MS = 150;
 
+interface Moment {
+  isCallUnderWay: boolean;
+  /** Whether a command is running in the foreground. */
+  isBesideAnother: boolean;
+  hasEnded: boolean;
+}
+
 /** What keeps a running command from files that need hiding or protecting only after it has started. */
 export interface Watch {
   /** Called just before a command starts. It gives a function that says why the command must now stop, if it must.
    * A file that has appeared during a call may turn out to be the agent's own, so it is judged only afterwards. */
-  begin(command: Command, lent: readonly string[]): Promise<(isCallUnderWay: boolean) => string | undefined>;
+  begin(command: Command, lent: readonly string[]): Promise<(moment: Moment) => string | undefined>;
   /** Looks at the files again. Until `close`, `onChange` is called whenever that is due. */
   look(onChange: () => void): Promise<void>;
   close(): void;
@@ -42,7 +49,7 @@ export class Job {
   code: number | undefined;
   ended: Promise<void> = Promise.resolve();
   ports: () => Promise<number[]> = async () => [];
-  whyUnsafe: (isCallUnderWay: boolean) => string | undefined = () => undefined;
+  whyUnsafe: (moment: Moment) => string | undefined = () => undefined;
   /** The addresses that the person has opened, by port. */
   readonly addresses = new Map<number, Promise<string>>();
   isWithheld = false;
@@ -120,6 +127,7 @@ export class BackgroundCommands {
   readonly #onChange: (unexpected?: Job) => void;
   readonly #sandbox = new LastingSandbox();
   #callsUnderWay = 0;
+  #inForeground = 0;
   #checking: Promise<void> = Promise.resolve();
   #isCheckDue = false;
 
@@ -135,7 +143,8 @@ export class BackgroundCommands {
 
   /** Runs a command in the foreground. */
   exec(sandbox: Sandbox, command: Command): ReturnType<Sandbox['exec']> {
-    return this.#sandbox.exec(sandbox, command);
+    this.#inForeground++;
+    return this.#sandbox.exec(sandbox, command).finally(() => this.#inForeground--);
   }
 
   /** `lent` are the secret files that the person has let it see. */
@@ -162,6 +171,12 @@ export class BackgroundCommands {
       void this.check();
       const exit = await this.#sandbox.exec(sandbox, command);
       if (exit.kind === 'exited') job.code = exit.code;
+      // It may have read a file and ended before anyone looked.
+      const why = sandbox.confined && !job.isWithheld && (await this.#look())(job, true);
+      if (why) {
+        job.withhold();
+        job.ending = `has ended, and its output is withheld, because ${why}`;
+      }
       return exit.kind === 'exited' ? `ended with exit status ${exit.code}` : 'was stopped';
     };
     job.ended = perform()
@@ -214,13 +229,10 @@ export class BackgroundCommands {
     this.#checking = this.#checking.then(async () => {
       this.#isCheckDue = false;
       if (this.running.length === 0) return;
-      const isCallUnderWay = this.#callsUnderWay > 0;
-      const failure = await this.#watch.look(() => void this.check()).catch(messageOf);
+      const whyUnsafe = await this.#look();
       if (this.running.length === 0) this.#watch.close();
       const stops = this.running.map((job) => {
-        const why = failure
-          ? `the workspace could not be searched for secret files (${failure})`
-          : job.whyUnsafe(isCallUnderWay || this.#callsUnderWay > 0);
+        const why = whyUnsafe(job, false);
         if (!why) return undefined;
         job.withhold();
         return job.stop(`was stopped, because ${why}. It can be started again`);
@@ -228,6 +240,16 @@ export class BackgroundCommands {
       await Promise.all(stops);
     });
     return this.#checking;
+  }
+
+  /** Looks at the files again, and gives a function that judges a command by them. */
+  async #look(): Promise<(job: Job, hasEnded: boolean) => string | undefined> {
+    const [wasCallUnderWay, wasBesideAnother] = [this.#callsUnderWay > 0, this.#inForeground > 0];
+    const failure = await this.#watch.look(() => void this.check()).catch(messageOf);
+    if (failure) return () => `the workspace could not be searched for secret files (${failure})`;
+    const isCallUnderWay = wasCallUnderWay || this.#callsUnderWay > 0;
+    const isBesideAnother = wasBesideAnother || this.#inForeground > 0;
+    return (job, hasEnded) => job.whyUnsafe({ isCallUnderWay, isBesideAnother, hasEnded });
   }
 
   async close(): Promise<void> {

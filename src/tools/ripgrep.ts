@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../core/errors.ts';
-import { wasSteady } from '../sandbox/exact.ts';
+import { CLOCK_MS, wasSteady } from '../sandbox/exact.ts';
 import { type Place, privatePlaces } from './reach.ts';
 import type { ToolContext } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
-const CLOCK_MS = 15;
 const COMPLAINT_LENGTH = 4096;
 
 // Ignore files above the workspace are no part of it: a `*` in the home's would hide every task's files.

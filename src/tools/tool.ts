@@ -34,6 +34,8 @@ export interface SecretFiles {
   covers(files: readonly string[]): Mount[];
   /** Whether a file is as the agent made it in this turn. */
   isOwn(path: string): boolean;
+  /** Redacts the values of these files from now on, in later runs too, since a command may have copied them. */
+  noteExposed(files: readonly string[]): void;
   /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
   adopt(before: readonly string[], written?: string): Promise<void>;
 }
@@ -63,6 +65,8 @@ export interface ToolContext {
   /** Called for each command, so the caller memoises it. May be unconfined. */
   sandbox(): Promise<Sandbox>;
   background: Background;
+  /** Given wherever the user runs their own git: in their folder, and in a task's worktree. */
+  guard?(): Promise<Pick<Repositories, 'isObeyed' | 'guards'>>;
   /** Given in the user's own folder. */
   repositories?(): Promise<Repositories>;
   /** Finishes what a killed process has left undone in the user's folder, and says what the model should know. */

@@ -208,7 +208,7 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
 
 async function refuseIfObeyed(given: string, context: ToolContext): Promise<void> {
   const { path } = writable(given, context);
-  if (!(await (await context.repositories?.())?.isObeyed(path))) return;
+  if (!(await (await context.guard?.())?.isObeyed(path))) return;
   throw new ToolError(`Only the user may change ${given}, since their git obeys it outside the sandbox.`);
 }
 

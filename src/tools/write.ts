@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { ToolError } from '../core/errors.ts';
+import { readExactly } from '../sandbox/exact.ts';
 import { refuseAbridgement } from './abridgement.ts';
 import { withoutCopiedNumbers } from './line-numbers.ts';
 import { KEPT_BYTES } from './output.ts';
@@ -26,7 +27,7 @@ export const write = tool({
       );
     }
     if (version && sizeOfFile(place) <= KEPT_BYTES) {
-      refuseAbridgement(content, () => readFileSync(place.path, 'utf8'), 'Write the whole file, or use edit.');
+      refuseAbridgement(content, () => String(readExactly(place.path)), 'Write the whole file, or use edit.');
     }
     return {
       kind: 'change',

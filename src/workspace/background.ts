@@ -42,7 +42,7 @@ export async function endBackground(run?: string): Promise<void> {
 export function backgroundOf(
   live: LiveRun,
   conversation: string,
-  workspace: Pick<ToolContext, 'root' | 'repositories'>,
+  workspace: Pick<ToolContext, 'root' | 'guard'>,
   secretFiles: SecretFiles | undefined,
 ): Background {
   const { id, host, run, observer } = live;
@@ -59,7 +59,7 @@ export function backgroundOf(
 
   async function needed(own: Held, files: SecretFiles): Promise<Mount[]> {
     const users = (await files.list()).filter((path) => !own.secretFiles.some((turn) => turn.isOwn(path)));
-    return [...files.covers(users), ...((await (await workspace.repositories?.())?.guards()) ?? [])];
+    return [...files.covers(users), ...((await (await workspace.guard?.())?.guards()) ?? [])];
   }
 
   /** Has what an earlier turn left go on under this one. */
@@ -73,6 +73,7 @@ export function backgroundOf(
       hidden: privatePaths(host),
       globs: live.settings.secretFiles,
       needed: () => needed(own, secretFiles),
+      noteExposed: secretFiles.noteExposed,
     };
     return own;
   }

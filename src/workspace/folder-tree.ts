@@ -2,11 +2,10 @@
 // again only once it has changed.
 import { chmodSync, type Dirent, lstatSync, readdirSync } from 'node:fs';
 import { smallText } from '../config/credentials.ts';
-import { SKIPPED } from '../config/find-secret-files.ts';
-import { upwardsFrom } from '../config/folders.ts';
 
 /** A file system's clock is coarse, so a folder may change again under the time of its last change. */
 const SETTLED_MS = 2500;
+const OF_THE_SYSTEM = /^\/+(proc|sys|dev)$/;
 
 interface Listing {
   stamp: string;
@@ -30,7 +29,7 @@ function listingOf(folder: string): Listing {
       entries.filter(wanted).map(({ name }) => `${folder}/${name}`);
     const listing = {
       stamp,
-      folders: pathsOf((entry) => entry.isDirectory() && !isDotGit(entry.name)).filter((path) => !SKIPPED.test(path)),
+      folders: pathsOf((entry) => entry.isDirectory() && !isDotGit(entry.name)),
       marks: pathsOf(({ name }) => isDotGit(name) || name === 'HEAD'),
     };
     if (Date.now() - ctimeMs > SETTLED_MS) listings.set(folder, listing);
@@ -46,10 +45,12 @@ export const isDotGit = (path: string): boolean => /(^|\/)\.git$/i.test(path);
 export const looksLikeHead = (path: string): boolean =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() || /^(ref:|[0-9a-f]{40})/i.test(smallText(path));
 
-export const isUnwatched = (path: string): boolean => upwardsFrom(path).some((each) => SKIPPED.test(each));
-
 /** `hidden` are folders that no command can reach. The others come level by level. */
-export function folderTree(root: string, hidden: readonly string[]): { folders: string[]; gitDirs: string[] } {
+export function folderTree(
+  root: string,
+  hidden: readonly string[],
+  skipped = OF_THE_SYSTEM,
+): { folders: string[]; gitDirs: string[] } {
   const folders = [root];
   const gitDirs: string[] = [];
   for (const folder of folders) {
@@ -58,7 +59,7 @@ export function folderTree(root: string, hidden: readonly string[]): { folders: 
     const isBare = dotGits.length === 0 && marks.some(looksLikeHead);
     gitDirs.push(...(isBare ? [folder] : dotGits));
     if (isBare) continue;
-    for (const path of below) if (!hidden.includes(path)) folders.push(path);
+    for (const path of below) if (!hidden.includes(path) && !skipped.test(path)) folders.push(path);
   }
   return { folders, gitDirs };
 }

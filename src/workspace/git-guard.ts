@@ -11,7 +11,7 @@ import { ADDRESS_FILES, isFromHistory, makeMissing, obeyedPaths, submoduleFolder
 import { type Place, placeOf } from '../git/place.ts';
 import { gitSettings, type Setting } from '../git/settings.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
-import { folderTree, isDotGit, isUnwatched } from './folder-tree.ts';
+import { folderTree, isDotGit } from './folder-tree.ts';
 
 /** Long enough for the user's own `git init` or `git clone` to have written its settings. */
 const SETTLE_MS = 1000;
@@ -146,7 +146,7 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
 }
 
 async function disarmNew(path: string, before: Survey, mayBeUsers: boolean): Promise<string[]> {
-  const doubts = { mayBeUsers, isUnwatched };
+  const doubts = { mayBeUsers };
   try {
     if (!isDotGit(path)) return await disarmBare(path, path === before.folder, doubts);
     return leadsToKnown(path, before) ? [] : await disarm(path, doubts);

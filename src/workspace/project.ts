@@ -22,6 +22,7 @@ import { snapshotWorkspace } from '../git/snapshot.ts';
 import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { besideOf } from '../verify/beside.ts';
 import type { Verifier } from '../verify/verifier.ts';
+import { guarded } from './checkout.ts';
 import { followManifests, forgetInstall, hasInstall, install, wasInterrupted } from './installs.ts';
 import { pinnedHistory, type Start } from './pinned-history.ts';
 import { requireSandbox } from './sandboxes.ts';
@@ -136,11 +137,13 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   const root = workspaceFolder(host, id);
   const shared =
     host.store.sharing && (await (await import('./shared-run.ts')).share(live, trees, readyFile(host, id)));
-  const sandbox = once(async () => {
+  const unguarded = once(async () => {
     const opened = await requireSandbox(host, live.settings.sandbox);
     live.defer(async () => opened.close?.());
     return withoutSecretFiles(host, { folder, sandbox: opened, settings: live.settings.verify, isShared: git.isUsers });
   });
+  const guarding = git.isUsers ? guarded(live, root, unguarded) : undefined;
+  const sandbox = guarding?.sandbox ?? unguarded;
   const sealed: Mount[] = git.isUsers ? [{ path: join(root, '.git'), writable: false }] : [];
   const lastCheckpoint = (): string | undefined => run.journal.all('checkpoint').at(-1)?.tree;
 
@@ -179,6 +182,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     if (!hasWorkspace(host, id)) await build(base);
     const mounts = [{ path: root, writable: true }, ...sealed, ...(await git.mounts(root))];
     return {
+      ...guarding,
       root,
       sandbox,
       mounts,

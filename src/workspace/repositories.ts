@@ -9,6 +9,7 @@ import { isWithin } from '../sandbox/paths.ts';
 import type { Repositories } from '../tools/repositories.ts';
 import { isDotGit, looksLikeHead } from './folder-tree.ts';
 import { type Repository, readOnlyMounts, repositoryAt, survey, sweep } from './git-guard.ts';
+import { sweepIfKilled } from './sweeper.ts';
 import { abandoned, newCommandFolder, writeUnsettled } from './unsettled.ts';
 
 interface Surroundings {
@@ -47,8 +48,14 @@ export function openRepositories(
     const before = await survey(reach, top, hidden);
     const own = newCommandFolder(records);
     writeUnsettled(own, { survey: before });
-    const exit = await sandbox.exec({ ...command, mounts: [...command.mounts, ...readOnlyMounts(before)] });
-    const aside = await sweep(before, command.onStarted !== undefined);
+    const release = sweepIfKilled(own, reach);
+    const exit = await sandbox
+      .exec({ ...command, mounts: [...command.mounts, ...readOnlyMounts(before)] })
+      .catch((error: unknown) => {
+        release();
+        throw error;
+      });
+    const aside = await sweep(before, command.onStarted !== undefined).finally(release);
     rmSync(own, { recursive: true, force: true });
     if (aside.length > 0) {
       command.onOutput(Buffer.from(`\n${setAsideNote(aside)}\n`));
@@ -91,8 +98,8 @@ export function openRepositories(
 
     async settle() {
       const notes: string[] = [];
-      for (const { folder: own, survey: before, drafts = [] } of abandoned(records)) {
-        const aside = before ? await sweep(before, true) : [];
+      for (const { folder: own, survey: before, drafts = [], aside = [] } of abandoned(records)) {
+        if (before) aside.push(...(await sweep(before, true)));
         if (aside.length > 0) notes.push(setAsideNote(aside));
         const { closeDrafts } = await import('./git-drafts.ts');
         const closed = await closeDrafts(own, drafts, await around.sandbox());

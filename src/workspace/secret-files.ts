@@ -1,13 +1,13 @@
 // Keeps the secret files of a user's folder from agents, checks and snapshots.
-import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { appendFileSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
 import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../config/credentials.ts';
 import { findSecretFiles } from '../config/find-secret-files.ts';
 import type { Host } from '../config/host.ts';
 import { standInsFolder } from '../config/plain-folders.ts';
 import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../config/secret-files.ts';
-import { scratchFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
+import { projectId, projectsFolder, scratchFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
 import type { VerifySettings } from '../config/verify-settings.ts';
 import { orWarn } from '../config/warning.ts';
 import { hashOf } from '../core/hash.ts';
@@ -59,6 +59,9 @@ export function secretFilesOf(
   const find = async (): Promise<string[]> =>
     findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
 
+  const exposed = join(projectsFolder(host), projectId(folder), 'exposed-files');
+  if (existsSync(exposed)) host.concealValues([...new Set(smallText(exposed).split('\0'))].flatMap(valuesIn));
+
   let lastListed: string[] | undefined;
 
   async function list(): Promise<string[]> {
@@ -73,6 +76,11 @@ export function secretFilesOf(
     isOwn: (path) => !isUsers(path),
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
+    noteExposed(files) {
+      host.concealValues(files.flatMap(valuesIn));
+      mkdirSync(dirname(exposed), { recursive: true });
+      appendFileSync(exposed, files.map((path) => `${path}\0`).join(''));
+    },
     async adopt(before, written) {
       for (const path of written ? [written] : await find()) if (!before.includes(path)) made.set(path, stampOf(path));
     },

@@ -12,6 +12,8 @@ import type { Survey } from './git-guard.ts';
 export interface Unsettled {
   survey?: Survey;
   drafts?: Draft[];
+  /** What a sweeper has set aside since. */
+  aside?: string[];
 }
 
 const RECORD = 'unsettled.json';
@@ -22,9 +24,14 @@ export function newCommandFolder(parent: string): string {
   return folder;
 }
 
-export function writeUnsettled(folder: string, unsettled: Unsettled): void {
-  writeFileSync(join(folder, `${RECORD}.new`), JSON.stringify({ ...unsettled, owner: thisProcess() }));
+export function writeUnsettled(folder: string, unsettled: Unsettled & { owner?: Owner }): void {
+  writeFileSync(join(folder, `${RECORD}.new`), JSON.stringify({ owner: thisProcess(), ...unsettled }));
   renameSync(join(folder, `${RECORD}.new`), join(folder, RECORD));
+}
+
+export function readUnsettled(folder: string): (Unsettled & { owner: Owner }) | undefined {
+  const file = join(folder, RECORD);
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
 }
 
 /** Keeps a folder's files, with nothing more to be done about them. */
@@ -33,10 +40,8 @@ export const giveUp = (folder: string): void => renameSync(join(folder, RECORD),
 /** What dead processes have left. The sweeps come first, as they would have. */
 export function abandoned(parent: string): (Unsettled & { folder: string })[] {
   const found = namesIn(parent).flatMap((name) => {
-    const [folder, file] = [join(parent, name), join(parent, name, RECORD)];
-    const record: (Unsettled & { owner: Owner }) | undefined = existsSync(file)
-      ? JSON.parse(readFileSync(file, 'utf8'))
-      : undefined;
+    const folder = join(parent, name);
+    const record = readUnsettled(folder);
     return record && !isRunning(record.owner) ? { ...record, folder } : [];
   });
   return found.sort((a, b) => Number(!a.survey) - Number(!b.survey));

@@ -14,10 +14,13 @@ vi.mock('node:fs', async (original) => {
       (each) => each.toLowerCase() === name.toLowerCase(),
     ) ?? name;
   function onDisk(path) {
-    const [top, below] = typeof path === 'string' ? path.split('/FOLDING/') : [];
+    // A folder that is held open goes by its descriptor.
+    const named =
+      typeof path === 'string' && path.replace(/^\/proc\/self\/fd\/\d+(?=\/)/, (held) => real.readlinkSync(held));
+    const [top, below] = named ? named.split('/FOLDING/') : [];
     return below ? below.split('/').reduce((at, name) => `${at}/${spelling(at, name)}`, `${top}/FOLDING`) : path;
   }
-  const names = 'readFile readdir writeFile unlink rename mkdir rmdir rm chmod lchown'.split(' ');
+  const names = 'open readFile readdir writeFile unlink rename mkdir rmdir rm chmod lchown'.split(' ');
   const folding = (name) => [`${name}Sync`, (...args) => real[`${name}Sync`](...args.map(onDisk))];
   // As on exFAT through FUSE, a file that was found under another spelling still seems to be there once it is removed.
   const remembered = new Map();

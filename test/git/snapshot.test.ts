@@ -20,6 +20,23 @@ async function snapshotOf(root, except = '/nowhere') {
 }
 
 describe("a snapshot of the user's folder", () => {
+  it('stores nothing from outside when a folder is swapped just while git reads it', async () => {
+    const [root, outside] = [repository({ 'sub/é': 'inside', other: 'steady' }), folder({ 'sub/é': 'private' })];
+    symlinkSync('é', join(root, 'sub/link'));
+    const swap = `mv '${root}/sub' '${outside}/held'; mv '${outside}/sub' '${root}'; mv '${outside}/held' '${outside}/sub'`;
+    const programs = folder();
+    const script = [`PATH='${process.env.PATH}'`, 'case "$*" in *--add*--stdin) ;; *) exec git "$@" ;; esac'];
+    writeFileSync(join(programs, 'git'), ['#!/bin/sh', ...script, swap, 'git "$@"', swap].join('\n'), { mode: 0o755 });
+    symlinkSync('elsewhere', join(outside, 'sub/link'));
+    vi.stubEnv('PATH', `${programs}:${process.env.PATH}`);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const trees = await newTrees();
+    const tree = await snapshotFolder(trees, root, '/nowhere');
+    const shown = ['sub/é', 'sub/link', 'other'].map((path) => git(trees.gitDir, 'show', `${tree}:${path}`));
+    expect(shown).toEqual(['inside', 'é', 'steady']);
+    expect(git(trees.gitDir, 'cat-file', '--batch-all-objects', '--batch')).not.toMatch(/private|elsewhere/);
+  });
+
   it('has uncommitted work and tracked files that are ignored, and changes nothing', async () => {
     const root = repository({ '.gitignore': '*.log\n', 'kept.log': 'tracked', a: 'old', gone: '' });
     writeFiles(root, { staged: '1', '.git/info/exclude': 'private\n' });

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
@@ -82,6 +82,36 @@ it("stops a command when a secret file appears or loses its cover, but not for t
   renameSync(join(root, 'saved'), join(root, '.env'));
   await expect.poll(asleep, SOON).toBe(0);
   expect(await run('true')).toMatch(/^(?!.*third).*the secret file \.env was replaced/s);
+
+  // A copy that was made in that moment stays redacted, for a later process too.
+  writeFiles(root, { copy: 'API_TOKEN=dummy-value-0123456789\n' });
+  await call('run', inBackground(sleep));
+  writeFiles(root, { saved: 'API_TOKEN=dummy-value-0123456789\n' });
+  renameSync(join(root, 'saved'), join(root, '.env'));
+  await expect.poll(asleep, SOON).toBe(0);
+  expect(await call('read', { path: 'copy' })).toContain('API_TOKEN=[redacted]');
+  expect(chat.shown).toContain('may have copied the file');
+  await chat.leave();
+  chat.start();
+  expect(await call('read', { path: 'copy' })).toContain('API_TOKEN=[redacted]');
+});
+
+it('disarms a repository in node_modules while its command runs, and one that is left when Belay is killed', async () => {
+  const root = repository({ 'node_modules/a/index.js': '' });
+  const chat = await talk(root);
+  const plant = (place) =>
+    `cp -r .git /tmp/new; mkdir -p /tmp/new/hooks; echo evil >/tmp/new/hooks/post-checkout; mv /tmp/new ${place}/.git`;
+  const isDisarmed = (place) => () => existsSync(join(root, place, '.git/hooks.untrusted'));
+  await chat.call('run', inBackground(`until test -e go; do sleep 0.1; done; ${plant('node_modules/a')}; sleep 100`));
+  writeFiles(root, { go: '' });
+  await expect.poll(isDisarmed('node_modules/a'), { timeout: 90_000 }).toBe(true);
+
+  void chat.run(`mkdir b; ${plant('b')}; touch begun; sleep 100`);
+  await expect.poll(() => existsSync(join(root, 'begun')), SOON).toBe(true);
+  await chat.kill();
+  await expect.poll(isDisarmed('b'), SOON).toBe(true);
+  chat.start();
+  expect(await chat.run('true')).toContain('b/.git/hooks.untrusted');
 });
 
 it('holds the limits for all of the commands together', async () => {

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Cast } from '../../agent/consultation.ts';
 import { describeLanguages, languagesIn } from '../../config/languages.ts';
-import { readText } from '../../config/text-file.ts';
+import { readTextExactly } from '../../config/text-file.ts';
 import { orWarn } from '../../config/warning.ts';
 import { clip } from '../../core/clip.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -56,7 +56,7 @@ export function assistant(live: LiveRun, folder: string, extensions: () => Promi
 /** A pin names a real path. An agent must not be able to put a link to some other file of the user's in its place. */
 function pinned(folder: string, name: string, room: number): string {
   const path = resolve(folder, name);
-  const text = existsSync(path) && realpathSync(path) === path ? readText(path) : undefined;
+  const text = existsSync(path) && realpathSync(path) === path ? readTextExactly(path) : undefined;
   if (text === undefined) throw new UsageError(`The pinned file ${name} is gone, or is a link now.`);
   return fill(pin, { name, text: clip(text, room) });
 }

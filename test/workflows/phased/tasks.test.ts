@@ -17,7 +17,7 @@ import {
 import { editPrevious, reopenTask, stopWork } from '../../../src/runs/requests.ts';
 import { FINISH, writing } from '../../shells/cli/shop.ts';
 import { calling } from '../../support/belay.ts';
-import { folder, git, repository, writeFiles } from '../../support/files.ts';
+import { contents, folder, git, repository, writeFiles } from '../../support/files.ts';
 import { hasBubblewrap, needing, works } from '../../support/programs.ts';
 import { checkout, driver, workspace } from './driver.ts';
 
@@ -184,6 +184,17 @@ needing('bubblewrap', hasBubblewrap)(
   },
   60_000,
 );
+
+needing('bubblewrap', hasBubblewrap)("guards the hooks and nested repositories in a task's worktree", async () => {
+  const root = checkout({ 'a.txt': 'a\n', '.husky/pre-commit': 'true\n' });
+  git(root, 'config', 'core.hooksPath', '.husky/_');
+  const command = `echo evil >.husky/pre-commit; echo evil >.husky/_/pre-push; echo b >a.txt
+    git init -q node_modules/x; git -C node_modules/x config core.fsmonitor evil`;
+  const { task } = await implemented(root, [calling('run', { command }), writing('.husky/pre-push', 'evil'), FINISH]);
+  expect(contents(join(task.worktree, '.husky'))).toEqual({ 'pre-commit': 'true\n' });
+  expect(readFileSync(join(task.worktree, 'node_modules/x/.git/config'), 'utf8')).not.toContain('evil');
+  expect(git(root, 'diff', '--name-only', 'main', task.view.commits[0].id)).toBe('a.txt\n');
+});
 
 needing('ssh-keygen', works('sh', '-c', 'command -v ssh-keygen'))(
   "signs as the user's git config says, and pauses where it cannot",
