@@ -1,5 +1,5 @@
 // Takes an agent's changes out of a folder. What a person may have made goes only if they say so, and is kept as a copy.
-import { chmodSync, existsSync } from 'node:fs';
+import { existsSync, fchmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { runFolder } from '../../config/state-folder.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -8,6 +8,7 @@ import { applySpans, type Conflict, type Edit, planSpans } from '../../git/apply
 import { type File, put, statIn } from '../../git/files.ts';
 import { diffOver, reversed, type Span } from '../../git/spans.ts';
 import type { Trees } from '../../git/trees.ts';
+import { openExactly, withOpen } from '../../sandbox/exact.ts';
 import { save } from '../../tools/save.ts';
 import { type Authored, attribute, type Stretch } from './authorship.ts';
 
@@ -76,7 +77,7 @@ function putBack(folder: string, path: string, file: File | undefined, writer: s
   const stats = statIn(folder, path);
   if (file && !file.link && stats?.isFile() && stats.nlink > 1) {
     save(join(folder, path), file.content);
-    chmodSync(join(folder, path), file.permissions);
+    withOpen(openExactly(join(folder, path)), (descriptor) => fchmodSync(descriptor, file.permissions));
   } else put(folder, path, file, writer);
 }
 
