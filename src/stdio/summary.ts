@@ -120,9 +120,9 @@ function nextSteps(status: Status): NextStep[] {
       if (!status.result && status.created.workflow !== 'chat') return waysToMend(status);
       return [...read, ...putAway, [`resume ${id} --message "..."`, 'take it further']];
     case 'waiting':
-      if (gate?.needsText) {
+      if (gate && (gate.needsText || !['approve', 'deny'].every((choice) => gate.choices.includes(choice)))) {
         return gate.choices.map((choice) => [
-          `answer ${id} ${choice}`,
+          `answer ${id} ${quoted(choice)}`,
           gate.needsText?.includes(choice) ? 'with your words after it' : 'and go on',
         ]);
       }

@@ -67,9 +67,9 @@ export async function aroundSecretFiles(
   }
   if (!secretFiles || effect?.kind !== 'change') return attempt(context);
   const written = writable(String(path), context).path;
-  const before = existsSync(written) && (await secretFiles.includes(written)) ? [written] : [];
+  const isUsers = existsSync(written) && (await secretFiles.includes(written));
   const output = await attempt(context);
-  await secretFiles.adopt(before, written);
+  if (!isUsers) secretFiles.adopt(written);
   return output;
 }
 
@@ -83,7 +83,7 @@ async function runCovered(
   const files = await secretFiles.list();
   const covers = secretFiles.covers(files);
   // A build may have copied a value elsewhere, and some commands do get to see the files.
-  const redactValues = redactor(files.flatMap(valuesIn));
+  let redactValues = redactor(files.flatMap(valuesIn));
 
   function redact(text: string): string {
     const shown = redactValues(text);
@@ -94,11 +94,14 @@ async function runCovered(
   async function runWith(lentSecrets: string[]): Promise<Output> {
     const mounts = [...context.mounts, ...covers.filter(({ path }) => !lentSecrets.includes(path))];
     const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets });
+    // A file that has appeared meanwhile is the agent's only if its command names it. The user may have saved any other.
+    const appeared = (await secretFiles.list()).filter((path) => !files.includes(path));
+    for (const path of appeared.filter((each) => mentions(line, each))) secretFiles.adopt(path);
+    redactValues = redactor([...files, ...appeared.filter((each) => !mentions(line, each))].flatMap(valuesIn));
     return { ...rest, text: redact(text), overflow: overflow && { ...overflow, tail: redact(overflow.tail) } };
   }
 
   const output = await runWith([]);
-  await secretFiles.adopt(files);
   const hidden = covers.flatMap(({ path, standIn }) => (standIn ? [] : path));
   if (hidden.length === 0 || !(await context.sandbox()).confined) return output;
 

@@ -36,8 +36,8 @@ export interface SecretFiles {
   isOwn(path: string): boolean;
   /** Redacts the values of these files from now on, in later runs too, since a command may have copied them. */
   noteExposed(files: readonly string[]): void;
-  /** Counts the files that are not among `before` as the agent's own work: the one that it has `written`, or else all. */
-  adopt(before: readonly string[], written?: string): Promise<void>;
+  /** Counts a file as the agent's own, until someone else changes it. */
+  adopt(path: string): void;
 }
 
 /** The way to a conversation's lasting sandbox, and to the commands that it has left running there. */

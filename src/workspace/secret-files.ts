@@ -81,9 +81,7 @@ export function secretFilesOf(
       mkdirSync(dirname(exposed), { recursive: true });
       appendFileSync(exposed, files.map((path) => `${path}\0`).join(''));
     },
-    async adopt(before, written) {
-      for (const path of written ? [written] : await find()) if (!before.includes(path)) made.set(path, stampOf(path));
-    },
+    adopt: (path) => void made.set(path, stampOf(path)),
     async includes(path) {
       // Only a search finds the targets of links, and one search in a turn is enough for that.
       const found = [

@@ -56,6 +56,17 @@ it('keeps a server for later turns, until the model or the person stops it or Be
   for (const [at, messages] of sent.entries()) expect(sent.at(-1).slice(0, messages.length), `${at}`).toEqual(messages);
 });
 
+it('hides a secret file that the user saves while a command runs', async () => {
+  const root = repository({ a: '' });
+  const { run } = await talk(root);
+  const reading = run('touch started; until cat .e*v 2>/dev/null; do sleep 0.02; done');
+  await expect.poll(() => existsSync(join(root, 'started')), SOON).toBe(true);
+  writeFiles(root, { saved: 'API_TOKEN=dummy-value-9876543210\n' });
+  renameSync(join(root, 'saved'), join(root, '.env'));
+  expect(await reading).toContain('API_TOKEN=[redacted]');
+  expect(await run('cat .e*v || true')).not.toContain('API_TOKEN');
+});
+
 it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
   const root = repository({ 'app/a': '' });
   writeFiles(root, { '.env': 'KEY=first' });

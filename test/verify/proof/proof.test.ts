@@ -67,7 +67,8 @@ describe('in a project with a test runner', async () => {
       gaps: [],
       skipped: [{ path: 'big.min.js', reason: 'minified' }],
     });
-    expect((await shop.receipt({ 'sum.rb': 'def sum; end' })).proof.level).toBe('unknown');
+    const { proof: unparsed } = await shop.receipt({ 'sum.rb': 'def sum; end', 'sum.gleam': 'fn', 'sum.csv': '1' });
+    expect([unparsed.level, ...unparsed.skipped.map(({ path }) => path)]).toEqual(['unknown', 'sum.gleam', 'sum.rb']);
   });
 
   it('makes no unit of a benchmark, or of a function that moves out of a deleted file', async () => {
