@@ -36,7 +36,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   // A token is about four bytes, so this is a quarter of the window.
   const room = contextLimit ?? 100_000;
 
-  // Here, so that every shell and every workflow gives its roles the same memory and agents.
+  // This is done here, so that every shell and every workflow gives its roles the same memory and agents.
   const pins = pinsIn((live.parent ?? live).run.journal);
   const brief = async ({ role }: Cast): Promise<Role> =>
     pins ? (await import('./guidance/briefing.ts')).briefedWith(host, pins, role, workspace.root, room) : role;

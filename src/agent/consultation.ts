@@ -6,7 +6,7 @@ import type { Settings } from '../execution/settings.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-/** A role, with those of its tools that are not built in. */
+/** A role together with the implementations of its tools that are not built in. */
 export interface Cast extends Pick<ToolContext, 'tools'> {
   role: Role;
   /** Gives the instruction files of subfolders. */

@@ -22,7 +22,7 @@ import { webTools } from '../tools/web/web.ts';
 export const awaitingTrust = ({ places }: Surroundings, folder: string): Supplied[] =>
   projectFiles(places, folder, () => {}).filter((file) => !isTrusted(places, file));
 
-/** Trusts the files as they were shown, whatever they hold by now. */
+/** Trusts the content that the person was shown, even if the files have changed since. */
 export function grantTrust({ places }: Surroundings, files: readonly Supplied[]): void {
   for (const file of files) trust(places, file);
 }

@@ -58,7 +58,9 @@ export interface Turn {
   toolbox: Toolbox;
   /** The role and its tools anew, if they have changed since the last look. */
   recast?(): Promise<Pick<Turn, 'role' | 'toolbox'> | undefined>;
-  /** Stores the workspace's files, so that no other machine reads of a change that it cannot have. */
+  /**
+   * Stores the workspace's files, so that a machine which reads of a change in the journal can also get that change.
+   */
   checkpoint?: (() => Promise<void>) | undefined;
   limits: Limits;
   /** The run whose tokens and cost the limits hold for. Default: this one. */
@@ -116,7 +118,7 @@ export const setAside: Backend = async ({ run, conversation, toolbox }) => {
   return { kind: 'gave-up', reason: 'interrupted' };
 };
 
-/** The result of a call that a person's next wish has overtaken. */
+/** The result of a call that was not made because a person asked for something else first. */
 export function dropped({ journal }: Run, { id }: ToolCall, by: string): ToolResult {
   const hasBegun = journal.all('child-started').some(({ call }) => call === id);
   const outcome = hasBegun ? 'Its subagents may have done part of the work' : 'Not run';

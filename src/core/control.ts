@@ -1,5 +1,4 @@
 // What any process may do to a run, owner or not.
-
 import { UsageError } from './errors.ts';
 import type { Answer, Entry, Event } from './events.ts';
 import { findRun } from './find.ts';

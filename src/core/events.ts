@@ -219,7 +219,7 @@ export type Event =
   | { type: 'moved'; folder: string }
   | { type: 'asked'; gate: Gate }
   | ({ type: 'answered' } & Answer)
-  /** A run at rest took up the request with this number. */
+  /** A run that had finished went on because of the request with this number. */
   | { type: 'reopened'; request: number }
   | { type: 'cancel' }
   /** A person put a finished task away without applying it. */

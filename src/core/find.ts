@@ -1,9 +1,7 @@
 // Finding runs in a store, and how they stand now.
-
 import { UsageError } from './errors.ts';
 import type { Entry } from './events.ts';
-import type { Row, Status } from './status.ts';
-import { attentionOf, isAtRest, recordedStatus } from './status.ts';
+import { attentionOf, isAtRest, type Row, recordedStatus, type Status } from './status.ts';
 import { stepsOf } from './steps.ts';
 import type { RunFilter, Store } from './store.ts';
 

@@ -1,4 +1,4 @@
-// A mark says, for good and to every process on a store, that something outside any one run has been done.
+// A mark is a permanent record, seen by every process on a store, that something outside any one run has been done.
 import type { Store } from './store.ts';
 
 /** Of all the processes that set a mark, one gets `true`. Its note is the one that is kept. */

@@ -1,5 +1,3 @@
-import { isTooDeep } from './nesting.ts';
-
 export interface ToolCall {
   /** Unique in its conversation once stored. An adapter may leave it empty. */
   id: string;
@@ -78,14 +76,3 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
 });
 
 export const totalTokens = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
-
-/** A call's arguments as an object. Servers parse those in a history, and refuse all of it over one bad call. */
-export function argumentsOf(call: ToolCall): Record<string, unknown> {
-  try {
-    const value = JSON.parse(call.arguments);
-    if (value && typeof value === 'object' && !Array.isArray(value) && !isTooDeep(value)) return value;
-  } catch {
-    // Kept as text below, so that the model can see its mistake.
-  }
-  return { invalid_arguments: call.arguments };
-}

@@ -5,12 +5,10 @@ import { claimRun } from '../core/control.ts';
 import { UsageError, UserError } from '../core/errors.ts';
 import type { Entry, EntryOf } from '../core/events.ts';
 import { Journal } from '../core/journal.ts';
-import type { AmendStop, Attend } from '../core/run.ts';
-import { Run } from '../core/run.ts';
+import { type AmendStop, type Attend, Run } from '../core/run.ts';
 import { storable } from '../core/secrets.ts';
 import type { LiveRun, Observer, Workflow } from './live-run.ts';
-import type { Settings } from './settings.ts';
-import { settingsIn } from './settings.ts';
+import { type Settings, settingsIn } from './settings.ts';
 
 export interface Execution {
   created: EntryOf<'created'>;

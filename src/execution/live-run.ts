@@ -29,18 +29,18 @@ export interface LiveRun {
   /** As the journal last gave them: a person may change them while the run is under way. */
   readonly settings: Settings;
   observer: Observer;
-  /** Has something freed once the run has stopped, since the process may live on. */
+  /** Registers clean-up for when the run stops, since the process may live on. */
   defer(free: () => Promise<unknown>): void;
   /** Set for a subagent, whose settings and budget are its parent's. */
   parent?: LiveRun | undefined;
 }
 
 export interface Workflow<Input = never> {
-  /** Goes up when a journal of the new code would mislead the old. */
+  /** Raise this when an older Belay would misread the journals that the workflow now writes. */
   version: number;
   /** Whether a shared store holds all that it needs, so that any machine can go on with it. */
   travels?: boolean;
-  /** Never returns: a run rests or waits, and can always be taken further. */
+  /** It never returns. It ends by halting at a gate or a rest, from where the run can always be taken further. */
   perform(live: LiveRun, input: Input): Promise<never>;
   /** Called each time that the run has stopped. It may no longer append. */
   afterwards?(live: LiveRun, input: Input): Promise<void>;

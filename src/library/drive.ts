@@ -1,10 +1,8 @@
 import { messageOf } from '../core/errors.ts';
-import type { AmendStop } from '../core/run.ts';
-import { type Attend, Halt } from '../core/run.ts';
+import { type AmendStop, type Attend, Halt } from '../core/run.ts';
 import type { Status } from '../core/status.ts';
 import type { Observer } from '../execution/live-run.ts';
-import type { Driver } from '../runs/drive.ts';
-import { drive } from '../runs/drive.ts';
+import { type Driver, drive } from '../runs/drive.ts';
 import { answer } from '../runs/requests.ts';
 import type { Outcome, Splices } from './api.d.ts';
 import type { Wiring } from './wiring.ts';

@@ -1,5 +1,4 @@
 // A conversation, and a program's own workflow, as workflows of Belay's.
-
 import type { Cast } from '../agent/consultation.ts';
 import { setAside } from '../core/backend.ts';
 import type { LiveRun, Workflow } from '../execution/live-run.ts';

@@ -1,8 +1,7 @@
 import { Command } from 'commander';
 import { description, version } from '../../package.json';
 import type { Flags } from '../stdio/flags.ts';
-import type { Definition } from './definition.ts';
-import { GROUPS } from './definition.ts';
+import { type Definition, GROUPS } from './definition.ts';
 import {
   CHAT_FLAGS,
   FLAGS,

@@ -1,6 +1,5 @@
 // Notifies people when an unattended run stops. Each notification that was sent is marked in the store, and the others
 // are tried again.
-
 import type { Host } from '../config/host.ts';
 import { messageOf } from '../core/errors.ts';
 import { findRun } from '../core/find.ts';

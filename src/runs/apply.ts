@@ -1,5 +1,4 @@
 // Approving a task's patch, which the run then applies to the user's folder.
-
 import type { Host } from '../config/host.ts';
 import { appendTo } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';

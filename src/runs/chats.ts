@@ -1,12 +1,10 @@
 // Finding chats, and making one ready for a shell.
-
 import type { Config } from '../config/config.ts';
 import type { Host } from '../config/host.ts';
 import { refuseCancelled, refuseOwned } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
 import { findRun, listRuns } from '../core/find.ts';
-import type { Row } from '../core/status.ts';
-import { folderOf } from '../core/status.ts';
+import { folderOf, type Row } from '../core/status.ts';
 import type { RunFilter } from '../core/store.ts';
 import { type ChatSettings, type Settings, settingsIn } from '../execution/settings.ts';
 import { Session } from './chat-session.ts';

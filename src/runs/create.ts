@@ -1,5 +1,4 @@
 // The one way in which a run comes to be.
-
 import { pinsFor } from '../agent/guidance/pins.ts';
 import type { Host } from '../config/host.ts';
 import { oneLine } from '../core/clip.ts';

@@ -1,5 +1,4 @@
 // What the demos in the terminal and in the browser share.
-
 import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';

@@ -1,19 +1,13 @@
 // The one way in which a shell takes a run further.
-
 import type { Host } from '../config/host.ts';
-import type { Found } from '../core/find.ts';
-import { findRun } from '../core/find.ts';
-import type { Status } from '../core/status.ts';
-import { isAtRest } from '../core/status.ts';
-import type { Execution } from '../execution/execute.ts';
-import { execute } from '../execution/execute.ts';
+import { type Found, findRun } from '../core/find.ts';
+import { isAtRest, type Status } from '../core/status.ts';
+import { type Execution, execute } from '../execution/execute.ts';
 import type { Workflow } from '../execution/live-run.ts';
-import type { Settings } from '../execution/settings.ts';
-import { distinctRoutes } from '../execution/settings.ts';
+import { distinctRoutes, type Settings } from '../execution/settings.ts';
 import { endpointOf } from '../models/endpoint.ts';
 import { declarationOfWorkflow, workflowNamed } from '../workflows/workflows.ts';
-import type { Announcer } from './announce.ts';
-import { announce } from './announce.ts';
+import { type Announcer, announce } from './announce.ts';
 import { checkSandbox } from './launch.ts';
 import { requireIdle } from './requests.ts';
 

@@ -1,5 +1,4 @@
 // From a labelled issue to a queued run.
-
 import type { Repo } from '../config/delivery-settings.ts';
 import type { Host } from '../config/host.ts';
 import { clip } from '../core/clip.ts';

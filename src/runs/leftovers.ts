@@ -1,5 +1,4 @@
 // Frees what stopped runs leave behind and nobody needs. Journals, snapshots and patches always stay.
-
 import type { Host } from '../config/host.ts';
 import { findRun, listRuns } from '../core/find.ts';
 import type { Row, Status } from '../core/status.ts';

@@ -1,5 +1,4 @@
 // What a person does to a named task from outside, whatever its workflow. None of these moves the run on.
-
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../config/config.ts';
@@ -10,8 +9,7 @@ import { messageOf, UsageError, UserError } from '../core/errors.ts';
 import type { Entry, EntryOf } from '../core/events.ts';
 import { findRun, listRuns } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
-import type { Row } from '../core/status.ts';
-import { folderOf } from '../core/status.ts';
+import { folderOf, type Row } from '../core/status.ts';
 import { distinctRoutes, type Settings, settingsIn } from '../execution/settings.ts';
 import { checkoutRoot } from '../git/revision.ts';
 import { deleteBranch, forgetWorktree } from '../git/worktree.ts';
@@ -34,7 +32,7 @@ function requireNamed(status: Row): Named {
   return named;
 }
 
-/** In lower case, since a branch's name may be a file's. */
+/** The names of a project's tasks. They are in lower case, since a branch is a file, and a disk may ignore case. */
 export const namesIn = async (host: Host, folder: string): Promise<Set<string>> =>
   new Set(
     (await listRuns(host.store, { folder, isNamed: true })).flatMap(

@@ -1,18 +1,14 @@
 // What a person can ask of a run, from any shell. Each is checked and stored here. Going on with the run is `drive`.
-
 import type { Host } from '../config/host.ts';
 import { answerGate, appendTo, refuseCancelled, refuseOwned } from '../core/control.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Answer, Entry, Event } from '../core/events.ts';
 import { findRun } from '../core/find.ts';
 import { storable } from '../core/secrets.ts';
-import type { Row, Status } from '../core/status.ts';
-import { attentionOf, isAtRest } from '../core/status.ts';
+import { attentionOf, isAtRest, type Row, type Status } from '../core/status.ts';
 import type { Settings } from '../execution/settings.ts';
-import type { RequestKind } from '../workflows/workflows.ts';
-import { acceptsRequest, declarationOfWorkflow } from '../workflows/workflows.ts';
-import type { Announcer } from './announce.ts';
-import { announce } from './announce.ts';
+import { acceptsRequest, declarationOfWorkflow, type RequestKind } from '../workflows/workflows.ts';
+import { type Announcer, announce } from './announce.ts';
 import { offersChecks, resultOf } from './result.ts';
 
 /** How a refusal names each kind of request. */

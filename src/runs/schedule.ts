@@ -1,5 +1,4 @@
 // Which runs go on with nobody's help, and when.
-
 import { listRuns } from '../core/find.ts';
 import type { Row } from '../core/status.ts';
 import type { Store } from '../core/store.ts';

@@ -2,8 +2,7 @@ import type { Host } from '../config/host.ts';
 import { stateFolder } from '../config/state-folder.ts';
 import type { WorkshopInput } from '../workflows/workshop/workshop.ts';
 import { enqueue } from './create.ts';
-import type { Launch, ModelPick } from './launch.ts';
-import { taskSettings } from './launch.ts';
+import { type Launch, type ModelPick, taskSettings } from './launch.ts';
 /** Stores a workshop, queued, and gives its id. */
 export async function createWorkshop(
   host: Host,

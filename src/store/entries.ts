@@ -1,8 +1,6 @@
 // How an entry is written to either database, and read back.
-
 import { UserError } from '../core/errors.ts';
-import type { Entry, EntryOf, Event, StopCause } from '../core/events.ts';
-import { CAUSE_OF_STATE } from '../core/events.ts';
+import { CAUSE_OF_STATE, type Entry, type EntryOf, type Event, type StopCause } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import type { Blobs } from '../core/store.ts';
 

@@ -1,8 +1,6 @@
 // The table `runs`, which has a row for each run. Both databases take this SQL, with `?` for a parameter.
-
 import type { Entry } from '../core/events.ts';
-import type { Row } from '../core/status.ts';
-import { attentionOf, LIFECYCLE, mayGoOn, rowAfter, sortKeyOf } from '../core/status.ts';
+import { attentionOf, LIFECYCLE, mayGoOn, type Row, rowAfter, sortKeyOf } from '../core/status.ts';
 import type { RowQuery } from '../core/store.ts';
 import type { Parameter } from './driver.ts';
 

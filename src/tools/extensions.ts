@@ -19,9 +19,9 @@ export interface Extensions {
   skills: Skill[];
   /** To add to the workspace's mounts, so that commands can run the scripts of skills that lie outside it. */
   mounts: Mount[];
-  /** For `ToolContext.tools`. Always the same; the first call may wait a moment for MCP servers. */
+  /** For `ToolContext.tools`. It always gives the same tools. The first call may wait a moment for MCP servers. */
   tools(): Promise<OutsideTool[]>;
-  /** The same, but each by itself however many there are, and however long their servers take. */
+  /** Lists every tool separately, however many there are, and waits for all of their servers. */
   everyTool(): Promise<OutsideTool[]>;
   /** Ends the MCP servers, which otherwise keep this process alive. */
   close(): Promise<void>;

@@ -1,5 +1,4 @@
 // What the tools do about secret files: a file tool asks first, a search leaves them out, and a command does not see them.
-
 import { existsSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { smallText } from '../config/credentials.ts';

@@ -1,5 +1,4 @@
 // From a state folder's SQLite store to a shared one.
-
 import { existsSync } from 'node:fs';
 import { shareVersion } from '../agent/guidance/memory.ts';
 import type { Host } from '../config/host.ts';

@@ -1,5 +1,4 @@
 // A test that lies in a source file cannot be frozen, so it is compared with its approved self by name and by code.
-
 import type { Evidence } from './compare.ts';
 import { following } from './moved/moved.ts';
 import type { ProtectedChange, TestResult } from './receipt.ts';

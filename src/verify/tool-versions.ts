@@ -1,5 +1,4 @@
 // asdf and mise choose a tool's version by a file of the project's. A fetch sees only manifests, and so gets that too.
-
 import { quote } from './site.ts';
 import type { Source } from './source.ts';
 import { at, entriesOf, readText, readToml, stringsOf } from './toolchains/python/manifests.ts';

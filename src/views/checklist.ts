@@ -1,5 +1,5 @@
 // The plan that a model keeps with the `checklist` tool, read from its calls.
-import { argumentsOf } from '../core/messages.ts';
+import { argumentsOf } from '../core/nesting.ts';
 import type { Item } from '../core/transcript.ts';
 
 export interface ChecklistItem {
@@ -18,7 +18,7 @@ export function checklistOf(item: Item): ChecklistItem[] | undefined {
     .split('\n')
     .flatMap((written, line) => {
       const [, mark = '', text = ''] = ITEM.exec(written.trimEnd()) ?? [];
-      const state = /[x✓✔]/i.test(mark) ? 'done' : mark.trim() ? 'current' : 'waiting';
+      const state = /[x\u2713\u2714]/i.test(mark) ? 'done' : mark.trim() ? 'current' : 'waiting';
       return text ? [{ text, state, line }] : [];
     });
 }

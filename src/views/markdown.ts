@@ -1,5 +1,4 @@
 // A run as a Markdown document.
-
 import { oneLine } from '../core/clip.ts';
 import type { Entry } from '../core/events.ts';
 import { fenced } from '../core/fence.ts';

@@ -1,5 +1,4 @@
 // A phased task as a screen shows it. Pure: a browser may import this file.
-
 import type { Entry, EntryOf } from '../core/events.ts';
 import type { Receipt } from '../verify/receipt.ts';
 import type { PhasedInput } from '../workflows/phased/input.ts';

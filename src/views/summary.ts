@@ -1,7 +1,6 @@
 import type { Gate, State, StopCause } from '../core/events.ts';
 import type { Usage } from '../core/messages.ts';
-import type { Row } from '../core/status.ts';
-import { attentionOf } from '../core/status.ts';
+import { attentionOf, type Row } from '../core/status.ts';
 import { namedIn } from '../runs/named.ts';
 import type { ProofLevel, Receipt, Verdict } from '../verify/receipt.ts';
 

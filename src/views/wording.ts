@@ -1,4 +1,5 @@
-import { argumentsOf, type ToolCall, totalTokens, type Usage } from '../core/messages.ts';
+import { type ToolCall, totalTokens, type Usage } from '../core/messages.ts';
+import { argumentsOf } from '../core/nesting.ts';
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -1,6 +1,5 @@
 // The host installs with the network, and an address in a manifest can carry the project's source away. So an agent's
 // change may download only from hosts that the project or the user has named, and its code is guarded.
-
 import { join } from 'node:path';
 import { unescape as unescapePath } from 'node:querystring';
 import picomatch from 'picomatch';

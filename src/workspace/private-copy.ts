@@ -25,7 +25,9 @@ interface Copy {
   env: Readonly<Record<string, string>>;
 }
 
-/** Lends a copy of a project that is set up as a task's workspace would be. It belongs to no run. */
+/**
+ * Calls `use` with a temporary copy of a project, set up as a task's workspace would be. The copy belongs to no run.
+ */
 export async function withPrivateCopy<T>(host: Host, request: Request, use: (copy: Copy) => Promise<T>): Promise<T> {
   const { source, keep, ...given } = request;
   const { trees, tree, history } = await snapshotOf(host, source);

@@ -30,7 +30,7 @@ import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-f
 import type { Workspace } from './workspace.ts';
 import { broughtByHand, noteSecretFiles, secretNamesOf } from './worktree-secrets.ts';
 
-/** A task's hold on its project. Each part opens when a step first needs it, so that a replay costs nothing. */
+/** A task's access to its project. Each part opens when a step first needs it, so that a replay costs nothing. */
 export interface Project {
   trees: Trees;
   /** The tree of the user's folder: as it came with the run, or else as it is now. */
@@ -39,7 +39,7 @@ export interface Project {
   startAt(start: Start): void;
   /** Names the tree whose code an install may run, where the task's base holds an agent's earlier work. */
   trustOnly(tree: () => Promise<string>): void;
-  /** Has a tree, or one commit on top of its `parent`, last wherever the run goes on. Gives its id back. */
+  /** Stores a tree, or one commit on top of its `parent`, so that another machine can resume the run. Gives its id. */
   keep(id: string, parent?: string): Promise<string>;
   verifier(): Promise<Verifier>;
   /** The task's private copy of `base`, as the agent left it, or rebuilt from the last checkpoint if it is gone. */

@@ -1,5 +1,4 @@
 // With a shared store, every tree that a task's journal names is in the store too, so that any machine can go on with it.
-
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../config/host.ts';

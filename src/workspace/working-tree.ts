@@ -1,5 +1,4 @@
 // Receipts for the user's own folder, which is only read.
-
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { FINISH, FIX, sum, sumTest, task, verdict, writing } from '../shells/cli/shop.ts';
+import { FINISH, FIX, REWRITTEN_TEST, sum, task, verdict, writing } from '../shells/cli/shop.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from './browser.ts';
 
 const HOSTILE = '<img src=x onerror="alert(1)"> [run](javascript:alert(1)) ![pixel](/assets/icon.svg)';
@@ -12,7 +12,7 @@ inChromium('takes a run from the terminal through its gate to the folder', async
   const [noted, again] = [{ text: 'Scripted: noted.' }, writing('sum.js', sum('b + a'))];
   const me = await task({
     plan: [{ text: PLAN }],
-    implement: [FIX, writing('sum.test.js', sumTest(5).replace('adds', 'sums')), FINISH, noted, again, FINISH],
+    implement: [FIX, writing('sum.test.js', REWRITTEN_TEST), FINISH, noted, again, FINISH],
     review: [verdict(true, [finding])],
   });
   const server = await serving(me);
@@ -39,7 +39,14 @@ inChromium('takes a run from the terminal through its gate to the folder', async
   expect(me.server.requests.at(-1).raw).toContain('A better name');
   await follow(page, 'See the changes');
   await sees(page, '2 files changed');
-  expect(await page.locator('.diff-code .changed').allTextContents()).toEqual(['-', '+', 'adds', 'sums']);
+  expect(await page.locator('.diff-code .changed').allTextContents()).toEqual([
+    '-',
+    '+',
+    'adds',
+    'equal',
+    'sums',
+    'ok',
+  ]);
   await press(page, 'Side by side');
   await audit(page, 'changes');
   await follow(page, 'Receipt');

@@ -1,5 +1,4 @@
 // What a person can do to a run of any workflow.
-
 import { type ReactNode, useState } from 'react';
 import type { RunView } from '../../src/shells/server/api.ts';
 import type { StopCause } from '../../src/views/types.ts';

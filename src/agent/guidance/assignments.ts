@@ -1,5 +1,4 @@
 // Which agent plays which role in a project.
-
 import { type Agent, readAgent } from '../../config/agent-files.ts';
 import { AGENT_ROLES, type AgentRole, defaultAgentOf, ROLE_NAMES } from '../../config/agent-roles.ts';
 import type { Host } from '../../config/host.ts';

@@ -1,5 +1,4 @@
 // Adds the project's memory and a role's assigned agent, as the run pinned them, to the role's instructions.
-
 import { agentRoleOf } from '../../config/agent-roles.ts';
 import type { Host } from '../../config/host.ts';
 import type { Role } from '../../core/backend.ts';

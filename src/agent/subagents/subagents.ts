@@ -1,5 +1,4 @@
 // What `delegate` does: each task becomes a run of its own, with its parent's workspace, settings and tools.
-
 import type { Finish, Stop } from '../../core/events.ts';
 import { type Attend, Halt, INTERRUPTED } from '../../core/run.ts';
 import { oneAtATime, slots } from '../../core/slots.ts';

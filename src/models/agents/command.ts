@@ -1,5 +1,4 @@
 // Any command that the config describes: a prompt or a JSON request in, one reply out.
-
 import type { CommandSettings } from '../../config/model-settings.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Listing } from '../catalogue.ts';

@@ -1,5 +1,4 @@
 // Anthropic Messages.
-
 import { Stream } from '@anthropic-ai/sdk/core/streaming';
 import type {
   ContentBlock,
@@ -11,9 +10,8 @@ import type {
 } from '@anthropic-ai/sdk/resources/messages';
 import type { Think } from '../../config/model-settings.ts';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessage } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
-import { argumentsText } from '../../core/nesting.ts';
+import { argumentsOf, argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';

@@ -1,8 +1,7 @@
 // Ollama's native API. Unlike its OpenAI-compatible one, it lets us set the window.
-
 import type { ChatResponse, Message as WireMessage } from 'ollama/browser';
-import { argumentsOf, type Message, NO_USAGE, type Usage } from '../../core/messages.ts';
-import { argumentsText } from '../../core/nesting.ts';
+import { type Message, NO_USAGE, type Usage } from '../../core/messages.ts';
+import { argumentsOf, argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish, type Listeners } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { bodyEncoder, nameOf, textOf } from '../history.ts';

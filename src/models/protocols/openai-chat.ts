@@ -3,7 +3,7 @@ import { Stream } from 'openai/core/streaming';
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
 import type { Think } from '../../config/model-settings.ts';
 import type { Image, Message, UserMessage } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import type { ToolSpec } from '../../core/tool-result.ts';
 import { type Adapter, finish, QUIET_CLIENT } from '../adapter.ts';
 import { bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, textOf } from '../history.ts';

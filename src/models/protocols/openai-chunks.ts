@@ -1,5 +1,4 @@
 // Puts a streamed chat completion together, allowing for the ways in which compatible servers deviate.
-
 import type { CompletionUsage } from 'openai/resources/completions';
 import { NO_USAGE, type ToolCall, type Usage } from '../../core/messages.ts';
 import { argumentsText } from '../../core/nesting.ts';

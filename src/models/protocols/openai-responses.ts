@@ -9,7 +9,6 @@ import type {
 } from 'openai/resources/responses/responses';
 import {
   type AssistantMessage,
-  argumentsOf,
   type Message,
   NO_USAGE,
   type ToolCall,
@@ -17,6 +16,7 @@ import {
   type Usage,
   type UserMessage,
 } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';

@@ -1,4 +1,4 @@
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { halves, model, namedEvent, type Wire } from './wire.ts';
 
 const opening = (id: string): object => ({

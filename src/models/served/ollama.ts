@@ -1,4 +1,4 @@
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { halves, model, type Wire } from './wire.ts';
 
 const line = (message: object): object => ({

@@ -1,7 +1,7 @@
 // The smallest models can write code, but not choose tools. They answer a task in code blocks, which become ordinary calls.
-import type { Message, ToolCall } from '../../core/messages.ts';
-import { addUsage, argumentsOf, NO_USAGE } from '../../core/messages.ts';
+import { addUsage, type Message, NO_USAGE, type ToolCall } from '../../core/messages.ts';
 import type { Model, ModelRequest, Reply } from '../../core/model.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { fill } from '../../core/template.ts';
 import type { ToolSpec } from '../../core/tool-result.ts';
 import instructions from './code-blocks.md?raw';

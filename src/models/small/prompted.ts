@@ -1,6 +1,6 @@
 import type { Message } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { fill } from '../../core/template.ts';
 import template from './tools.md?raw';
 

@@ -1,5 +1,4 @@
 // Finds the tool calls that a model wrote into its reply, where the server should have parsed them.
-
 import type { ToolCall } from '../../core/messages.ts';
 import { argumentsText } from '../../core/nesting.ts';
 import { endOfJson, parseNearJson } from './near-json.ts';

@@ -1,9 +1,8 @@
 // Sockudo's AI transport (experimental): a request goes out on a shared channel, and a worker answers on a fresh one.
-
 import { randomUUID } from 'node:crypto';
-import { argumentsOf, type Message, NO_USAGE, type ToolCall } from '../../core/messages.ts';
+import { type Message, NO_USAGE, type ToolCall } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
-import { argumentsText } from '../../core/nesting.ts';
+import { argumentsOf, argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { nameOf, textOf } from '../history.ts';

@@ -1,5 +1,4 @@
 // Which issues ask for work, and which of their words may enter a prompt.
-
 import { type Repo, trusts } from '../../config/delivery-settings.ts';
 import { among } from '../../config/folders.ts';
 import { type GitHub, ownerAndRepo, unless } from './client.ts';

@@ -1,11 +1,10 @@
 // How a journal looks to an editor.
-
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCallContent, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
 import { oneLine } from '../../core/clip.ts';
 import type { Entry, Gate } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import { describeReceipt } from '../../verify/explain.ts';
 import { checklistOf } from '../../views/checklist.ts';
 import { type Item, type ItemOf, receiptIn, stepName, Transcript } from '../../views/transcript.ts';

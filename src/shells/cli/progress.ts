@@ -1,6 +1,5 @@
 import { oneLine } from '../../core/clip.ts';
-import type { Finish } from '../../core/events.ts';
-import { type Entry, spendingIn } from '../../core/events.ts';
+import { type Entry, type Finish, spendingIn } from '../../core/events.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../core/messages.ts';
 import { note, type Span, stderr, toned } from '../../stdio/screen.ts';
 import { standingOf, toneOfReceipt } from '../../verify/proof/words.ts';

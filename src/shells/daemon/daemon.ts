@@ -1,5 +1,4 @@
 // The daemon's two loops: one turns what GitHub says into queued runs, and the other executes the queue.
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
 import { eachRun, listRuns } from '../../core/find.ts';

@@ -1,5 +1,4 @@
 // From feedback on Belay's pull requests to queued runs.
-
 import { clip } from '../../core/clip.ts';
 import { findRun } from '../../core/find.ts';
 import type { Row } from '../../core/status.ts';

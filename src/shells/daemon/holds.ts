@@ -1,5 +1,4 @@
 // When a daemon takes no more runs. The reasons are read from the store, so they hold for all daemons and after a restart.
-
 import { listRuns } from '../../core/find.ts';
 import type { Row } from '../../core/status.ts';
 import { unfinishedRuns, waitsForRetry } from '../../runs/schedule.ts';

@@ -1,5 +1,4 @@
 // Which run to take next.
-
 import type { Row } from '../../core/status.ts';
 import type { Job, Jobs, Store } from '../../core/store.ts';
 import { isDue, unfinishedRuns } from '../../runs/schedule.ts';

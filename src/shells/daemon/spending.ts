@@ -1,5 +1,4 @@
 // What the day's runs have cost. Money that cannot be counted is not free.
-
 import { spendingIn } from '../../core/events.ts';
 import type { Row } from '../../core/status.ts';
 import { distinctRoutes, type Settings, settingsIn } from '../../execution/settings.ts';

@@ -1,5 +1,4 @@
 // One repository, polled: new labellings and feedback become runs, and withdrawn issues cancel theirs.
-
 import { among } from '../../config/folders.ts';
 import type { Row } from '../../core/status.ts';
 import type { Settings } from '../../execution/settings.ts';

@@ -1,5 +1,4 @@
 // One run, executed for the daemon. Nothing of it is kept afterwards.
-
 import { Outage } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
 import { findRun } from '../../core/find.ts';

@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Entry } from '../../core/events.ts';
-import type { Found } from '../../core/find.ts';
-import { findRun } from '../../core/find.ts';
+import { type Found, findRun } from '../../core/find.ts';
 import type { Served } from './context.ts';
 import { type RunView, viewOf } from './view.ts';
 

@@ -1,11 +1,10 @@
 // How events read, in any layout.
-
 import { homedir } from 'node:os';
 import { oneLine } from '../../core/clip.ts';
 import { tokensOf } from '../../core/conversation.ts';
 import type { Answer, EntryOf, Gate } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import type { Status } from '../../core/status.ts';
 import type { ToolResult } from '../../core/tool-result.ts';
 import { hunksBetween } from '../../git/hunks.ts';

@@ -1,5 +1,4 @@
 // All that is checked of a handoff file before anything of it is kept.
-
 import { encodeMemory } from '../../agent/guidance/memory.ts';
 import { advance, type Conversation, newConversation } from '../../core/conversation.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';

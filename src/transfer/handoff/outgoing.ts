@@ -1,4 +1,4 @@
-// What may leave this machine.
+// Decides what of a task may leave this machine in a handoff file.
 import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
 import type { Host } from '../../config/host.ts';
@@ -37,7 +37,7 @@ export class Outgoing {
       this.renamed.get(text) ?? patterns.reduce((rest, [path, name]) => rest.replace(path, name), host.redact(text));
   }
 
-  /** Gives its name. */
+  /** Adds a blob to the file, and gives the name that it has there. */
   blob(content: Uint8Array, { exact = false } = {}): string {
     const bytes = Buffer.from(content);
     const clean = exact || !isUtf8(bytes) ? bytes : Buffer.from(this.text(bytes.toString()));

@@ -1,5 +1,4 @@
 // Reads a trial's failures for causes that lie outside the code, and says what mends each. Pure.
-
 import type { Advice } from '../receipt.ts';
 import type { Trial } from '../trial.ts';
 import type { Adviser, Facts, Failure } from './adviser.ts';

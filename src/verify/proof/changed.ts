@@ -1,5 +1,4 @@
 // The source files that a change adds or edits, parsed on both sides.
-
 import { extname } from 'node:path';
 import { diffArrays } from 'diff';
 import picomatch from 'picomatch';

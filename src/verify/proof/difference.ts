@@ -1,5 +1,4 @@
 // Whether any test tells a change from its base, which is what sets `proven` apart from `covered`.
-
 import { nameOf } from '../explain.ts';
 import type { Receipt } from '../receipt.ts';
 import type { Test } from '../toolchains/toolchain.ts';

@@ -1,5 +1,4 @@
 // Finds new conditions that hold for very few inputs, in a change that mends a failing test.
-
 import { nameOf } from '../explain.ts';
 import type { Suspicion } from '../receipt.ts';
 import { namedChildren, type SyntaxNode } from '../syntax/node.ts';

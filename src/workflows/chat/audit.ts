@@ -1,6 +1,6 @@
 import type { Entry, EntryOf } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 
 /** A command or a change: something that could alter the user's machine. */
 export interface Act {

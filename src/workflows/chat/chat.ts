@@ -128,7 +128,9 @@ async function changedIn(live: LiveRun, key: string): Promise<Base | undefined> 
 
 type Lend = () => Promise<Extensions>;
 
-/** A shell that stays open lends its own, so that MCP servers outlast a turn. */
+/**
+ * Opens the extensions for one turn. A shell that stays open provides its own, so that MCP servers outlast the turn.
+ */
 async function withExtensions<T>(live: LiveRun, folder: string, use: (lend: Lend) => Promise<T>): Promise<T> {
   const { host, observer } = live;
   if (observer.extensions) return use(observer.extensions);

@@ -26,7 +26,7 @@ export interface Delivery extends Task {
   input: DeliveryInput;
   /** A step that talks to GitHub. A short outage starts it again, lookups and all. */
   outside<Result>(name: string, work: (github: GitHub) => Promise<Result>): Promise<Result>;
-  /** Has the commit that the work began on here, even if another machine fetched it. */
+  /** Makes sure that this machine has the commit that the work began on, even if another machine fetched it. */
   history(): Promise<void>;
   /** The branch that the work began on. */
   origin: string;
@@ -132,7 +132,7 @@ export function propose(task: Delivery, result: TaskResult): Promise<Pull> {
   });
 }
 
-/** One at a time, since GitHub refuses a whole list for one name. */
+/** Invites the reviewers one at a time, since GitHub refuses a whole list for one bad name. */
 export async function requestReviews({ live, input, outside }: Delivery, { number }: Pull): Promise<void> {
   const thread = { repository: input.repository, number };
   for (const reviewer of input.reviewers) {
@@ -140,7 +140,7 @@ export async function requestReviews({ live, input, outside }: Delivery, { numbe
   }
 }
 
-/** For a `catch` on a courtesy, whose refusal is no reason to drop the work. */
+/** Records GitHub's refusal of something optional, such as a comment, as a notice, so that the work goes on. */
 const noted =
   ({ run }: LiveRun) =>
   async (error: unknown): Promise<void> => {

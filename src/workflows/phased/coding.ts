@@ -1,5 +1,4 @@
 // The phases that change the code.
-
 import { clip } from '../../core/clip.ts';
 import type { EntryOf } from '../../core/events.ts';
 import { fill } from '../../core/template.ts';

@@ -1,5 +1,4 @@
 // A role's turn in a phased task. Roles share artefacts, and nothing of what was said to or by another.
-
 import { consult, routeOf } from '../../agent/consult.ts';
 import type { Consultation } from '../../agent/consultation.ts';
 import { consultInChat } from '../../agent/guidance/remember.ts';
@@ -13,8 +12,7 @@ import { presentTurn, turnBegunIn } from '../task/edits.ts';
 import { reading } from '../task/guards.ts';
 import { consultReviewers } from '../task/reviewing.ts';
 import { writing } from '../task/steps.ts';
-import type { Screened } from '../task/task.ts';
-import { briefed } from '../task/task.ts';
+import { briefed, type Screened } from '../task/task.ts';
 import { sharedArtefacts } from './documents.ts';
 import { RESULT_TOOLS } from './results.ts';
 import type { PhasedTask } from './task.ts';

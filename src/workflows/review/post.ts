@@ -1,5 +1,4 @@
 // Posts one finding as an inline comment. It never approves a pull request or asks for changes to it.
-
 import { clip } from '../../core/clip.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { fenced } from '../../core/fence.ts';

@@ -1,5 +1,4 @@
 // What a review has found so far, as its steps add up. Pure: a browser may import this file.
-
 import type { Entry } from '../../core/events.ts';
 import type { StepRecord } from '../../core/steps.ts';
 import type { FileStat } from '../../git/diff.ts';

@@ -1,5 +1,4 @@
 // The files that a review leaves for people and for scripts. All of them can be made again from the journal.
-
 import { existsSync, writeFileSync } from 'node:fs';
 import { fenced } from '../../core/fence.ts';
 import { reportFile } from '../../execution/reports.ts';

@@ -1,7 +1,6 @@
 import type { Question, Stop } from '../../core/events.ts';
 import type { Workflow } from '../../execution/live-run.ts';
-import type { TaskResult } from '../task/task.ts';
-import { isVersion1 } from '../task/task.ts';
+import { isVersion1, type TaskResult } from '../task/task.ts';
 import { findingInWords } from '../task/verdicts.ts';
 import type { ReviewInput } from './input.ts';
 import { links } from './links.ts';

@@ -1,5 +1,4 @@
 // The reviewers' turns. They work side by side, each in a conversation that holds nothing of another's.
-
 import { join, posix } from 'node:path';
 import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Role } from '../../core/backend.ts';

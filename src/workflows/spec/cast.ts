@@ -1,5 +1,4 @@
 // Turns a spec into a role and its tools.
-
 import type { Cast } from '../../agent/consultation.ts';
 import { enabled, needsApproval, type Spec, type SpecTool } from '../../config/spec.ts';
 import { ToolError } from '../../core/errors.ts';

@@ -1,5 +1,4 @@
 // Whether this machine can do what a spec says.
-
 import type { Config } from '../../config/config.ts';
 import type { Host } from '../../config/host.ts';
 import { type Confinement, confinementFrom } from '../../config/sandbox-settings.ts';

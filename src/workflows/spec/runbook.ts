@@ -1,5 +1,4 @@
 // A fixed procedure in a model's place. It goes through the same circuit, subagents and gates, which is its purpose.
-
 import { enabled, type Spec, type SpecTool } from '../../config/spec.ts';
 import type { Backend, Turn } from '../../core/backend.ts';
 import { circuit } from '../../core/circuit.ts';

@@ -1,6 +1,5 @@
 import type { Spec } from '../../config/spec.ts';
-import type { Sources } from '../../execution/settings.ts';
-import { newSettings, type SettingFlags, type Settings } from '../../execution/settings.ts';
+import { newSettings, type SettingFlags, type Settings, type Sources } from '../../execution/settings.ts';
 import { isAgent } from '../../models/backends.ts';
 import type { ModelFlags } from '../../models/routes.ts';
 import { confinementOf, refuse, requireHonoured, type Setting } from './honour.ts';

@@ -1,5 +1,4 @@
 // What Belay, the user and the project have for a spec to refer to.
-
 import { mcpServersFor, openExtensions } from '../../agent/extensions.ts';
 import type { Config } from '../../config/config.ts';
 import type { Surroundings } from '../../config/host.ts';

@@ -15,8 +15,7 @@ import { resultOf } from '../phased/turn.ts';
 import findPrompt from '../prompts/find-checks.md?raw';
 import failedPrompt from '../prompts/phased/checks-failed.md?raw';
 import { reading } from './guards.ts';
-import type { Task } from './task.ts';
-import { briefed } from './task.ts';
+import { briefed, type Task } from './task.ts';
 
 const MAX_PROPOSALS = 3;
 

@@ -1,5 +1,4 @@
 // The steps of a coding task. Their names and results are stored format.
-
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { consult } from '../../agent/consult.ts';
@@ -28,8 +27,7 @@ import { withLinesRead } from './relevant-files/planned.ts';
 import { findRelevantFiles, showRelevantFiles } from './relevant-files/relevant-files.ts';
 import { consultReviewers } from './reviewing.ts';
 import { implementer, planner, reviewer } from './roles.ts';
-import type { Screened, Task, TaskInput, TaskResult } from './task.ts';
-import { briefed } from './task.ts';
+import { briefed, type Screened, type Task, type TaskInput, type TaskResult } from './task.ts';
 
 const MAX_LISTED_FAILURES = 20;
 

@@ -1,5 +1,4 @@
 // The step that makes a task's receipt, and holds it to the policy. Its result is stored format.
-
 import { instructionPaths } from '../../agent/task-instructions.ts';
 import { diffBetween } from '../../git/diff.ts';
 import { changesBetween } from '../../git/trees.ts';

@@ -1,5 +1,4 @@
 // Putting a task's patch into the user's folder.
-
 import type { EntryOf } from '../../core/events.ts';
 import { applyChanges } from '../../git/apply.ts';
 import { branchOf } from '../../git/revision.ts';

@@ -1,5 +1,4 @@
 // An unattended task's side of the repair loop: the receipt first, then the review, then a person.
-
 import { clip } from '../../core/clip.ts';
 import type { Finish, Question } from '../../core/events.ts';
 import { fenced } from '../../core/fence.ts';
@@ -15,8 +14,7 @@ import {
 import { CLOSING_NOTE } from '../task/closing-note.ts';
 import { mayBeDeclined, promptFor, repairLoop } from '../task/repair-loop.ts';
 import { messagesTo, review, savePatch, work } from '../task/steps.ts';
-import type { Screened, Task, TaskOutcome, TaskResult } from '../task/task.ts';
-import { isVersion1 } from '../task/task.ts';
+import { isVersion1, type Screened, type Task, type TaskOutcome, type TaskResult } from '../task/task.ts';
 import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { type Verification, verify } from '../task/verification.ts';
 

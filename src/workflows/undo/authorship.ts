@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import type { Entry } from '../../core/events.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { argumentsOf } from '../../core/messages.ts';
+import { argumentsOf } from '../../core/nesting.ts';
 import type { Store } from '../../core/store.ts';
 import type { Span } from '../../git/spans.ts';
 import { type Change, changesBetween, type Trees } from '../../git/trees.ts';

@@ -103,13 +103,13 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
   });
 
   if (backend === 'claude') {
-    it('stops at the cost limit with every token counted, and takes an @ in the prompt as text', async () => {
+    it('stops at the cost limit with every token counted, and leaves an @ in the prompt to Belay', async () => {
       const { json, server } = await setUp(() => ({ ...shell('true'), usage }));
       const args = ['ask', 'see @notes', '--auto-accept', 'sandbox', '--max-cost', '0.003'];
       const run = await json(args, { cwd: folder({ notes: 'Attached text' }) });
       expect([run.state, run.reason]).toEqual(['paused', expect.stringContaining('--max-cost')]);
       expect(run.usage.inputTokens).toBe(server.requests.length * usage.inputTokens);
-      expect(server.requests[0].raw).not.toContain('Attached text');
+      expect(server.requests[0].raw.match(/Attached text/g)).toHaveLength(1);
     });
   }
 

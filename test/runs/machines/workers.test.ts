@@ -2,7 +2,7 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { FILES, FINISH, FIX, sum, sumTest, verdict, writing } from '../../shells/cli/shop.ts';
+import { FILES, FINISH, FIX, REWRITTEN_TEST, sum, verdict, writing } from '../../shells/cli/shop.ts';
 import { calling, jsonLines, user } from '../../support/belay.ts';
 import { folder, git, repository, writeFiles } from '../../support/files.ts';
 import { PASSWORD, postgres, sql, withPostgres } from '../../support/postgres.ts';
@@ -52,7 +52,7 @@ withPostgres(
       FIX,
       calling('run', { command: 'echo once >> log.txt' }),
       calling('run', { command: 'sleep 600' }),
-      writing('sum.test.js', sumTest(5).replace('adds', 'sums')),
+      writing('sum.test.js', REWRITTEN_TEST),
       FINISH,
     ];
     const usual = obedient((task, { messages }) =>

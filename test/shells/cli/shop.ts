@@ -30,3 +30,6 @@ export async function task(script = {}, { root = repository(FILES), config } = {
     (await me.journal(id)).filter(({ type }) => type === 'step-finished').map(({ step }) => step);
   return { ...me, root, server, args, steps, run: (...more) => me.json([...args, ...more]) };
 }
+
+/** The test under another name and with a weaker assertion, which a person must approve. */
+export const REWRITTEN_TEST = sumTest(5).replace('adds', 'sums').replace('equal', 'ok');

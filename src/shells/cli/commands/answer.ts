@@ -1,6 +1,5 @@
 import { type Host, openHost } from '../../../config/host.ts';
-import type { Found } from '../../../core/find.ts';
-import { findRun } from '../../../core/find.ts';
+import { type Found, findRun } from '../../../core/find.ts';
 import { settingsFor } from '../../../runs/launch.ts';
 import { answer } from '../../../runs/requests.ts';
 import type { Flags } from '../../../stdio/flags.ts';

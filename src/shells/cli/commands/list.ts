@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
-import type { Host } from '../../../config/host.ts';
-import { openHost } from '../../../config/host.ts';
+import { type Host, openHost } from '../../../config/host.ts';
 import { oneLine } from '../../../core/clip.ts';
 import { eachRun, findRun } from '../../../core/find.ts';
 import { outgoingJson } from '../../../core/outgoing.ts';

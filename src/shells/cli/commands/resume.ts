@@ -1,6 +1,5 @@
 import { type Host, openHost } from '../../../config/host.ts';
-import type { Found } from '../../../core/find.ts';
-import { findRun } from '../../../core/find.ts';
+import { type Found, findRun } from '../../../core/find.ts';
 import { hasWorkLeft, requireReady } from '../../../runs/drive.ts';
 import { checkSandbox, settingsFor } from '../../../runs/launch.ts';
 import { recheckOf, requestRecheck, requireAccepted, sendMessage } from '../../../runs/requests.ts';

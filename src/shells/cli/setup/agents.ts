@@ -1,5 +1,4 @@
 // The set-up of an agent CLI: a token or a login of its own, and its model.
-
 import { loadConfig } from '../../../config/config.ts';
 import { projectFolder } from '../../../config/folders.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';

@@ -1,5 +1,4 @@
 // The set-up of a backend that is reached over HTTP: its URL, its key and its model.
-
 import type { BackendKind, Env } from '../../../models/backend-kind.ts';
 import { BACKENDS, isAtVendor } from '../../../models/backends.ts';
 import { checkHealth, modelsOnceReady } from '../../../models/catalogue.ts';

@@ -1,5 +1,4 @@
 // Any run, whichever shell began it.
-
 import { Hono } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import * as z from 'zod';

@@ -1,5 +1,4 @@
 // A review, beyond what any run and any named task offers.
-
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { UsageError } from '../../../core/errors.ts';

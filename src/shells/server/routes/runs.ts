@@ -1,5 +1,4 @@
 // The four routes of Dynamic Agent Harness, in its wire shapes.
-
 import { Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';

@@ -1,5 +1,4 @@
 // A named task, beyond what any run offers.
-
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { reportsFolder } from '../../../config/state-folder.ts';

@@ -1,5 +1,5 @@
 import type { ToolCall } from '../../../core/messages.ts';
-import { argumentsOf } from '../../../core/messages.ts';
+import { argumentsOf } from '../../../core/nesting.ts';
 
 /** The tool that a call is for, and its arguments, also where it goes through `tool_call`. */
 export function meantBy(call: ToolCall): { name: string; args: Record<string, unknown> } {

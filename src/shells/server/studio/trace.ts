@@ -1,6 +1,5 @@
 // A spec's run in the events of Dynamic Agent Harness. They are derived from the journal alone, in its order, so a
 // number means the same event to every server and after any restart.
-
 import type { Risk, Spec } from '../../../config/spec.ts';
 import type { Entry, EntryOf } from '../../../core/events.ts';
 import type { ToolCall } from '../../../core/messages.ts';
