@@ -9,32 +9,37 @@ const NOT_A_BRANCH = /^[-/]|(^|\/)\.|\.\.|\/\/|@\{|[./]$|\.lock(\/|$)|[\s~^:?*[\
 const text = z.string().trim().min(1);
 const login = text.transform((name) => name.replace(/^@/, ''));
 
-const repoSettings = z.strictObject({
-  poll: z.boolean().default(true),
-  label: text.regex(/^[^,]*$/, 'GitHub cannot search for a label with a comma').default('agent'),
-  owner: login.optional(),
-  includeCollaborators: z.array(login).default([]),
-  base: text.refine((name) => !NOT_A_BRANCH.test(name), "Give a branch's name").optional(),
-  branchPrefix: z
-    .string()
-    .trim()
-    .refine((prefix) => !NOT_A_BRANCH.test(`${prefix}x`), "Give the start of a branch's name, such as belay/")
-    .default('belay/'),
-  reviewers: z.array(login).default([]),
-  maxFollowUps: z.int().min(0).default(3),
-  verify: z.union([text, z.array(text), verifySettings]).optional(),
-});
+const repoSettings = z.lazy(() =>
+  z.strictObject({
+    poll: z.boolean().default(true),
+    label: text.regex(/^[^,]*$/, 'GitHub cannot search for a label with a comma').default('agent'),
+    owner: login.optional(),
+    includeCollaborators: z.array(login).default([]),
+    base: text.refine((name) => !NOT_A_BRANCH.test(name), "Give a branch's name").optional(),
+    branchPrefix: z
+      .string()
+      .trim()
+      .refine((prefix) => !NOT_A_BRANCH.test(`${prefix}x`), "Give the start of a branch's name, such as belay/")
+      .default('belay/'),
+    reviewers: z.array(login).default([]),
+    maxFollowUps: z.int().min(0).default(3),
+    verify: z.union([text, z.array(text), verifySettings]).optional(),
+  }),
+);
 
 /** The config's keys that concern pull requests and the daemon. */
 export const deliverySettings = z.strictObject({
   repos: z.record(z.string(), repoSettings).optional(),
   daemon: z
-    .strictObject({
-      concurrency: z.int().positive(),
-      pollSeconds: z.number().positive().max(86_400),
-      maxDailyCost: z.number().positive(),
-    })
-    .partial()
+    .lazy(() =>
+      z
+        .strictObject({
+          concurrency: z.int().positive(),
+          pollSeconds: z.number().positive().max(86_400),
+          maxDailyCost: z.number().positive(),
+        })
+        .partial(),
+    )
     .optional(),
 });
 

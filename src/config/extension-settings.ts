@@ -34,18 +34,20 @@ export const mcpServerEntry = (fields: z.ZodType<McpServerSettings>): z.ZodType<
 const inWords = ({ path, message }: z.core.$ZodIssue): string =>
   path.length > 0 ? `${path.join('.')}: ${message}` : message;
 
-const hook = z.strictObject({
-  type: z.enum(['command']).optional(),
-  command: name,
-  timeout: z.number().positive().optional(),
-  /** A rule such as `Bash(git push *)`, which a call must fit as well as the matcher. */
-  if: name.optional(),
-  statusMessage: z.string().optional(),
-  /** It is waited for all the same, but decides nothing. */
-  async: z.boolean().optional(),
-  /** Says where one of the user's own hooks runs. A project's always runs in the sandbox. */
-  sandbox: z.boolean().optional(),
-});
+const hook = z.lazy(() =>
+  z.strictObject({
+    type: z.enum(['command']).optional(),
+    command: name,
+    timeout: z.number().positive().optional(),
+    /** A rule such as `Bash(git push *)`, which a call must fit as well as the matcher. */
+    if: name.optional(),
+    statusMessage: z.string().optional(),
+    /** It is waited for all the same, but decides nothing. */
+    async: z.boolean().optional(),
+    /** Says where one of the user's own hooks runs. A project's always runs in the sandbox. */
+    sandbox: z.boolean().optional(),
+  }),
+);
 
 function isMatcher(text: string): boolean {
   try {
@@ -56,11 +58,13 @@ function isMatcher(text: string): boolean {
 }
 
 const hookGroups = z
-  .array(
-    z.strictObject({
-      matcher: z.string().refine(isMatcher, 'Give names such as Edit|Write, or a regular expression').optional(),
-      hooks: z.array(hook),
-    }),
+  .lazy(() =>
+    z.array(
+      z.strictObject({
+        matcher: z.string().refine(isMatcher, 'Give names such as Edit|Write, or a regular expression').optional(),
+        hooks: z.array(hook),
+      }),
+    ),
   )
   .optional();
 
@@ -81,14 +85,16 @@ export const extensionSettings = z.strictObject({
   instructionFiles: z.array(name).optional(),
   extraInstructionFiles: z.array(name).optional(),
   web: z
-    .strictObject({
-      fetch: z.boolean().optional(),
-      allowedHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: example.com or *.example.com')).optional(),
-      privateHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: localhost:3000 or wiki.lan')).optional(),
-      searxngUrl: address,
-      ollamaUrl: address,
-    })
+    .lazy(() =>
+      z.strictObject({
+        fetch: z.boolean().optional(),
+        allowedHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: example.com or *.example.com')).optional(),
+        privateHosts: z.array(name.refine(ruleFrom, 'Give a host, not a URL: localhost:3000 or wiki.lan')).optional(),
+        searxngUrl: address,
+        ollamaUrl: address,
+      }),
+    )
     .optional(),
-  mcpServers: z.record(name, mcpServerEntry(mcpServerFields.strict())).optional(),
+  mcpServers: z.lazy(() => z.record(name, mcpServerEntry(mcpServerFields.strict()))).optional(),
   hooks: hookSettings.optional(),
 });

@@ -33,27 +33,31 @@ const argv = z.array(z.string(), 'Give a list of arguments, such as ["my-agent",
 const names = z.array(name).optional();
 
 /** An agent CLI that is not built in. */
-const commandSettings = z.strictObject({
-  command: argv,
-  inputFormat: z.enum(['prompt', 'json']).optional(),
-  responseFields: names,
-  modelArgs: argv.refine((words) => words.includes('{model}'), 'One whole argument must be {model}').optional(),
-  effortArgs: argv.optional(),
-  probe: argv.optional(),
-  probeRejectPatterns: names,
-  modelsCommand: argv.optional(),
-  modelsFormat: z.enum(['json', 'lines', 'claude', 'codex']).optional(),
-  allowedHosts: sandboxSettings.shape.allowedHosts,
-  readPaths: names,
-});
+const commandSettings = z.lazy(() =>
+  z.strictObject({
+    command: argv,
+    inputFormat: z.enum(['prompt', 'json']).optional(),
+    responseFields: names,
+    modelArgs: argv.refine((words) => words.includes('{model}'), 'One whole argument must be {model}').optional(),
+    effortArgs: argv.optional(),
+    probe: argv.optional(),
+    probeRejectPatterns: names,
+    modelsCommand: argv.optional(),
+    modelsFormat: z.enum(['json', 'lines', 'claude', 'codex']).optional(),
+    allowedHosts: sandboxSettings.shape.allowedHosts,
+    readPaths: names,
+  }),
+);
 
-const preset = modelChoice
-  .extend(commandSettings.partial().shape)
-  .refine(({ command, backend, url }) => !command || !(backend || url), 'A "command" has no "backend" or "url"')
-  .refine(
-    (fields) => fields.command || Object.keys(commandSettings.shape).every((key) => !(key in fields)),
-    'These settings are for a command, but there is no "command"',
-  );
+const preset = z.lazy(() =>
+  modelChoice
+    .extend(commandSettings.unwrap().partial().shape)
+    .refine(({ command, backend, url }) => !command || !(backend || url), 'A "command" has no "backend" or "url"')
+    .refine(
+      (fields) => fields.command || Object.keys(commandSettings.unwrap().shape).every((key) => !(key in fields)),
+      'These settings are for a command, but there is no "command"',
+    ),
+);
 
 const route = z.union([name, modelChoice]).optional();
 

@@ -1,7 +1,8 @@
 // What a sandbox must show of the user's own repository for git to work in one of their checkouts.
+
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Mount } from '../core/sandbox.ts';
 import { isOwnRepository, placeOf } from './place.ts';
 
@@ -21,10 +22,14 @@ export function gitDirMounts(gitDir: string): Mount[] {
   return [...own, ...borrowed.map((path) => resolve(gitDir, 'objects', path))].filter(existsSync).map(readOnly);
 }
 
+/** It saves starting git for a folder that lies in no checkout. */
+const hasGitAtOrAbove = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAtOrAbove(dirname(folder)));
+
 /** What lies outside a folder of the checkout that it is part of: the other files, and a git directory kept elsewhere. */
 export async function checkoutAround(folder: string): Promise<Mount[]> {
   if (statSync(join(folder, '.git'), { throwIfNoEntry: false })?.isDirectory()) return [];
-  const place = await placeOf(folder);
+  const place = hasGitAtOrAbove(folder) && (await placeOf(folder));
   if (!place || !(await isOwnRepository(place))) return [];
   const { root, prefix, gitDir, commonDir } = place;
   // A home that is kept in git stays hidden.
