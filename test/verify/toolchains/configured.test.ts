@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -112,6 +113,18 @@ describe('what is lent', () => {
     expect((await shop.receipt(TOUCHED)).verdict).toBe('unchecked');
     writeFiles(shop.verifier.folder, { 'config/.env.test': 'yes' });
     expect(await shop.receipt(TOUCHED)).toMatchObject({ verdict: 'green', checks: [{ base: 'passed' }] });
+  });
+
+  it.each([
+    ['config/.env.test', 'is a link', 'config/.env.test', '.env.test'],
+    ['elsewhere/.env.test', 'lies in a linked folder', 'elsewhere', ''],
+  ])('leaves out %s, which %s, since an agent may have made the link', async (path, _, link, target) => {
+    const outside = folder();
+    writeFiles(outside, { '.env.test': 'a key' });
+    const shop = await project({ README: '' }, { commands: [`cat ${path}`], copy: [path] });
+    writeFiles(shop.verifier.folder, { 'config/other': '' });
+    symlinkSync(join(outside, target), join(shop.verifier.folder, link));
+    expect(await problemOf(shop)).toContain(`names ${path}, which is reached through a link`);
   });
 
   needing('bubblewrap', hasBubblewrap)('holds the named ports and sockets and no others', async () => {

@@ -1,8 +1,9 @@
 // What the config lends to checks from outside the tree: variables, ignored files, ports and sockets.
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashOf } from '../../../core/hash.ts';
 import type { Mount, Port } from '../../../core/sandbox.ts';
+import { readExactly } from '../../../sandbox/exact.ts';
 import { SetupError } from '../../site.ts';
 import type { Verifier } from '../../verifier.ts';
 
@@ -19,7 +20,12 @@ function lentFiles({ settings, folder }: Verifier): { path: string; content: Buf
   return (settings.copy ?? []).map((path) => {
     const stats = statSync(join(folder, path), { throwIfNoEntry: false });
     if (!stats?.isFile()) throw new SetupError(`\`verify.copy\` names ${path}, which is not a file in ${folder}.`);
-    return { path, content: readFileSync(join(folder, path)), mode: stats.mode };
+    // An agent in a chat can make a link, and would then choose which of the host's files the checks can print.
+    const file = join(realpathSync(folder), path);
+    if (realpathSync(file) !== file) {
+      throw new SetupError(`\`verify.copy\` names ${path}, which is reached through a link. Put a copy in its place.`);
+    }
+    return { path, content: readExactly(file), mode: stats.mode };
   });
 }
 
