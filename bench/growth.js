@@ -53,14 +53,18 @@ const CASES = [
   ['live streams', streams, 10],
 ];
 
-try {
+async function growthOfCases() {
   const rows = {};
-  for (const [name, measure, size] of process.argv[2] === 'store' ? [] : CASES) {
+  for (const [name, measure, size] of CASES) {
     const [usual, tenfold] = [await measure(size), await measure(size * 10)].map(Math.round);
     rows[name] = { size, ms: usual, 'ms at ten times': tenfold, growth: Number((tenfold / usual).toFixed(1)) };
   }
+  return rows;
+}
+
+try {
   console.log(`Node ${process.version}, load ${loadavg()[0]}`);
-  console.table(rows);
+  if (process.argv[2] !== 'store') console.table(await growthOfCases());
   console.table({ '100 runs': await storedRuns(100), '10,000 runs': await storedRuns(10_000) });
 } finally {
   rmSync(root, { recursive: true, force: true });
