@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { calling, WITH_PROOF } from '../../support/belay.ts';
 import { folder } from '../../support/files.ts';
-import { FILES, FINISH, FIX, task, writing } from './shop.ts';
+import { FILES, FINISH, FIX, sum, task, writing } from './shop.ts';
 
 const BY_DEFAULT = { verify: WITH_PROOF };
 const COMMENT = writing('sum.js', `// Adds.\n${FILES['sum.js']}`);
@@ -24,6 +24,14 @@ describe('where tests fail on the base', () => {
     });
     // The script has no reply to the note, and the approval stands all the same.
     expect(lastPrompt(server)).toMatch(/They chose "approve", and added:\s+Known\.$/);
+  });
+
+  it('the person is told at the start which config would mend those that lack a service', async () => {
+    const cache = `import { test } from 'node:test';
+      test('caches', () => { throw new Error('connect ECONNREFUSED 127.0.0.1:6379'); });`;
+    const root = folder({ ...FILES, 'sum.js': sum('a + b'), 'cache.test.js': cache });
+    const { belay, args } = await task({ implement: [FINISH] }, { root });
+    expect((await belay(args)).stderr).toMatch(/Some checks fail before any change\..*redis-cli ping/s);
   });
 
   it('the note with a denial goes to the implementer, whose change is judged afresh', async () => {
