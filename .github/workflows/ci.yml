@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 3 * * *'
 
 permissions:
   contents: read
@@ -11,7 +13,7 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
         with:
@@ -24,6 +26,8 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+      - if: github.event_name == 'schedule'
+        run: env -i PATH="$PWD/.ci/cache/bin:$PATH" HOME="$(mktemp -d)" npm run test:slow
 
   macos:
     runs-on: macos-15

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
-import { shared } from '../../vitest.config.js';
+import { SLOW_FILES, shared } from '../../vitest.config.js';
 
 export default defineConfig({
-  test: { ...shared, include: ['test/slow/*.slow.ts'], testTimeout: 1_800_000 },
+  test: { ...shared, include: ['test/slow/*.slow.ts', ...SLOW_FILES], testTimeout: 1_800_000 },
 });
