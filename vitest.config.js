@@ -12,19 +12,6 @@ export const shared = {
   experimental: { fsModuleCache: true },
 };
 
-/** Left to `npm run test:slow`, with those in test/slow, so that CI stays under 15 minutes. */
-export const SLOW_FILES = [
-  'test/eval/eval.test.ts',
-  'test/models/agents/real.test.ts',
-  'test/packaging/receipts-in-ci.test.ts',
-  'test/runs/machines/workers.test.ts',
-  'test/verify/toolchains/scripting.test.ts',
-  'test/web/guidance.test.ts',
-  'test/workflows/phased/feature.test.ts',
-  'test/workflows/review/browser.test.ts',
-  'test/workflows/review/phone.test.ts',
-];
-
 /** These workers mostly wait for other processes. V8 would spend that time on collecting garbage and optimising. */
 const FOR_WAITING = ['--no-memory-reducer', '--no-opt'];
 
@@ -41,13 +28,7 @@ export default defineConfig(({ mode }) => ({
       { mode, test: { ...shared, name: 'quick', include: quick, globalSetup: [], isolate: false } },
       {
         mode,
-        test: {
-          ...shared,
-          name: 'rest',
-          include: ['test/**/*.test.ts'],
-          exclude: [...quick, ...SLOW_FILES],
-          execArgv: FOR_WAITING,
-        },
+        test: { ...shared, name: 'rest', include: ['test/**/*.test.ts'], exclude: quick, execArgv: FOR_WAITING },
       },
     ],
   },

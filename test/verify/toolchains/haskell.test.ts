@@ -1,4 +1,4 @@
-// What needs GHC or Nix is in test/slow.
+// What needs GHC or Nix is in haskell.slow.ts.
 import { describe, expect, it } from 'vitest';
 import { survey } from '../../../src/verify/survey.ts';
 import { restoreCabal } from '../../../src/verify/toolchains/haskell/cabal-file.ts';

@@ -1,12 +1,12 @@
 import { expect } from 'vitest';
-import { relock } from '../../src/verify/relock/relock.ts';
-import { survey } from '../../src/verify/survey.ts';
-import { model } from '../support/belay.ts';
-import { contents, folder } from '../support/files.ts';
-import { trialOf } from '../verify/judged.ts';
-import { project } from '../verify/project.ts';
-import { env, mirror, PROPERTIES, script, withGradle } from '../verify/toolchains/gradle-project.ts';
-import { agentsProject } from '../workspace/workspace.ts';
+import { relock } from '../../../src/verify/relock/relock.ts';
+import { survey } from '../../../src/verify/survey.ts';
+import { model } from '../../support/belay.ts';
+import { contents, folder } from '../../support/files.ts';
+import { agentsProject } from '../../workspace/workspace.ts';
+import { trialOf } from '../judged.ts';
+import { project } from '../project.ts';
+import { env, mirror, PROPERTIES, script, withGradle } from './gradle-project.ts';
 
 const TEST = 'sums/src/test/java/shop/SumsTest.java';
 const TESTS = `package shop;

@@ -5,10 +5,10 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, vi } from 'vitest';
-import { folder } from '../support/files.ts';
-import { needing, works } from '../support/programs.ts';
-import { flaws, project } from '../verify/project.ts';
-import { cabalFile, SHOP, SUMS, TILL, under } from '../verify/toolchains/haskell-shop.ts';
+import { folder } from '../../support/files.ts';
+import { needing, works } from '../../support/programs.ts';
+import { flaws, project } from '../project.ts';
+import { cabalFile, SHOP, SUMS, TILL, under } from './haskell-shop.ts';
 
 const hasHaskell =
   works('cabal', '--version') && works('hlint', '--version') && works('ghc-pkg', 'describe', 'tasty-ant-xml');
