@@ -16,6 +16,6 @@ export const GROUPS = {
   memory: "read or change a project's memory",
   agents: 'browse, assign or draft agents',
   handoff: 'move tasks and memory to another machine',
-  hook: "give another agent's work a receipt whenever it stops",
+  hook: "check another agent's work whenever it stops",
   spec: 'check, run or export a harness spec',
 };

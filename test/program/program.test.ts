@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { program } from '../../src/program/program.ts';
 import { task } from '../shells/cli/shop.ts';
 import { model, user } from '../support/belay.ts';
 import { contents, folder } from '../support/files.ts';
@@ -42,6 +43,13 @@ describe('bad usage', () => {
     expect([code, stderr.split('\n').length < 12]).toEqual([2, true]);
     for (const looked of [url.replace('http://', ''), 'ANTHROPIC_API_KEY']) expect(stderr).toContain(looked);
   });
+});
+
+it('begins its list of commands with the five that most people need', () => {
+  const first = program()
+    .helpInformation()
+    .match(/^Start here:\n(.+\n)+/m)[0];
+  expect(first.match(/(?<=^ {2})\w+/gm)).toEqual(['verify', 'hook', 'setup', 'run', 'chat']);
 });
 
 it('says so on too old a Node', async () => {
