@@ -28,7 +28,7 @@ function bash(belay: Command): string {
     ...choicesIn(belay).map(([flag, choices]) => arm(`*' ${flag}'`, choices)),
     arm("'1 '[!-]* | '1  '*", [...belay.commands.map((command) => command.name())]),
     ...belay.commands.map((command) => arm(`*' ${command.name()} '*`, wordsAfter(command))),
-    arm('*', wordsAfter(belay.commands[0] as Command)),
+    arm('*', belay.commands.filter((command) => command.name() === 'chat').flatMap(wordsAfter)),
     '  esac',
     `  COMPREPLY=($(compgen -W "$words" -- "\${COMP_WORDS[COMP_CWORD]}"))`,
     '}',
