@@ -25,9 +25,6 @@ export interface Draft {
   end?: 'whole' | 'length' | 'declined' | undefined;
 }
 
-/** Without a logger, the SDKs' stream decoders do not print what they cannot parse. */
-export const QUIET_CLIENT = {} as never;
-
 /** A reply whose text was held to a tool's schema, as a call of that tool. */
 function asCallOf(tool: ToolSpec | undefined, draft: Draft): Draft {
   if (!tool || draft.calls.length > 0 || !draft.text.trimStart().startsWith('{')) return draft;

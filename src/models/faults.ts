@@ -57,9 +57,6 @@ export class Fault extends Error {
 
 export function faultOf(error: unknown): Fault {
   if (error instanceof Fault) return error;
-  // The SDKs keep the payload of an error event in `error`.
-  const payload = (error as { error?: unknown } | undefined)?.error;
-  if (payload) return Fault.fromBody(JSON.stringify(payload));
   if (error instanceof SyntaxError) return new Fault('the stream broke off, or held invalid JSON');
   if (messageOf(error) === 'aborted') return new Fault('the connection closed before the reply was complete');
   return new Fault(messageOf(error) || (codeOf(error) ?? ''), { code: codeOf(error) });

@@ -1,5 +1,4 @@
 // Anthropic Messages.
-import { Stream } from '@anthropic-ai/sdk/core/streaming';
 import type {
   ContentBlock,
   ContentBlockParam,
@@ -12,10 +11,10 @@ import type { Think } from '../../config/model-settings.ts';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, Usage, UserMessage } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { argumentsOf, argumentsText } from '../../core/nesting.ts';
-import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
+import { type Adapter, type Draft, finish, type Listeners } from '../adapter.ts';
+import { openEvents } from '../events.ts';
 import { Fault } from '../faults.ts';
 import { bodyEncoder, idFor, nameOf, replayer, textOf } from '../history.ts';
-import { openEvents } from '../http.ts';
 import { quirksOf } from '../quirks.ts';
 import { type Allows, isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
 
@@ -50,7 +49,10 @@ export const anthropic: Adapter = (endpoint, route) => {
   );
   let maxTokens = MAX_TOKENS;
 
-  async function post(request: ModelRequest, allows: Allows): Promise<{ response: Response; prefix(): string }> {
+  async function post(
+    request: ModelRequest,
+    allows: Allows,
+  ): Promise<{ events: AsyncIterable<RawMessageStreamEvent>; prefix(): string }> {
     const { instructions, messages, mustCall, signal } = request;
     const tools = request.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
     // One breakpoint ends what all of a role's conversations share. The request's own follows the last message.
@@ -73,7 +75,7 @@ export const anthropic: Adapter = (endpoint, route) => {
     const opening = [instructions, tools];
     const { body, prefix } = encode({ fields, messages, style: signedFor(allows), opening, closing });
     try {
-      return { response: await openEvents(endpoint, envelope.path, { body, signal }), prefix };
+      return { events: await openEvents<RawMessageStreamEvent>(endpoint, envelope.path, { body, signal }), prefix };
     } catch (error) {
       const allowed = Number(error instanceof Fault ? /max_tokens: \d+ > (\d+)/.exec(error.message)?.[1] : undefined);
       if (!(allowed < maxTokens)) throw error;
@@ -84,8 +86,7 @@ export const anthropic: Adapter = (endpoint, route) => {
   const open = negotiating(quirks, post);
 
   return async (request) => {
-    const { response, prefix } = await open(request);
-    const events = Stream.fromSSEResponse<RawMessageStreamEvent>(response, new AbortController(), QUIET_CLIENT);
+    const { events, prefix } = await open(request);
     const { draft, layout, usage } = await assemble(events, request);
     const thinks = layout.some((block) => block?.type === 'thinking' || block?.type === 'redacted_thinking');
     return { message: finish(draft, thinks ? replay.keep({ layout, prefix: prefix() }) : undefined), usage };

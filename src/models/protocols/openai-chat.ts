@@ -1,13 +1,12 @@
 // OpenAI chat completions, as spoken by llama.cpp, vLLM and gateways.
-import { Stream } from 'openai/core/streaming';
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
 import type { Think } from '../../config/model-settings.ts';
 import type { Image, Message, UserMessage } from '../../core/messages.ts';
 import { argumentsOf } from '../../core/nesting.ts';
 import type { ToolSpec } from '../../core/tool-result.ts';
-import { type Adapter, finish, QUIET_CLIENT } from '../adapter.ts';
+import { type Adapter, finish } from '../adapter.ts';
+import { openEvents } from '../events.ts';
 import { bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, textOf } from '../history.ts';
-import { openEvents } from '../http.ts';
 import { type Quirks, quirksOf } from '../quirks.ts';
 import { isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
 import { assemble, type Chunk, type Extras, joinDetails } from './openai-chunks.ts';
@@ -62,12 +61,11 @@ export const openaiChat: Adapter = (endpoint, route) => {
       opening: [instructions, forced ?? tools],
       leading: instructions ? [{ role: 'system', content: instructions }] : [],
     });
-    return { heldTo, prefix, events: await openEvents(endpoint, '/chat/completions', { body, signal }) };
+    return { heldTo, prefix, chunks: await openEvents<Chunk>(endpoint, '/chat/completions', { body, signal }) };
   });
 
   return async (request) => {
-    const { heldTo, prefix, events } = await open(request);
-    const chunks = Stream.fromSSEResponse<Chunk>(events, new AbortController(), QUIET_CLIENT);
+    const { heldTo, prefix, chunks } = await open(request);
     const { draft, usage, extras } = await assemble(chunks, heldTo ? { ...request, onText() {} } : request);
     const kept = extras && replay.keep({ ...extras, ...(extras.details && { prefix: prefix() }) });
     return { message: finish(draft, kept, heldTo), usage };

@@ -1,5 +1,4 @@
 // OpenAI Responses, as spoken by OpenAI and Azure. Nothing is stored there, so reasoning travels with the history.
-import { Stream } from 'openai/core/streaming';
 import type {
   ResponseInputContent,
   ResponseOutputItem,
@@ -17,10 +16,10 @@ import {
   type UserMessage,
 } from '../../core/messages.ts';
 import { argumentsOf } from '../../core/nesting.ts';
-import { type Adapter, type Draft, finish, type Listeners, QUIET_CLIENT } from '../adapter.ts';
+import { type Adapter, type Draft, finish, type Listeners } from '../adapter.ts';
+import { openEvents } from '../events.ts';
 import { Fault } from '../faults.ts';
 import { bodyEncoder, dataUrl, idFor, nameOf, replayer, textOf } from '../history.ts';
-import { openEvents } from '../http.ts';
 import { quirksOf } from '../quirks.ts';
 import { negotiating, temperatureFor } from './negotiate.ts';
 
@@ -53,13 +52,12 @@ export const openaiResponses: Adapter = (endpoint, route) => {
       ...(mustCall && allows('mustCall') && { tool_choice: { type: 'function', name: mustCall } }),
       ...(instructions && { instructions }),
     };
-    return openEvents(endpoint, '/responses', { body: encode({ fields, messages, style: { isSealed } }).body, signal });
+    const { body } = encode({ fields, messages, style: { isSealed } });
+    return openEvents<ResponseStreamEvent>(endpoint, '/responses', { body, signal });
   });
 
   return async (request) => {
-    const response = await open(request);
-    const events = Stream.fromSSEResponse<ResponseStreamEvent>(response, new AbortController(), QUIET_CLIENT);
-    const { items, last } = await collect(events, request);
+    const { items, last } = await collect(await open(request), request);
     const layout = items
       .filter((item) => item.type !== 'reasoning' || item.encrypted_content)
       .map((item) => (item.type === 'function_call' ? null : item));
