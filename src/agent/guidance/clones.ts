@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../../config/folders.ts';
 import type { Host } from '../../config/host.ts';
@@ -5,10 +6,16 @@ import { GUIDANCE, projectsFolder, repositoryFolder } from '../../config/state-f
 import { usersGit } from '../../git/git.ts';
 import { guidanceIn } from './record.ts';
 
-/** A run on a GitHub repository takes the guidance of a checkout whose origin that is, if one has any. */
+const changedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/**
+ * A run on a GitHub repository takes the guidance of a checkout whose origin that is, if one has any. Of several, it
+ * takes the one whose guidance was changed last.
+ */
 export async function checkoutCloning(host: Host, repository: string): Promise<string> {
-  for (const id of namesIn(projectsFolder(host))) {
-    const { folder } = guidanceIn(join(projectsFolder(host), id, GUIDANCE));
+  const files = namesIn(projectsFolder(host)).map((id) => join(projectsFolder(host), id, GUIDANCE));
+  for (const file of files.sort((a, b) => changedAt(b) - changedAt(a))) {
+    const { folder } = guidanceIn(file);
     const origin = folder && (await usersGit(['config', 'remote.origin.url'], folder).catch(() => ''));
     const name = /([^/:]+\/[^/]+?)(\.git)?\/?\n$/.exec(String(origin))?.[1];
     if (folder && name && repositoryFolder(host, name) === repository) return folder;

@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { memoryText } from '../../../src/agent/guidance/briefing.ts';
 import { appendNote, readMemory, restoreMemory, saveMemory } from '../../../src/agent/guidance/memory.ts';
 import { guidanceOf } from '../../../src/agent/guidance/record.ts';
+import { projectId } from '../../../src/config/state-folder.ts';
 import { pinMemory } from '../../../src/runs/memory.ts';
 import { FILES, task } from '../../shells/cli/shop.ts';
 import { model } from '../../support/belay.ts';
@@ -126,10 +127,12 @@ it('gives the terminal, `ask` and `run` the same memory and agents', async () =>
   });
 });
 
-it("gives the daemon's work on a repository the memory and agents of its local clone", async () => {
+it("gives the daemon's work on a repository the memory and agents of the local clone that changed them last", async () => {
   const me = await world();
-  const cwd = folder();
-  git(cwd, 'clone', '-q', me.hub.bare, '.');
+  // Projects are listed by their ids, so the clone that is listed first must be the outdated one.
+  const [other, cwd] = [folder(), folder()].sort((a, b) => (projectId(a) < projectId(b) ? -1 : 1));
+  for (const clone of [other, cwd]) git(clone, 'clone', '-q', me.hub.bare, '.');
+  await me.belay(['memory', 'add', 'Outdated.'], { cwd: other });
   await me.belay(['memory', 'add', 'Jobs retry.'], { cwd });
   await me.belay(['agents', 'use', 'rust-implementer'], { cwd });
   await me.label('WRITE one');
