@@ -189,8 +189,11 @@ export type Event =
   | { type: 'step-finished'; step: string; result?: unknown }
   | { type: 'checkpoint'; tree: string }
   | { type: 'packed'; pack: Pack }
-  /** Around an agent's work in a folder where a person works too. `path` is the one file that it can change. */
-  | { type: 'changing'; turn: string; from: string; path?: string | undefined }
+  /**
+   * Around an agent's work in a folder where a person works too. `path` is the one file that it can change. One with
+   * `also` replaces the open one before it, and names the files that count even if they are ignored.
+   */
+  | { type: 'changing'; turn: string; from: string; path?: string | undefined; also?: string[] | undefined }
   /** `late` says that the work was killed, and the folder looked at only when the run went on. */
   | { type: 'changed'; turn: string; from: string; to: string; path?: string | undefined; late?: boolean | undefined }
   /** A chat's project just before a turn first changed anything, which the turn's receipt compares with. */

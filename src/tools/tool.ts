@@ -102,8 +102,11 @@ export interface ToolContext {
   delegate?(tasks: readonly string[], call: string): Promise<Output>;
 }
 
-/** Records what some work changes, so that it can be taken back. `path` is the one file that it changes, if that is known. */
-export type Track = <T>(work: () => Promise<T>, path?: string) => Promise<T>;
+/**
+ * Records what some work changes, so that it can be taken back. `path` is the one file that it changes, if that is known.
+ * Work that makes calls of its own passes them through `inner`, so that the record covers the ignored files they write.
+ */
+export type Track = <T>(work: (inner?: Track) => Promise<T>, path?: string) => Promise<T>;
 
 /** What a person has said may go ahead unasked from now on. */
 export type Allowance = { kind: 'changes' } | { kind: 'commands'; prefixes: string[] };

@@ -5,7 +5,7 @@ import { oneAtATime, slots } from '../../core/slots.ts';
 import type { Status } from '../../core/status.ts';
 import { fill } from '../../core/template.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
-import type { Chat, Output } from '../../tools/tool.ts';
+import type { Chat, Output, Track } from '../../tools/tool.ts';
 import type { Cast, Consultation } from '../consultation.ts';
 import { type Assignment, Child } from './child.ts';
 import subagent from './subagent.md?raw';
@@ -31,9 +31,11 @@ interface Caller {
 
 export async function runSubagents(caller: Caller, tasks: readonly string[], call: string): Promise<Output> {
   const { live, consultation, cast } = caller;
-  const shared = { call, step: consultation.key, folder: consultation.workspace.root, work: workFor(caller) };
-  const children = tasks.map((task, index) => new Child(live, { ...shared, index, task }));
-  const finish = (): Promise<Status[]> => finishAll(live, children);
+  function finish(inner?: Track): Promise<Status[]> {
+    const shared = { call, step: consultation.key, folder: consultation.workspace.root, work: workFor(caller, inner) };
+    const children = tasks.map((task, index) => new Child(live, { ...shared, index, task }));
+    return finishAll(live, children);
+  }
   // Changes that overlap in time can be taken back only together.
   const { track } = consultation.workspace;
   const statuses = await (track && cast.role.tools.includes('write') ? track(finish) : finish());
@@ -50,7 +52,7 @@ const narrowed = ({ role, ...rest }: Cast): Cast => ({
   },
 });
 
-function workFor({ consultation, cast, consult }: Caller): Assignment['work'] {
+function workFor({ consultation, cast, consult }: Caller, track: Track | undefined): Assignment['work'] {
   const { stage, backend, workspace, wholeResults } = consultation;
   let [parents, own] = [cast, narrowed(cast)];
   // A right that the parent loses meanwhile, as by a change of mode, its subagents lose too.
@@ -64,7 +66,7 @@ function workFor({ consultation, cast, consult }: Caller): Assignment['work'] {
     offerRerun: async () => undefined,
     offerSecretFiles: async () => false,
   };
-  const shared = { stage, backend, workspace: { ...workspace, track: undefined }, wholeResults, chat, role };
+  const shared = { stage, backend, workspace: { ...workspace, track }, wholeResults, chat, role };
   return async (child, task): Promise<Stop> => {
     const finish = await child.run.step('turn', (key) => consult(child, { ...shared, key, prompt: () => task }));
     if (finish.kind === 'answered') return { state: 'done', result: { answer: finish.text } };

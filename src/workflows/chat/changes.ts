@@ -28,11 +28,11 @@ export function tracker(live: LiveRun, folder: string, turn: string): Promise<Tr
   const trees = (): Promise<Trees> => treesOf(host, folder);
   let hasFailed = false;
 
-  async function snapshot(path: string | undefined): Promise<string | undefined> {
+  async function snapshot(also: string[]): Promise<string | undefined> {
     if (hasFailed) return undefined;
     try {
       if (isWithin(folder, realpathSync(homedir()))) throw new UsageError('Belay does not snapshot your home folder.');
-      const options = { also: path ? [path] : [], gigabytes: MOST_GIGABYTES, globs: live.settings.secretFiles ?? [] };
+      const options = { also, gigabytes: MOST_GIGABYTES, globs: live.settings.secretFiles ?? [] };
       return await snapshotUsersFolder(host, await trees(), folder, options);
     } catch (error) {
       hasFailed = true;

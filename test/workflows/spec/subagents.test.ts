@@ -81,3 +81,13 @@ it('asks for a subagent in the terminal, takes its change back, and gives it no 
   expect(stderr + stdout).toMatch(/Subagent 1: Write a.txt[\s\S]*cat a.txt\n\s*new/);
   expect([contents(cwd), tools(-2)]).toEqual([{}, ['ls', 'read', 'grep', 'glob', 'web_fetch']]);
 });
+
+it('takes back what subagents wrote to files that git ignores', async () => {
+  const files = { '.gitignore': '*.local\n', 'old.local': 'mine' };
+  const { pipe, cwd } = await chatting({ cwd: folder(files), config: { autoAccept: 'all' } });
+  const tasks = ['old.local', 'new.local', 'plain'].map((path) => order('write', { path, content: 'theirs' }));
+  await pipe([order('delegate', { tasks })]);
+  expect(contents(cwd)).toEqual({ ...files, 'old.local': 'theirs', 'new.local': 'theirs', plain: 'theirs' });
+  await pipe(['/undo'], '-c');
+  expect(contents(cwd)).toEqual(files);
+});
