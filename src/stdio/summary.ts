@@ -6,7 +6,7 @@ import { treesOf } from '../runs/change.ts';
 import { artifactPath, patchPath, reportPath, resultOf } from '../runs/result.ts';
 import { quoted, spending } from '../views/wording.ts';
 import { headlineOf } from '../workflows/task/approvals.ts';
-import { UNATTENDED_WORKFLOWS } from '../workflows/workflows.ts';
+import { IN_A_PROGRAM, UNATTENDED_WORKFLOWS } from '../workflows/workflows.ts';
 import { printDiffstat, printGate, printReceipt } from './changes.ts';
 import { printReview } from './findings.ts';
 import type { Flags } from './flags.ts';
@@ -60,9 +60,12 @@ export async function printSummary(screen: Screen, host: Host, flags: Flags, sta
 }
 
 export function nextStepLines(host: Host, flags: Flags, status: Status): Line[] {
-  const steps = nextSteps(status).map(
-    ([command, purpose]) => [`belay ${command}${placeFlags(host, flags)}`, purpose] as const,
-  );
+  // Only the program that began a library's run can resume it.
+  const isPossible = ([command]: NextStep): boolean =>
+    !(command.startsWith('resume ') && status.created.workflow.startsWith(IN_A_PROGRAM));
+  const steps = nextSteps(status)
+    .filter(isPossible)
+    .map(([command, purpose]) => [`belay ${command}${placeFlags(host, flags)}`, purpose] as const);
   const width = Math.max(...steps.map(([command]) => command.length));
   return steps.map(([command, purpose]) => [
     '  ',

@@ -73,7 +73,9 @@ describe('a conversation', () => {
     const { id, ...waiting } = await conversation.say(order('pay', { n: 2 }));
     expect([waiting, paid]).toMatchObject([{ state: 'waiting', gate: { title: 'Call pay' } }, []]);
     await harness.close();
-    expect(await belay(['approve', id])).toMatchObject({ code: 0, stderr: expect.stringContaining('the program') });
+    const approved = await belay(['approve', id]);
+    expect(approved).toMatchObject({ code: 0, stderr: expect.stringContaining('the program') });
+    expect(approved.stdout + approved.stderr).not.toContain('belay resume');
     const again = (await open()).converse(role, id);
     expect([await again.resume(), paid]).toMatchObject([{ state: 'done', result: 'Finished.' }, [2]]);
 
