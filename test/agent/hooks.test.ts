@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { answerOf } from '../../src/agent/hooks/answers.ts';
 import { fits, hookedCall, matches } from '../../src/agent/hooks/calls.ts';
-import { placementOf } from '../../src/agent/hooks/placement.ts';
+import { homeFilesWrittenBy, placementOf } from '../../src/agent/hooks/placement.ts';
 import { FILES, FINISH, FIX, task } from '../shells/cli/shop.ts';
 import { chatting, order } from '../shells/terminal/chat.ts';
 import { calling, jsonLines } from '../support/belay.ts';
@@ -158,6 +159,8 @@ it("confines a user's hook that uses the project's files or tools", () => {
   ]);
   expect(place(`${home}/hooks/format.sh`).mounts[0]).toEqual({ path: `${home}/hooks`, writable: false });
   expect(place(`cat ${home}/hooks/format.sh`, { whose: 'project' })).toMatchObject({ isOutside: false, mounts: [] });
+  const logging = 'git status >> ~/hook.log 2>/dev/null; date > stamp; tee "$HOME/copy" /tmp/scratch';
+  expect(homeFilesWrittenBy(logging, project)).toEqual([`${homedir()}/copy`, `${homedir()}/hook.log`]);
 });
 
 it('matches tools by name, by pattern and by rule', () => {

@@ -14,7 +14,7 @@ import { wasBlocked } from '../../tools/commands/blocked.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import { failureOf, runScript } from '../scripts.ts';
 import { answerOf, combined, type HookAnswer } from './answers.ts';
-import { placementOf } from './placement.ts';
+import { homeFilesWrittenBy, placementOf } from './placement.ts';
 import { transcriptOf } from './transcript.ts';
 
 const DEFAULT_SECONDS = 600;
@@ -112,6 +112,9 @@ async function runHook(
     ];
     await tell(lines.filter(Boolean).join('\n'));
   }
+  const [lost] = isConfined && hook.whose === 'user' ? homeFilesWrittenBy(command, cwd) : [];
+  if (lost)
+    live.observer.onWarning(`${name} runs in the sandbox, so it cannot write ${lost}. "sandbox": false lifts that.`);
   // An agent that can edit a hook's script could otherwise approve its own calls.
   return hook.async ? { context: answer.context } : { ...answer, allows: answer.allows && uses === undefined };
 }

@@ -7,6 +7,7 @@ import { smallText } from '../../config/credentials.ts';
 import type { Hook } from '../../config/hooks.ts';
 import type { Mount } from '../../core/sandbox.ts';
 import { isWithin, realPathOf } from '../../sandbox/paths.ts';
+import { pathsWrittenBy } from '../../tools/commands/written.ts';
 
 /** Programs that run a project's scripts, plugins or settings. */
 const PROJECT_TOOLS =
@@ -55,8 +56,16 @@ export function placementOf({ command, whose, sandbox }: Hook, folder: string): 
   return { isOutside: uses === undefined && !sandbox, uses, mounts };
 }
 
+const withHome = (command: string): string => command.replace(/\$HOME\b|\$\{HOME\}|(?<![^\s"'=<>])~(?=\/)/g, homedir());
+
+/** The files in the user's home that a line plainly writes. In the sandbox, such a write succeeds and is thrown away. */
+export const homeFilesWrittenBy = (command: string, folder: string): string[] =>
+  pathsWrittenBy(withHome(command))
+    .map((path) => resolve(folder, path))
+    .filter((path) => isWithin(homedir(), path) && !isWithin(folder, path));
+
 function filesNamedIn(command: string, folder: string): string[] {
-  const atHome = command.replace(/\$HOME\b|\$\{HOME\}|(?<![^\s"'=<>])~(?=\/)/g, homedir());
+  const atHome = withHome(command);
   // A word is tried with its quotes taken out, and also piece by piece, since a quoted one may be a line for `sh -c`.
   const words = atHome.match(/(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>()])+/g) ?? [];
   const readings = [...words.map((word) => word.replace(/["'\\]/g, '')), ...atHome.split(/[\s"'`;&|<>()=]+/)];
