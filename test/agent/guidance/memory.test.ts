@@ -135,6 +135,9 @@ it("gives the daemon's work on a repository the memory and agents of the local c
   await me.belay(['memory', 'add', 'Outdated.'], { cwd: other });
   await me.belay(['memory', 'add', 'Jobs retry.'], { cwd });
   await me.belay(['agents', 'use', 'rust-implementer'], { cwd });
+  const namesake = repository({ a: '' });
+  git(namesake, 'remote', 'add', 'origin', `git@elsewhere.example:${me.hub.bare.split('/').slice(-2).join('/')}`);
+  await me.belay(['memory', 'add', 'Private.'], { cwd: namesake });
   await me.label('WRITE one');
   me.daemon();
   await until(() => expect(me.prompts()).toMatch(/Rust implementer.*Jobs retry\./));
