@@ -10,13 +10,14 @@ const NODE = dirname(process.execPath);
 /** Where an attempt's folder appears. It is the same every time, so that a prompt which names it can stay cached. */
 export const INSIDE = '/attempt';
 
-/** Runs a command in `folder`/project, with `folder`/home as its home and no inherited environment. */
-export async function confined(argv, { folder, shown = [], env = {}, network = false, seconds = 60 }) {
+/** Runs a command in `folder`/project, with no inherited environment. Its home is `folder`/home unless one is given. */
+export async function confined(argv, { folder, home, shown = [], env = {}, network = false, seconds = 60 }) {
   const flags = [
     ...['--unshare-all', ...(network ? ['--share-net'] : []), '--die-with-parent', '--new-session'],
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...[...SYSTEM, NODE, `${dirname(NODE)}/lib`, ...shown].flatMap((path) => ['--ro-bind-try', path, path]),
     ...['--bind', folder, INSIDE, '--chdir', `${INSIDE}/project`],
+    ...(home ? ['--bind', home, `${INSIDE}/home`] : []),
   ];
   const child = spawn('bwrap', [...flags, '--', ...argv], {
     env: { PATH: `${NODE}:/usr/bin:/bin`, HOME: `${INSIDE}/home`, LANG: 'C.UTF-8', ...env },

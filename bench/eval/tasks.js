@@ -2,15 +2,32 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
-const FOLDER = join(import.meta.dirname, 'tasks');
-const SECTION = /^## (given|hidden|fixed) (\S+)\n\n```\w*\n(.*?\n)```$/gms;
+const OWN_TASKS = join(import.meta.dirname, 'tasks');
+const SECTION = /^## (given|hidden|fixed) (\S+)\s+^```\w*\n(.*?\n)```$/gims;
 const MANIFEST = `${JSON.stringify({ type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`;
 
-export const loadTasks = () => readdirSync(FOLDER).sort().map(loadTask);
+export const isTest = (path) => /^(.+\.test\.js|test_.+\.py)$/.test(basename(path));
+
+export const loadTasks = (folder = OWN_TASKS) =>
+  readdirSync(folder)
+    .filter((file) => /\.md$/i.test(file))
+    .sort()
+    .map((file) => loadTask(join(folder, file)));
 
 function loadTask(file) {
-  const source = readFileSync(join(FOLDER, file), 'utf8');
-  const files = { given: { 'package.json': MANIFEST }, hidden: {}, fixed: {} };
-  for (const [, kind, path, content] of source.matchAll(SECTION)) files[kind][path] = content;
-  return { name: basename(file, '.md'), text: source.split('\n## ')[0].trim(), ...files };
+  const source = new TextDecoder().decode(readFileSync(file)).replaceAll('\r\n', '\n');
+  const files = { given: {}, hidden: {}, fixed: {} };
+  for (const [, kind, path, content] of source.matchAll(SECTION)) {
+    if (/^\/|(^|\/)\.\.\//.test(path)) throw new Error(`${file}: ${path} lies outside the task's project.`);
+    files[kind.toLowerCase()][path] = content;
+  }
+  const hidden = Object.keys(files.hidden).filter(isTest);
+  if (hidden.length === 0)
+    throw new Error(`${file} has no section "## hidden NAME.test.js" or "## hidden test_NAME.py".`);
+  if (hidden.some((path) => path.endsWith('.js'))) files.given['package.json'] ??= MANIFEST;
+  return {
+    name: basename(file).slice(0, -'.md'.length),
+    text: source.slice(0, source.search(SECTION)).trim(),
+    ...files,
+  };
 }

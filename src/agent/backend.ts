@@ -1,18 +1,13 @@
-import type { Host } from '../config/host.ts';
 import type { Backend } from '../core/backend.ts';
 import { circuit } from '../core/circuit.ts';
 import { once } from '../core/once.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { isAgent } from '../models/backends.ts';
 import { connect } from '../models/connect.ts';
-import { endpointOf } from '../models/endpoint.ts';
 import { priced } from '../models/prices.ts';
 import type { Route } from '../models/route.ts';
 import { forgiving } from '../models/small/forgiving.ts';
-import { parametersOf } from '../models/window.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-
-const PARAMETERS_FOR_TOOLS = 2e9;
 
 /** The backend for a route, and its context window in tokens where that is known. */
 export async function backendFor(
@@ -30,15 +25,10 @@ export async function backendFor(
   const model = forgiving(priced(await connect(route, host), route));
   if (settings.routes.chat) return { backend: circuit(model), contextLimit: model.contextLimit };
   const { throughCodeBlocks } = await import('../models/small/code-blocks.ts');
+  const { needsCodeBlocks } = await import('../models/small/choosing.ts');
   const driven = throughCodeBlocks(
     model,
-    once(() => isTooSmallForTools(route, host)),
+    once(() => needsCodeBlocks(route, host)),
   );
   return { backend: circuit(driven), contextLimit: model.contextLimit };
-}
-
-async function isTooSmallForTools(route: Route, host: Host): Promise<boolean> {
-  if (route.codeBlocks !== undefined || !route.url) return route.codeBlocks ?? false;
-  const parameters = await parametersOf(endpointOf(route, host), route.model);
-  return parameters !== undefined && parameters < PARAMETERS_FOR_TOOLS;
 }

@@ -3,6 +3,7 @@ import type { Hook } from '../config/hooks.ts';
 import type { Instructions } from '../config/instructions.ts';
 import type { Backend, Role, Turn } from '../core/backend.ts';
 import type { Settings } from '../execution/settings.ts';
+import type { Manner } from '../models/choices.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -22,6 +23,8 @@ export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContex
   /** Default: the role's name, so that each turn builds on the role's earlier ones. */
   conversation?: string;
   stage: keyof Settings['routes'];
+  /** Takes the place of what the stage's route says of these. */
+  manner?: Manner | undefined;
   /** Default: the one that is routed to the stage. */
   backend?: Backend | undefined;
   workspace: Workspace;

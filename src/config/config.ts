@@ -25,6 +25,7 @@ export const configSchema = z.strictObject({
   ...sandboxSettings.shape,
   ...chatSettings.shape,
   maxRounds: z.int().positive().optional(),
+  attempts: z.int().positive().optional(),
   maxSubagents: z.int().min(0).max(16).optional(),
   autoAccept: z.enum(AUTO_ACCEPT_LEVELS).optional(),
   safeCommands: prefixes,

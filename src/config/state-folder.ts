@@ -60,6 +60,10 @@ export const chatTreesFolder = (host: Host, project: string): string =>
 export const repositoryFolder = (host: Host, repository: string): string =>
   join(stateFolder(host), 'repositories', repository.toLowerCase());
 
+/** Exists for a model that has needed code blocks in place of tools. */
+export const codeBlocksFile = (host: Host, model: string): string =>
+  join(stateFolder(host), 'code-blocks', hashOf(model).slice(0, 16));
+
 export const cacheFolder = (host: Surroundings): string => join(stateFolder(host), 'cache');
 
 /** In the cache, so that pruning clears up after a killed process. */

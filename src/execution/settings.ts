@@ -26,6 +26,8 @@ export interface Settings {
   secretFiles?: string[] | undefined;
   /** Verdicts that a task delivers without asking. */
   accept?: Verdict[] | undefined;
+  /** The most fresh attempts at a task, where the user chose a number. */
+  attempts?: number | undefined;
   /** Whether a model is asked for the config that would make the checks run, where they do not. */
   proposeChecks?: boolean | undefined;
   /** Set to commit without a signature, whatever the user's git config says. */
@@ -58,6 +60,7 @@ export interface SettingFlags extends ModelFlags {
   /** The same for `--no-verify`. */
   verifyTurns?: boolean | undefined;
   accept?: Verdict[] | undefined;
+  attempts?: number | undefined;
   proposeChecks?: boolean | undefined;
 }
 
@@ -106,6 +109,7 @@ export function settingsWithoutModel(flags: SettingFlags, config: Config): Setti
     policy: { autoAccept, safeCommands, deniedCommands },
     verify: config.verify ?? {},
     secretFiles: config.secretFiles,
+    attempts: config.attempts,
   });
 }
 
@@ -131,6 +135,7 @@ function withFlags(flags: SettingFlags, { limits, sandbox, policy, verify, ...ot
     policy: { ...policy, autoAccept: flags.autoAccept ?? policy.autoAccept },
     verify: verifyWithFlags(flags, verify),
     accept: flags.accept ?? others.accept,
+    attempts: flags.attempts ?? others.attempts,
     proposeChecks: flags.proposeChecks ?? others.proposeChecks,
   };
 }

@@ -53,14 +53,20 @@ export function configuredPrice({ backend, model }: Route, config: Config, env: 
   )?.price;
 }
 
-async function costOf(usage: Usage, { backend, url, model, price }: Route): Promise<number | undefined> {
+/** Whether a route is to a model that runs on this machine, and to which the user has given no price. */
+export function isFreeAndLocal(route: Route): boolean {
+  const { backend, url, model, price } = route;
+  if (!url || isAgent(route) || (price && price.input + price.output > 0)) return false;
+  return isLoopback(new URL(url)) && backendNamed(backend).start !== undefined && !/[:-]cloud$/.test(model);
+}
+
+async function costOf(usage: Usage, route: Route): Promise<number | undefined> {
+  const { backend, url, model, price } = route;
   if (price) return costAt(price, usage);
-  if (!url) return 0;
-  const { hosted, start: isSelfHosted, pricedAs = backend } = backendNamed(backend);
-  const isHere = isLoopback(new URL(url));
-  if (isHere && isSelfHosted) return /[:-]cloud$/.test(model) ? undefined : 0;
+  if (!url || isFreeAndLocal(route)) return 0;
+  const { hosted, pricedAs = backend } = backendNamed(backend);
   // A local gateway may front any provider, and a server that counts no tokens may still charge for them.
-  if ((isHere && !hosted) || usage.inputTokens === 0) return undefined;
+  if ((isLoopback(new URL(url)) && !hosted) || usage.inputTokens === 0) return undefined;
   return listPrice(usage, model, hosted ? { providerId: pricedAs } : { providerApiUrl: url });
 }
 

@@ -15,7 +15,7 @@ import {
 import { HOOK_COMMANDS } from './hook-commands.ts';
 import { PROJECT_COMMANDS } from './project-commands.ts';
 
-const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.proposeChecks];
+const TASK_FLAGS = [...PROOF_FLAGS, FLAGS.acceptInTask, FLAGS.attempts, FLAGS.proposeChecks];
 const TURN_FLAGS = [FLAGS.verify, FLAGS.noVerify, ...PROOF_FLAGS];
 
 /** Every command, under its heading in `belay --help`. */

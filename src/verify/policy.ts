@@ -2,7 +2,7 @@
 import type { RequiredProof } from '../config/choices.ts';
 import { findingsOf, repairBrief } from './explain.ts';
 import { isSetting } from './guarded-paths.ts';
-import type { Flaw, Proof, ProofLevel, Receipt, Verdict } from './receipt.ts';
+import type { Flaw, Proof, ProofLevel, Receipt, TestResult, Verdict } from './receipt.ts';
 
 export const MAX_REPAIRS = 2;
 const MAX_LISTED = 30;
@@ -57,7 +57,7 @@ export type Rounds = Partial<Record<Round, number>>;
 /** How many of each a piece of work gets. */
 export const ALL_ROUNDS: Record<Round, number> = { repair: MAX_REPAIRS, suspicion: 1, failures: 1, tests: 1 };
 
-/** The round that each cause gets, and what happens once that is spent. */
+/** The round that each cause gets, and what happens once that is spent. The gravest cause comes first. */
 const REMEDIES: Record<Cause, { round?: Round; afterwards: 'escalate' | 'ask' | 'deliver' }> = {
   stopped: { afterwards: 'escalate' },
   unchecked: { afterwards: 'escalate' },
@@ -71,6 +71,9 @@ const REMEDIES: Record<Cause, { round?: Round; afterwards: 'escalate' | 'ask' | 
   unproven: { round: 'tests', afterwards: 'ask' },
   gaps: { round: 'tests', afterwards: 'deliver' },
 };
+
+/** The graver a concern is, the higher this is. */
+export const gravityOf = ({ cause }: Concern): number => Object.keys(REMEDIES).toReversed().indexOf(cause);
 
 export type Decision =
   | { action: 'deliver' }
@@ -183,16 +186,31 @@ function suspicionsIn({ suspicions = [] }: Receipt): Concern | undefined {
 function oldFailuresIn(receipt: Receipt, { purpose }: Terms): Concern | undefined {
   if (purpose === 'turn') return undefined;
   if (purpose === 'report') return { cause: 'no-worse', reason: receipt.reason };
+  const [leftOver] = findingsOf({ checks: [], tests: besideMendedTests(receipt) }, ['still-fails']);
+  if (leftOver) {
+    const reason = `${leftOver} The change mends other tests in that file, so it may be only half done.`;
+    return { cause: 'no-worse', reason, detail: repairBrief({ ...receipt, reason: '' }) };
+  }
   const [failing] = findingsOf(receipt, ['still-fails']);
   if (!failing || mendsAFailure(receipt) || receipt.proof?.level === 'proven') return undefined;
   const reason = `${failing} The change mends no failure, and no new test proves it.`;
   return { cause: 'no-worse', reason, detail: repairBrief({ ...receipt, reason: '' }) };
 }
 
-function mendsAFailure({ checks, tests }: Receipt): boolean {
+function mendedIn({ tests }: Receipt): TestResult[] {
   const unloadable = new Set(tests.filter(({ name, base }) => !name && base === 'failed').map(({ file }) => file));
   const passing = tests.filter(({ candidate, flaw, flaky }) => candidate === 'passed' && !flaw && !flaky);
-  if (passing.some(({ base, file }) => base === 'failed' || (!base && unloadable.has(file)))) return true;
+  return passing.filter(({ base, file }) => base === 'failed' || (!base && unloadable.has(file)));
+}
+
+function besideMendedTests(receipt: Receipt): TestResult[] {
+  const files = new Set(mendedIn(receipt).map(({ file }) => file));
+  return receipt.tests.filter(({ file }) => file && files.has(file));
+}
+
+function mendsAFailure(receipt: Receipt): boolean {
+  const { checks, tests } = receipt;
+  if (mendedIn(receipt).length > 0) return true;
   // Where tests still fail, a linter that is satisfied says nothing of them.
   if (tests.some(({ flaw }) => flaw === 'still-fails')) return false;
   return checks.some(({ base, candidate, flaw }) => base && base !== 'passed' && candidate === 'passed' && !flaw);

@@ -22,6 +22,7 @@ import { snapshotWorkspace } from '../git/snapshot.ts';
 import { checkOut, openTrees, type Trees } from '../git/trees.ts';
 import { besideOf } from '../verify/beside.ts';
 import type { Verifier } from '../verify/verifier.ts';
+import { endBackground } from './background.ts';
 import { guarded } from './checkout.ts';
 import { followManifests, forgetInstall, hasInstall, install, wasInterrupted } from './installs.ts';
 import { pinnedHistory, type Start } from './pinned-history.ts';
@@ -48,6 +49,8 @@ export interface Project {
   files(base: string): Promise<Workspace>;
   /** Records the workspace as it is now, and gives its tree. */
   checkpoint(base: string): Promise<string>;
+  /** Makes the workspace anew with the files of `tree`. What it holds since its last checkpoint is lost. */
+  reset(base: string, tree: string): Promise<void>;
 }
 
 /** How git works in a workspace. */
@@ -171,15 +174,25 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   });
 
   async function build(base: string): Promise<void> {
-    const tree = lastCheckpoint();
     dropWorkspace(host, id);
     forgetInstall(runFolder(host, id));
-    await buildWorkspace(host, id, trees, tree ?? base, () => git.attach(root, base));
-    if (tree) await run.journal.append({ type: 'notice', text: 'The workspace was rebuilt from its last checkpoint.' });
+    await buildWorkspace(host, id, trees, lastCheckpoint() ?? base, () => git.attach(root, base));
+  }
+
+  async function rebuild(base: string): Promise<void> {
+    await build(base);
+    const text = 'The workspace was rebuilt from its last checkpoint.';
+    if (lastCheckpoint()) await run.journal.append({ type: 'notice', text });
+  }
+
+  async function reset(base: string, tree: string): Promise<void> {
+    await endBackground(id);
+    await run.journal.append({ type: 'checkpoint', tree });
+    await build(base);
   }
 
   async function files(base: string): Promise<Workspace> {
-    if (!hasWorkspace(host, id)) await build(base);
+    if (!hasWorkspace(host, id)) await rebuild(base);
     const mounts = [{ path: root, writable: true }, ...sealed, ...(await git.mounts(root))];
     return {
       ...guarding,
@@ -200,7 +213,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
       base,
       snapshot: () => snapshotOf(host, id, trees, base),
     };
-    if (wasInterrupted(target.runFolder)) await checkpoint(base).then(() => build(base));
+    if (wasInterrupted(target.runFolder)) await checkpoint(base).then(() => rebuild(base));
     if (!hasInstall(target.runFolder)) await install(target, base);
     const { needs, update } = await followManifests(target);
     // Subagents share the workspace.
@@ -241,6 +254,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     verifier,
     files,
     checkpoint,
+    reset,
     workspace,
   };
 }

@@ -3,6 +3,7 @@ import { concernsWith as libraryConcerns } from '../../src/index.ts';
 import { concernsWith, decide } from '../../src/verify/policy.ts';
 
 const test = (name, base, candidate, flaw) => ({ package: '.', file: 'a.test.js', name, base, candidate, flaw });
+const elsewhere = (...args) => ({ ...test(...args), file: 'b.test.js' });
 const STILL_FAILS = test('old', 'failed', 'failed', 'still-fails');
 const GAP = { path: 'a.js', line: 3, text: 'No test runs this line.' };
 const SUSPICION = { kind: 'fitted', path: 'a.js', line: 1, reason: 'It answers 5.' };
@@ -38,8 +39,14 @@ describe('a task', () => {
     ['the same with no proof', noWorse('unknown'), { require: 'none' }, 'repair ask no-worse'],
     ['the same, accepted', noWorse('no-code'), { accept: ['no-worse'] }, 'deliver'],
     ['a proven change where tests fail', noWorse('proven'), {}, 'deliver'],
-    ['a mended test beside a failing one', noWorse('unknown', test('b', 'failed', 'passed')), {}, 'deliver'],
-    ['a file that loads again', noWorse('unknown', test('', 'failed'), test('b', undefined, 'passed')), {}, 'deliver'],
+    ['a mended test in another file', noWorse('unknown', elsewhere('b', 'failed', 'passed')), {}, 'deliver'],
+    ['one in the same file', noWorse('proven', test('b', 'failed', 'passed')), {}, 'repair ask no-worse'],
+    [
+      'a file that loads again',
+      noWorse('unknown', elsewhere('', 'failed'), elsewhere('b', undefined, 'passed')),
+      {},
+      'deliver',
+    ],
     [
       'a test that passed on a rerun',
       noWorse('no-code', { ...test('b', 'failed', 'passed'), flaky: true }),

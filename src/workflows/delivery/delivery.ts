@@ -1,7 +1,7 @@
 import type { Workflow } from '../../execution/live-run.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import { settle } from '../ticket/settle.ts';
-import { attempt, checkAgain, revise } from '../ticket/ticket.ts';
+import { checkAgain, firstCandidate, revise } from '../ticket/ticket.ts';
 import type { DeliveryInput } from './input.ts';
 import { begin, commit, type Delivery, propose, pushCommit, requestReviews } from './steps.ts';
 
@@ -11,7 +11,7 @@ export const delivery: Workflow<DeliveryInput> = {
   travels: true,
   async perform(live, input) {
     const task = await begin(live, input);
-    let candidate = await attempt(task);
+    let candidate = await firstCandidate(task);
     let outcome = await publish(task, await settle(candidate));
 
     for (;;) {

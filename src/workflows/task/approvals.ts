@@ -5,7 +5,7 @@ import type { Task } from './task.ts';
 
 const TITLES: Partial<Record<Cause, string>> = {
   suspect: 'The change may aim at the tests',
-  'no-worse': 'The change mends none of the failures',
+  'no-worse': 'The change leaves tests failing',
   'tests-changed': 'The change alters tests or checks',
   'settings-changed': 'The change alters settings or instructions',
   request: 'The agent did not finish',

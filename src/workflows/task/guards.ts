@@ -1,6 +1,4 @@
 // What a task checks after a turn, since commands and an agent CLI's tools are not ours to hold to it.
-import { rmSync } from 'node:fs';
-import { workspaceFolder } from '../../config/state-folder.ts';
 import type { Finish } from '../../core/events.ts';
 import { formsOf } from '../../core/secrets.ts';
 import { inTrees } from '../../git/trees.ts';
@@ -23,8 +21,7 @@ export async function reading<Result = Finish>(
   const tree = turn.tree ?? journal.all('checkpoint')[0]?.tree ?? (await project.checkpoint(base));
   const finish = await consult();
   if ((await project.checkpoint(base)) === tree) return finish;
-  await journal.append({ type: 'checkpoint', tree });
-  rmSync(workspaceFolder(live.host, live.id), { recursive: true, force: true, maxRetries: 10 });
+  await project.reset(base, tree);
   await journal.append({
     type: 'notice',
     text: `The ${turn.stage} changed files, so it is void and they are put back.`,

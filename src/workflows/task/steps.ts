@@ -1,13 +1,16 @@
 // The steps of a coding task. Their names and results are stored format.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { consult } from '../../agent/consult.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { consult, routeOf } from '../../agent/consult.ts';
 import type { Consultation } from '../../agent/consultation.ts';
+import type { Stage } from '../../config/model-settings.ts';
 import { runFolder } from '../../config/state-folder.ts';
 import { clip } from '../../core/clip.ts';
 import type { Finish } from '../../core/events.ts';
 import { Halt } from '../../core/run.ts';
 import { fill } from '../../core/template.ts';
+import { attemptsAllowed, temperatureOfRetry } from '../../execution/attempts.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { diffBetween, patchFor } from '../../git/diff.ts';
 import { describeAdvice } from '../../verify/advice/config.ts';
@@ -43,6 +46,10 @@ export interface Brief {
   text: string;
   /** The excerpts of relevant files. The name is stored format. */
   leads: string[];
+  /** Set where the task points to its files, and no other model was chosen to plan. */
+  skipsPlan?: boolean;
+  /** Set where the task may take more than one attempt. */
+  searches?: boolean;
 }
 
 /** Installs and runs the checks on the base before any model is called, and describes them for the implementer. */
@@ -67,8 +74,14 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
       ...list('These fail before your change:', failing.slice(0, MAX_LISTED_FAILURES)),
       ...(baseline.output ? ['', baseline.output] : []),
     ];
-    const leads = await findRelevantFiles(project.trees, base, input.task, failingFiles);
-    return { text: lines.join('\n') || 'None were found.', leads };
+    const { excerpts, areNamed } = await findRelevantFiles(project.trees, base, input.task, failingFiles);
+    const { routes } = live.settings;
+    return {
+      text: lines.join('\n') || 'None were found.',
+      leads: excerpts,
+      skipsPlan: areNamed && isDeepStrictEqual(routes.plan, routes.implement),
+      searches: attemptsAllowed(live.settings) > 1,
+    };
   });
 }
 
@@ -84,13 +97,14 @@ export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish
   });
 }
 
-export function implement(task: Task, planned: Finish, { text: checks, leads }: Brief): Promise<Screened> {
-  const plan = planned.kind === 'answered' ? planned.text.trim() : '';
+export function implement(task: Task, { text: checks, leads }: Brief): Promise<Screened> {
+  const plan = task.plan?.trim() ?? '';
   return work(task, 'implement', async (room) => {
     const known = withLinesRead(task.live.run.journal, planner.name, leads);
     const files = await showRelevantFiles(task.project.trees, task.base, known, room);
     return fill(implementPrompt, {
-      task: task.input.task,
+      // A fresh conversation has missed what a person said to the earlier ones.
+      task: task.implementer ? messagesTo(task).join('\n\n') : task.input.task,
       files,
       checks,
       plan: plan && `# Plan\n\n${clip(plan, room)}\n\n`,
@@ -109,9 +123,19 @@ export function work(
     const workspace = await project.workspace(base);
     const stage = name === 'repair' || name === 'prove' ? 'repair' : 'implement';
     const role = await briefed(task, implementer);
-    const turn = (): Promise<Finish> => consult(live, { key, role, stage, workspace, prompt });
+    const turn = (): Promise<Finish> => consult(live, { key, role, stage, workspace, prompt, ...seatOf(task, stage) });
     return writing(task, name === 'note' ? () => unlessUnreachable(live, turn) : turn);
   });
+}
+
+function seatOf({ live, implementer }: Task, stage: Stage): Pick<Consultation, 'conversation' | 'manner'> {
+  if (!implementer) return {};
+  const { conversation, isRetry, codeBlocks } = implementer;
+  const route = routeOf(live, stage);
+  // A repair may be routed to another model, which may well use its tools.
+  const isSameModel = route.model === routeOf(live, 'implement').model;
+  const temperature = isRetry && stage === 'implement' ? temperatureOfRetry(route) : route.temperature;
+  return { conversation, manner: { temperature, ...(codeBlocks && isSameModel && { codeBlocks }) } };
 }
 
 /** A turn of a role that may change files, and the tree that it leaves. */

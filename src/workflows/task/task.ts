@@ -35,6 +35,17 @@ export interface Task {
   /** The planner's words. */
   plan?: string;
   approvals?: Approval[];
+  /** Absent while the implementer is in its first conversation. */
+  implementer?: Implementer | undefined;
+}
+
+/** The conversation in which the implementer works, and how it differs from the first one. */
+export interface Implementer {
+  conversation: string;
+  /** Set from the second attempt on. */
+  isRetry?: boolean;
+  /** Set once the model has been seen to use none of its tools. */
+  codeBlocks?: boolean;
 }
 
 /** One turn of the implementer, and the tree that it left. */

@@ -51,6 +51,17 @@ export const settle = (candidate: Candidate): Promise<TaskOutcome> =>
   });
 
 async function concernsOf(candidate: Candidate): Promise<Concern[]> {
+  const concerns = await concernsBeforeReview(candidate);
+  const { task, verification, rounds, isRechecked } = candidate;
+  const { action } = decide(concerns, rounds);
+  if (!verification || (action !== 'deliver' && action !== 'ask')) return concerns;
+
+  if (!isRechecked) candidate.review ??= await review(task, verification.receipt);
+  return [...objections(candidate.review), ...concerns];
+}
+
+/** What the implementer's own ending and the receipt have against a candidate. */
+export async function concernsBeforeReview(candidate: Candidate): Promise<Concern[]> {
   const { task, work, isRechecked } = candidate;
   const { finish, tree } = work;
   const gaveUp = finish.kind === 'gave-up' ? `The agent gave up: ${finish.reason}` : undefined;
@@ -66,13 +77,8 @@ async function concernsOf(candidate: Candidate): Promise<Concern[]> {
     // Belay 0.1 began a task without checks unasked.
     mayLackChecks: isVersion1(task),
   });
-  const { receipt, concerns: found } = candidate.verification;
-  const concerns = unapproved(task, tree, gaveUp ? [...found, { cause: 'request', reason: gaveUp }] : found);
-  const { action } = decide(concerns, candidate.rounds);
-  if (action !== 'deliver' && action !== 'ask') return concerns;
-
-  if (!isRechecked) candidate.review ??= await review(task, receipt);
-  return [...objections(candidate.review), ...concerns];
+  const { concerns } = candidate.verification;
+  return unapproved(task, tree, gaveUp ? [...concerns, { cause: 'request', reason: gaveUp }] : concerns);
 }
 
 function objections(review: Finish | undefined): Concern[] {

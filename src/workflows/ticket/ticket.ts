@@ -1,8 +1,10 @@
 import { fill } from '../../core/template.ts';
 import type { Workflow } from '../../execution/live-run.ts';
 import revisePrompt from '../prompts/revise.md?raw';
-import { implement, plan, provision, snapshot, work } from '../task/steps.ts';
-import type { Task, TaskInput, TaskOutcome } from '../task/task.ts';
+import { implementAdapting } from '../task/adapting.ts';
+import { plan, provision, snapshot, work } from '../task/steps.ts';
+import type { Screened, Task, TaskInput, TaskOutcome } from '../task/task.ts';
+import { search } from './attempts.ts';
 import { land } from './landing.ts';
 import { type Candidate, candidateFrom, recheck, settle } from './settle.ts';
 
@@ -12,7 +14,7 @@ export const ticket: Workflow<TaskInput> = {
   travels: true,
   async perform(live, input) {
     const task = await snapshot(live, input);
-    let candidate = await attempt(task);
+    let candidate = await firstCandidate(task);
     let outcome = await settle(candidate);
 
     for (;;) {
@@ -27,13 +29,14 @@ export const ticket: Workflow<TaskInput> = {
   },
 };
 
-/** Takes a task from its base to the implementer's first work. */
-export async function attempt(task: Task): Promise<Candidate> {
+/** Takes a task from its base to the implementer's first work, or to the best of its attempts. */
+export async function firstCandidate(task: Task): Promise<Candidate> {
   if (task.live.settings.proposeChecks) await (await import('../task/proposed-checks.ts')).offerChecks(task);
   const brief = await provision(task, { needsTests: true });
-  const planned = await plan(task, brief);
-  if (planned.kind === 'answered') task.plan = planned.text;
-  return candidateFrom(task, await implement(task, planned, brief));
+  const planned = brief.skipsPlan ? undefined : await plan(task, brief);
+  if (planned?.kind === 'answered') task.plan = planned.text;
+  const implement = (): Promise<Screened> => implementAdapting(task, brief);
+  return brief.searches ? search(task, implement) : candidateFrom(task, await implement());
 }
 
 /** Takes an outcome further, as a person's message asks. */

@@ -176,7 +176,6 @@ describe('a task escalates', () => {
 
   it.each([
     ['the agent gives up', { implement: [calling('give_up', { reason: 'needs a key' })] }, 'gave up: needs a key'],
-    ['nothing was changed', { implement: [FINISH] }, 'Nothing was changed'],
     ['the reviewer gives no verdict', { review: [FINISH, FINISH, FINISH] }, 'no verdict'],
   ])('when %s', async (_when, script, reason) => {
     expect(await (await task(script)).run()).toMatchObject({

@@ -13,7 +13,7 @@ const { verifier, base } = await project({
   'src/orders.js': `${'const other = 1;\n'.repeat(400)}function applyDiscount() {}\n${'const more = 2;\n'.repeat(400)}`,
   'logo.png': Buffer.from([0, 1]),
 });
-const leadsOf = (task, failing = []) => findRelevantFiles(verifier.trees, base, task, failing);
+const leadsOf = async (task, failing = []) => (await findRelevantFiles(verifier.trees, base, task, failing)).excerpts;
 
 it.each([
   ['Fix ./src/cart.js.', ['src/cart.js']],

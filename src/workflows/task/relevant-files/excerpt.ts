@@ -13,6 +13,8 @@ export function extentOf(excerpt: Excerpt): Extent {
   return { path, from: Number(from), to: Number(to) };
 }
 
+export const isWholeFile = (excerpt: Excerpt): boolean => extentOf(excerpt).path === excerpt;
+
 /** Excerpts for these extents, with those that touch joined. Files keep the order in which they first come. */
 export function excerptsFor(extents: readonly Extent[]): Excerpt[] {
   return [...new Set(extents.map(({ path }) => path))].flatMap((path) => {

@@ -24,19 +24,26 @@ const CLOSE_ENOUGH = 0.5;
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|scala|rb|php|cs|swift|[ch](pp)?|cc|hs|exs?|sh|sql|vue|svelte)$/;
 const ASIDE = /(^|\/)(\.[^/]+|docs?|examples?|samples?|bench\w*|vendor|third_party|dist|node_modules)\/|\.min\.js$/;
 
+export interface RelevantFiles {
+  excerpts: Excerpt[];
+  /** Whether the task's own words point to files of code, and all of those are among the excerpts, whole. */
+  areNamed: boolean;
+}
+
 /** The files that a clue points to, and then the passages that best fit the task's words, as many as can be shown. */
 export async function findRelevantFiles(
   trees: Trees,
   tree: string,
   task: string,
   failing: string[],
-): Promise<Excerpt[]> {
+): Promise<RelevantFiles> {
   const source = await openSource(trees, tree);
   const terms = termsOf([task, ...failing.map((path) => posix.parse(path).name.replace(/test|spec/gi, ' '))].join(' '));
   const [named, subjects] = [filesNamedIn(task, source), subjectsOf(failing, source)];
   const code = await readCode(source, terms, [...named, ...subjects]);
+  const quoted = filesWithSymbols(task, code);
   // A failing test's fault often lies one import further than its subject.
-  const clued = [...new Set([...named, ...subjects, ...filesWithSymbols(task, code), ...importsOf(subjects, code)])];
+  const clued = [...new Set([...named, ...subjects, ...quoted, ...importsOf(subjects, code)])];
 
   const chosen: Extent[] = [];
   let left = MOST_CHARACTERS;
@@ -56,7 +63,9 @@ export async function findRelevantFiles(
     left -= characters;
     chosen.push(extent);
   }
-  return excerptsFor(chosen);
+  const excerpts = excerptsFor(chosen);
+  const pointedTo = [...named, ...quoted].filter((path) => CODE.test(path) && !looksLikeTest(path));
+  return { excerpts, areNamed: pointedTo.length > 0 && pointedTo.every((path) => excerpts.includes(path)) };
 }
 
 function bestOf(ranked: readonly Passage[], clued: readonly string[]): Passage[] {

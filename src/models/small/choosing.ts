@@ -1,0 +1,27 @@
+// Which models answer a task in code blocks instead of with tools.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Host } from '../../config/host.ts';
+import { codeBlocksFile } from '../../config/state-folder.ts';
+import { endpointOf } from '../endpoint.ts';
+import type { Route } from '../route.ts';
+import { parametersOf } from '../window.ts';
+
+/** A smaller model would spend minutes on failed calls before it showed that it cannot use tools. */
+const PARAMETERS_FOR_TOOLS = 2e9;
+
+const nameOf = ({ backend, model }: Route): string => `${backend}/${model}`;
+
+/** The config decides, or else what the model did in an earlier task, or else its size. */
+export async function needsCodeBlocks(route: Route, host: Host): Promise<boolean> {
+  if (route.codeBlocks !== undefined || !route.url) return route.codeBlocks ?? false;
+  if (existsSync(codeBlocksFile(host, nameOf(route)))) return true;
+  const parameters = await parametersOf(endpointOf(route, host), route.model);
+  return parameters !== undefined && parameters < PARAMETERS_FOR_TOOLS;
+}
+
+export function rememberCodeBlocks(route: Route, host: Host): void {
+  const file = codeBlocksFile(host, nameOf(route));
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, `${nameOf(route)}\n`);
+}

@@ -1,0 +1,58 @@
+// What a task does about an implementer that ends without a change. The step `adapt` is stored format.
+import { routeOf } from '../../agent/consult.ts';
+import { fill } from '../../core/template.ts';
+import { isAgent } from '../../models/backends.ts';
+import { needsCodeBlocks, rememberCodeBlocks } from '../../models/small/choosing.ts';
+import noChangePrompt from '../prompts/no-change.md?raw';
+import { isWholeFile } from './relevant-files/excerpt.ts';
+import { type Brief, implement, work } from './steps.ts';
+import { isVersion1, type Screened, type Task } from './task.ts';
+
+type Remedy = 'tell' | 'code-blocks' | 'none';
+
+/** The implementer's first work. If it changes nothing it is told so, and then it may go on in code blocks. */
+export async function implementAdapting(task: Task, brief: Brief): Promise<Screened> {
+  const { run } = task.live;
+  let done = await implement(task, brief);
+  let wasTold = false;
+  while (done.tree === task.base && done.finish.kind !== 'gave-up' && !isVersion1(task)) {
+    const remedy = await run.step('adapt', () => remedyFor(task, brief, wasTold));
+    if (remedy === 'none') return done;
+    if (remedy === 'code-blocks') {
+      task.implementer = { ...task.implementer, conversation: `${conversationOf(task)}-code-blocks`, codeBlocks: true };
+    }
+    done = await (remedy === 'tell' ? work(task, 'implement', () => fill(noChangePrompt)) : implement(task, brief));
+    wasTold = true;
+  }
+  // Only a change shows that the tools were the trouble, and not a task with nothing to do.
+  if (task.implementer?.codeBlocks && done.tree !== task.base) await run.step('adapt', () => remember(task));
+  return done;
+}
+
+async function remedyFor(task: Task, { leads }: Brief, wasTold: boolean): Promise<Remedy> {
+  const { host, run } = task.live;
+  const route = routeOf(task.live, 'implement');
+  const canUseCodeBlocks = !isAgent(route) && route.codeBlocks !== false && leads.some(isWholeFile);
+  // A turn in code blocks asks again by itself.
+  if (task.implementer?.codeBlocks || (canUseCodeBlocks && (await needsCodeBlocks(route, host)))) return 'none';
+  if (!wasTold) return 'tell';
+  if (!canUseCodeBlocks || hasUsedTools(task)) return 'none';
+  await run.journal.append({ type: 'notice', text: 'The model used none of its tools, so it goes on without them.' });
+  return 'code-blocks';
+}
+
+const conversationOf = (task: Task): string => task.implementer?.conversation ?? 'implementer';
+
+/** Whether a call has succeeded in the implementer's latest turn. */
+function hasUsedTools(task: Task): boolean {
+  const { messages, marks } = task.live.run.journal.conversation(conversationOf(task));
+  return messages.slice(marks.at(-1)?.length).some((message) => message.role === 'tool' && !message.failed);
+}
+
+async function remember({ live }: Task): Promise<void> {
+  const route = routeOf(live, 'implement');
+  if (await needsCodeBlocks(route, live.host)) return;
+  rememberCodeBlocks(route, live.host);
+  const text = `Later tasks on ${route.model} will start in code blocks, unless its config has "codeBlocks": false.`;
+  await live.run.journal.append({ type: 'notice', text });
+}
