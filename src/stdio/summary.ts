@@ -26,7 +26,7 @@ export const STATE_TONES: Record<State, Tone> = {
 
 /** All that a run has to show, ending with its state and what to type next. */
 export async function printSummary(screen: Screen, host: Host, flags: Flags, status: Status): Promise<void> {
-  const { id, state, reason, gate, usage } = status;
+  const { state, gate } = status;
   const result = resultOf(status);
   if (result.answer?.trim()) screen.print('\n', result.answer.trim());
   await printChange(screen, host, status);
@@ -35,6 +35,13 @@ export async function printSummary(screen: Screen, host: Host, flags: Flags, sta
   if (isUnreviewed) screen.print(toned('warn', 'It was only checked again, so no model has reviewed it.'));
   if (result.draftFor) screen.print(toned('warn', `${headlineOf(result.draftFor)}, so the pull request is a draft.`));
   if (gate) printGate(screen, gate);
+  printEnding(screen, host, flags, status);
+}
+
+/** The end of a summary: the run's state, where its work is, and what to type next. */
+export function printEnding(screen: Screen, host: Host, flags: Flags, status: Status): void {
+  const { id, state, reason, gate, usage } = status;
+  const result = resultOf(status);
   if (result.conflicts) {
     screen.print('\n', toned('bad', 'The patch conflicts with the folder, so nothing was changed:'));
     for (const { path, cause } of result.conflicts) screen.print(`  ${path}: ${cause}`);

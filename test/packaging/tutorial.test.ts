@@ -33,7 +33,8 @@ it('takes its reader to a proven patch, and prints what the page shows', () => {
 
   expect(status, stdout).toBe(0);
   expect(stdout).toContain('green, unproven');
-  expect(stdout).toContain('Receipt: green, proven');
+  // Once when the task ends, and once more when it is approved.
+  expect(stdout.match(/^Receipt: green, proven/gm)).toHaveLength(2);
   for (const [index, output] of stdout.split(END_OF_BLOCK).slice(0, -1).entries()) {
     expect(output).toContain(steps[index].prints ?? '');
   }

@@ -16,5 +16,10 @@ export async function report(host: Host, flags: Flags, status: Status): Promise<
     const { answer = '', receipt } = resultOf(status);
     stdout.print(answer.trimEnd());
     if (receipt) (await import('../../stdio/changes.ts')).printReceipt(stderr, receipt);
-  } else await (await import('../../stdio/summary.ts')).printSummary(isChat ? stderr : stdout, host, flags, status);
+  } else {
+    const { printEnding, printSummary } = await import('../../stdio/summary.ts');
+    const { applied, conflicts } = resultOf(status);
+    // `approve` has already shown the change and its receipt, before it applied them.
+    await (applied || conflicts ? printEnding : printSummary)(isChat ? stderr : stdout, host, flags, status);
+  }
 }
