@@ -4,7 +4,8 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
-import { among, namesIn } from './folders.ts';
+import { cachedByFolder } from './folder-cache.ts';
+import { among } from './folders.ts';
 import { looksSecret, secretAmong } from './secret-files.ts';
 import { readTextExactly } from './text-file.ts';
 
@@ -22,20 +23,29 @@ export interface Bounds {
   /** The folder that no file may lead out of. */
   top: string;
   isMarkdownOnly: boolean;
-  /** Places below `top` that are private all the same. */
+  /** The real paths below `top` that are private all the same. */
   hidden: readonly string[];
   secretFiles: readonly string[] | undefined;
 }
 
 export const isMarkdown = (path: string): boolean => /\.(md|mdc|markdown)$/i.test(path);
 
+/** The names in a folder, grouped by their lower case. */
+const spellingsIn = cachedByFolder((entries) => {
+  const spellings = new Map<string, string[]>();
+  for (const { name } of entries)
+    spellings.set(name.toLowerCase(), [...(spellings.get(name.toLowerCase()) ?? []), name]);
+  return spellings;
+});
+
 export function filesOnDisk(bounds: Bounds): InstructionSource {
   return {
     find(paths) {
-      const listings = new Map([...new Set(paths.map(dirname))].map((folder) => [folder, namesIn(folder)]));
-      const spelled = paths.map((path) =>
-        join(dirname(path), among(listings.get(dirname(path)) ?? [], basename(path)) ?? basename(path)),
-      );
+      const listings = new Map([...new Set(paths.map(dirname))].map((folder) => [folder, spellingsIn(folder)]));
+      const spelled = paths.map((path) => {
+        const [folder, name] = [dirname(path), basename(path)];
+        return join(folder, among(listings.get(folder)?.get(name.toLowerCase()) ?? [], name) ?? name);
+      });
       return spelled.filter(isFile);
     },
     async read(path) {
@@ -61,9 +71,7 @@ async function objectionTo(path: string, target: string, bounds: Bounds): Promis
   if (isMarkdownOnly && !isMarkdown(target)) return 'outside a project, only Markdown is read';
   const home = realPathOf(homedir());
   const isDotfile = !isMarkdownOnly && isWithin(top, home) && target.startsWith(`${home}/.`);
-  const isHidden = hidden
-    .map((each) => realPathOf(each))
-    .some((each) => each !== top && isWithin(top, each) && isWithin(each, target));
+  const isHidden = hidden.some((each) => each !== top && isWithin(top, each) && isWithin(each, target));
   if (isDotfile || isHidden || /(^|\/)\.git\//i.test(relative(top, target))) return 'it is private';
   return (await isSecret(folder, [path, target], secretFiles)) ? 'it is a secret file' : undefined;
 }

@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashOf } from '../core/hash.ts';
+import { realPathOf } from '../sandbox/paths.ts';
 import type { Host, Surroundings } from './host.ts';
 import { standInsFolder } from './plain-folders.ts';
 import { readText } from './text-file.ts';
@@ -73,8 +74,9 @@ export const scratchFolder = (host: Surroundings): string => join(cacheFolder(ho
 export const agentHome = (host: Surroundings, name: string): string =>
   join(stateFolder(host), 'agents', /^[\w-]+$/.test(name) ? name : hashOf(name).slice(0, 16));
 
-/** What no agent may see. A config file that the user named may lie in any folder, so there only the files count. */
-export const privatePaths = ({ places }: Surroundings): string[] =>
-  places.configNamed
-    ? [places.state, standInsFolder(), places.configFile, join(places.configFolder, '.env')]
-    : [places.state, standInsFolder(), places.configFolder];
+/** The real paths of what no agent may see. */
+export function privatePaths({ places }: Surroundings): string[] {
+  // A config file that the user named may lie in any folder, so there only the files count.
+  const config = places.configNamed ? [places.configFile, join(places.configFolder, '.env')] : [places.configFolder];
+  return [places.state, standInsFolder(), ...config].map((path) => realPathOf(path));
+}

@@ -16,10 +16,10 @@ function exitCodeFor(error: unknown): number {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 // Belay starts itself with --sweep once it has been killed. That is no command for people.
-const [first, folder] = process.argv.slice(2);
+const [first, commands] = process.argv.slice(2);
 const work =
-  first === '--sweep' && folder
-    ? import('../workspace/sweeper.ts').then(({ sweepAbandoned }) => sweepAbandoned(folder))
+  first === '--sweep' && commands
+    ? import('../workspace/sweeper.ts').then(({ sweepAbandoned }) => sweepAbandoned(commands))
     : program().parseAsync();
 
 work.catch((error: unknown) => {

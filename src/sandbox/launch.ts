@@ -16,7 +16,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** bubblewrap fails to start if any mount of the host goes away just then, as one does when a container stops. */
 const MOST_STARTS = 10;
 /** The first thing to run inside says so on descriptor 5. What ends without that has not run the command. */
-const ENTER = 'echo >&5; exec "$@" 5>&-';
+const ENTER = 'echo >&5; exec 5>&-';
 /** Also hands over this process's own streams, which come that far as descriptors 6 to 8. */
 const ENTER_ATTACHED = `${ENTER} <&6 >&7 2>&8 6<&- 7>&- 8>&-`;
 
@@ -90,8 +90,12 @@ async function start(command: Command, { through, bridge = [], env, mark }: Laun
   const argv = wantsTerminal(command) ? inNewTerminal(command.argv) : command.argv;
   const bash = existsSync('/bin/bash') ? '/bin/bash' : 'bash';
   // Unlike dash, `bash -p` passes on every variable, and it acts on none.
-  const enter = [bash, '--norc', '-pc', attached ? ENTER_ATTACHED : ENTER, 'belay'];
-  const line = [...through, ...enter, ...bridge, bash, '--norc', '-pc', UNPACK, 'belay', ...argv];
+  const shell = (script: string): string[] => [bash, '--norc', '-pc', script, 'belay'];
+  const enter = attached ? ENTER_ATTACHED : ENTER;
+  // A bridge must start without the command's variables.
+  const inside =
+    bridge.length > 0 ? [...shell(`${enter}; exec "$@"`), ...bridge, ...shell(UNPACK)] : shell(`${enter}; ${UNPACK}`);
+  const line = [...through, ...inside, ...argv];
   const numbers = [mark, processCeiling(limits), limits.fileSizeMb].map((number) => String(number ?? ''));
 
   let child: ChildProcess;

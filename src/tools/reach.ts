@@ -18,7 +18,7 @@ type Bounds = Pick<ToolContext, 'root' | 'hidden' | 'judged'>;
 export function privatePlaces({ root, hidden }: Bounds): { folders: string[]; home: string | undefined } {
   const home = realPathOf(resolve(homedir()));
   return {
-    folders: hidden.map((path) => realPathOf(path)).filter((path) => path !== root && isWithin(root, path)),
+    folders: hidden.filter((path) => path !== root && isWithin(root, path)),
     home: isWithin(root, home) ? home : undefined,
   };
 }

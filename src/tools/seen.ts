@@ -1,5 +1,6 @@
 // Which version of each file a model has seen, so that it never replaces an edit that it does not know of.
 import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import type { Sighting } from '../core/tool-result.ts';
 import { MIB } from './output.ts';
@@ -42,8 +43,10 @@ function filesNamedIn(text: string, context: ToolContext, folder = '.'): Place[]
   const likeliestFirst = [...words].sort((a, b) => Number(/[./]/.test(b)) - Number(/[./]/.test(a)));
   return likeliestFirst.slice(0, MOST_WORDS).flatMap((word) => {
     try {
-      const place = readable(word.startsWith('/') ? word : `${folder}/${word}`, context);
-      return statSync(place.path, { throwIfNoEntry: false })?.isFile() && versionAt(place.path) ? [place] : [];
+      const path = word.startsWith('/') ? word : `${folder}/${word}`;
+      if (!statSync(resolve(context.root, path), { throwIfNoEntry: false })?.isFile()) return [];
+      const place = readable(path, context);
+      return versionAt(place.path) ? [place] : [];
     } catch {
       return []; // It is no path, or is out of reach.
     }
