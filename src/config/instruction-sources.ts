@@ -1,5 +1,5 @@
 // Where instruction files are read from. They need no trust, so no link or import may fetch a private file into a prompt.
-import { realpathSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
@@ -31,10 +31,12 @@ export interface Bounds {
 export const isMarkdown = (path: string): boolean => /\.(md|mdc|markdown)$/i.test(path);
 
 /** The names in a folder, grouped by their lower case. */
-const spellingsIn = cachedByFolder((entries) => {
+const spellingsIn = cachedByFolder((folder) => {
   const spellings = new Map<string, string[]>();
-  for (const { name } of entries)
-    spellings.set(name.toLowerCase(), [...(spellings.get(name.toLowerCase()) ?? []), name]);
+  for (const name of readdirSync(folder)) {
+    const lower = name.toLowerCase();
+    spellings.set(lower, [...(spellings.get(lower) ?? []), name]);
+  }
   return spellings;
 });
 

@@ -36,6 +36,9 @@ const EMPTY_BLOB = /^(e69de29bb2d1d643|473a0f4c3be8a936)/;
 
 export const isGitConfig = (path: string): boolean => GIT_CONFIG.test(path);
 
+/** Whether a file can become secret without a change of name. */
+export const isJudgedByContent = (path: string): boolean => hasDoubtfulName(path) || isGitConfig(path);
+
 /** The values in a secret file that are plainly secret. A port or a host name in a `.env` is not. */
 export function valuesIn(path: string): string[] {
   const text = smallText(path);
@@ -59,7 +62,7 @@ export async function looksSecret(folder: string, globs: readonly string[] = [])
     const rule = rules.findLast(({ matches }) => matches?.(relative(top, path)));
     if (rule) return rule.isSecret;
     if (hasSecretName(path)) return !HARMLESS.test(basename(path));
-    return (hasDoubtfulName(path) || isGitConfig(path)) && credentialsIn(smallText(path)).length > 0;
+    return isJudgedByContent(path) && credentialsIn(smallText(path)).length > 0;
   };
 }
 

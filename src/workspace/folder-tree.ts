@@ -1,43 +1,27 @@
-// The folders of a project, and the git directories among them. This is asked around every command, so a folder is read
-// again only once it has changed.
+// The folders of a project, and the git directories among them.
 import { chmodSync, type Dirent, lstatSync, readdirSync } from 'node:fs';
 import { smallText } from '../config/credentials.ts';
+import { cachedByFolder } from '../config/folder-cache.ts';
 
-/** A file system's clock is coarse, so a folder may change again under the time of its last change. */
-const SETTLED_MS = 2500;
 const OF_THE_SYSTEM = /^\/+(proc|sys|dev)$/;
 
 interface Listing {
-  stamp: string;
   folders: string[];
   /** The entries named `.git` or `HEAD`, in any letter case. */
   marks: string[];
 }
 
-const listings = new Map<string, Listing>();
-
-function listingOf(folder: string): Listing {
-  try {
-    const { ino, ctimeMs, mode, uid } = lstatSync(folder);
-    // Git can work in a folder that may be entered but not listed, so a command could hide a repository there.
-    if ((mode & 0o500) === 0o100 && uid === process.getuid?.()) chmodSync(folder, mode | 0o400);
-    const stamp = `${ino} ${ctimeMs}`;
-    const known = listings.get(folder);
-    if (known?.stamp === stamp) return known;
-    const entries = readdirSync(folder, { withFileTypes: true });
-    const pathsOf = (wanted: (entry: Dirent) => boolean): string[] =>
-      entries.filter(wanted).map(({ name }) => `${folder}/${name}`);
-    const listing = {
-      stamp,
-      folders: pathsOf((entry) => entry.isDirectory() && !isDotGit(entry.name)),
-      marks: pathsOf(({ name }) => isDotGit(name) || name === 'HEAD'),
-    };
-    if (Date.now() - ctimeMs > SETTLED_MS) listings.set(folder, listing);
-    return listing;
-  } catch {
-    return { stamp: '', folders: [], marks: [] }; // The user's git could not enter it either.
-  }
-}
+const listingOf = cachedByFolder((folder, { mode, uid }): Listing => {
+  // Git can work in a folder that may be entered but not listed, so a command could hide a repository there.
+  if ((mode & 0o500) === 0o100 && uid === process.getuid?.()) chmodSync(folder, mode | 0o400);
+  const entries = readdirSync(folder, { withFileTypes: true });
+  const pathsOf = (wanted: (entry: Dirent) => boolean): string[] =>
+    entries.filter(wanted).map(({ name }) => `${folder}/${name}`);
+  return {
+    folders: pathsOf((entry) => entry.isDirectory() && !isDotGit(entry.name)),
+    marks: pathsOf(({ name }) => isDotGit(name) || name === 'HEAD'),
+  };
+});
 
 export const isDotGit = (path: string): boolean => /(^|\/)\.git$/i.test(path);
 
@@ -54,7 +38,8 @@ export function folderTree(
   const folders = [root];
   const gitDirs: string[] = [];
   for (const folder of folders) {
-    const { marks, folders: below } = listingOf(folder);
+    // The user's git cannot enter a folder that has no listing either.
+    const { marks = [], folders: below = [] } = listingOf(folder) ?? {};
     const dotGits = marks.filter(isDotGit);
     const isBare = dotGits.length === 0 && marks.some(looksLikeHead);
     gitDirs.push(...(isBare ? [folder] : dotGits));

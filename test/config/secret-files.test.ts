@@ -1,8 +1,8 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { credentialsIn, withoutCredentials } from '../../src/config/credentials.ts';
-import { findSecretFiles } from '../../src/config/find-secret-files.ts';
+import { findSecretFiles, secretFileFinder } from '../../src/config/find-secret-files.ts';
 import { gitLoginsFor } from '../../src/config/git-logins.ts';
 import { looksSecret } from '../../src/config/secret-files.ts';
 import { harmlessPart } from '../../src/config/untrusted.ts';
@@ -36,6 +36,18 @@ it('finds the untracked files that look secret, in the whole checkout, as the co
     ...['.env', 'app/.ENV.local', 'app/.npmrc', 'app/config/master.key'],
     ...['data/a.csv', 'id_ed25519', 'prod.env', 'store/values'],
   ]);
+});
+
+it('finds what has become secret since its last search, by a new name or by new content', async () => {
+  const root = writeFiles(repository({ 'a/index.js': '' }), { '.npmrc': 'save-exact=true\n', '.env': '' });
+  // A folder's listing is kept only if its last change lies some seconds back.
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => vi.useRealTimers());
+  const find = secretFileFinder(root, await looksSecret(root));
+  const found = async () => (await find()).map((path) => relative(root, path));
+  expect(await found()).toEqual(['.env']);
+  writeFiles(root, { '.npmrc': '//registry.invalid/:_authToken=dummy-token\n', 'a/b/.env': '' });
+  expect(await found()).toEqual(['.env', '.npmrc', 'a/b/.env']);
 });
 
 it('tells the credentials in settings from the rest, and leaves a git config that works without them', () => {
