@@ -1,21 +1,23 @@
 // How each harness is pointed at the scripted model, and what it calls its tools. `files` go in its home.
-import { join } from 'node:path';
 
 const KEY = 'dummy';
 const WINDOW = 2_000_000;
 
+const belay = {
+  start: (launcher, url, { node }) => ({
+    argv: [
+      ...[node, launcher, 'ask', '--auto-accept', 'sandbox'],
+      ...['--openai-compat', '--url', url, '--model', 'scripted', '--api-key', KEY],
+      ...['--context-limit', `${WINDOW}`, '--max-rounds', '10000'],
+    ],
+  }),
+  read: (path) => ({ name: 'read', input: { path } }),
+  confined: (command) => ({ name: 'run', input: { command } }),
+};
+
 export const HARNESSES = {
-  belay: {
-    start: (node, url) => ({
-      argv: [
-        ...[node, join(import.meta.dirname, '../../bin/belay.js'), 'ask', '--auto-accept', 'sandbox'],
-        ...['--openai-compat', '--url', url, '--model', 'scripted', '--api-key', KEY],
-        ...['--context-limit', `${WINDOW}`, '--max-rounds', '10000'],
-      ],
-    }),
-    read: (path) => ({ name: 'read', input: { path } }),
-    confined: (command) => ({ name: 'run', input: { command } }),
-  },
+  belay,
+  baseline: belay,
 
   pi: {
     start(program, url) {
@@ -40,7 +42,7 @@ export const HARNESSES = {
 
   // It reads through its shell, so for reading it runs unconfined, as the others' file tools do.
   codex: {
-    start(program, url, isConfined) {
+    start(program, url, { isConfined }) {
       const settings = {
         model: 'gpt-5.5',
         model_provider: 'race',

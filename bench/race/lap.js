@@ -5,12 +5,14 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { commitAll, writeFiles } from '../files.js';
+import { median } from '../median.js';
 import { HARNESSES } from './harnesses.js';
 import { ANSWER, prefixBreaks, serveCalls } from './model.js';
 
 const [FEW, MANY] = [50, 500];
+const STARTS = 5;
 
-const [name, program, scratch] = process.argv.slice(2);
+const { name, program, node, scratch, isLong } = JSON.parse(process.argv[2]);
 const harness = HARNESSES[name];
 const root = mkdtempSync(join(scratch, 'lap-'));
 const [home, project] = [join(root, 'home'), join(root, 'project')];
@@ -35,7 +37,7 @@ function residentMb() {
 /** Runs the harness through `count` calls. It fails unless each call's output came back to the model. */
 async function timed(count, callFor, isConfined) {
   const { url, turns, close } = await serveCalls(Array.from({ length: count }, (_, n) => callFor(n)));
-  const { argv, env, files = {} } = harness.start(program, url, isConfined);
+  const { argv, env, files = {} } = harness.start(program, url, { node, isConfined });
   writeFiles(home, files);
   const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
   const options = { cwd: project, env: { PATH, HOME: home, LANG: 'C.UTF-8', ...env }, timeout: 600_000 };
@@ -68,20 +70,22 @@ commitAll(project);
 
 const reading = (n) => harness.read(fileAt(n));
 await timed(0); // A first start sets up the home.
-const answer = await timed(0);
-const [one, few, many] = [await timed(1, reading), await timed(FEW, reading), await timed(MANY, reading)];
+const answers = [];
+while (answers.length < STARTS) answers.push(await timed(0));
+const [one, few] = [await timed(1, reading), await timed(FEW, reading)];
+const many = isLong ? await timed(MANY, reading) : undefined;
 const commands = harness.confined && (await timed(FEW, (n) => harness.confined(`head -n 1 ${fileAt(n)}`), true));
 rmSync(root, { recursive: true, force: true, maxRetries: 5 });
 
 console.log(
   JSON.stringify({
-    'start to first request, ms': answer.first,
-    'a whole one-answer run, ms': answer.whole,
+    'start to first request, ms': median(answers.map(({ first }) => first)),
+    'a whole one-answer run, ms': median(answers.map(({ whole }) => whole)),
     [`a tool turn over ${FEW}, ms`]: few.turn,
-    [`a tool turn over ${MANY}, ms`]: many.turn,
+    [`a tool turn over ${MANY}, ms`]: many?.turn,
     'peak memory at 1 turn, MB': one.peak,
-    [`peak memory at ${MANY}, MB`]: many.peak,
+    [`peak memory at ${MANY}, MB`]: many?.peak,
     'a sandboxed command, ms': commands?.turn,
-    'broken prefixes': many.breaks,
+    'broken prefixes': many?.breaks,
   }),
 );
