@@ -20,7 +20,7 @@ const [first, commands] = process.argv.slice(2);
 const work =
   first === '--sweep' && commands
     ? import('../workspace/sweeper.ts').then(({ sweepAbandoned }) => sweepAbandoned(commands))
-    : program().parseAsync();
+    : program(process.argv.slice(2)).parseAsync();
 
 work.catch((error: unknown) => {
   process.exitCode = exitCodeFor(error);

@@ -277,7 +277,8 @@ const SECTIONS: Record<string, Definition[]> = {
   ],
 };
 
-export function program(): Command {
+/** Given the words of a command line, it leaves out the flags of the commands that those do not name, to start sooner. */
+export function program(words?: readonly string[]): Command {
   const belay = new Command('belay')
     .description(description)
     .version(version)
@@ -299,7 +300,8 @@ export function program(): Command {
       .description(summary);
     if (usage === 'chat') refuseStrayWords(command);
     if (alias) command.alias(alias);
-    for (const flag of flags) command.addOption(flag);
+    const mayRun = usage === 'chat' || !words || words.some((word) => word === command.name() || word === alias);
+    if (mayRun) for (const flag of flags) command.addOption(flag);
     command.action(async () => {
       const action = await load();
       process.exitCode = await action(command.optsWithGlobals() as never, ...(command.processedArgs as never[]));
