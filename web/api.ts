@@ -4,7 +4,7 @@ import { useState } from 'react';
 import useSWR, { mutate, type SWRResponse } from 'swr';
 import type { Api } from '../src/shells/server/api.ts';
 
-/** The printed address carries the token, and a QR code a code for it. Either is taken out of the address bar. */
+/** An address holds a code for the token, or the token itself if a program read it. Neither stays in the address bar. */
 async function takeToken(): Promise<string> {
   const url = new URL(location.href);
   const [given, code] = [url.searchParams.get('token'), url.searchParams.get('code')];
@@ -21,9 +21,9 @@ const redeem = (code: string): Promise<string | undefined> =>
     .then(async (response) => ((await response.json()) as { token?: string }).token)
     .catch(() => undefined);
 
-export const token = await takeToken();
+export const authorization = `Bearer ${await takeToken()}`;
 
-export const api = hc<Api>('/api', { headers: { authorization: `Bearer ${token}` } });
+export const api = hc<Api>('/api', { headers: { authorization } });
 
 export class ApiError extends Error {
   /** Absent where the server did not answer. */

@@ -47,7 +47,10 @@ export async function serving(me, flags = [], command = ['web']) {
 let browser = null;
 afterAll(async () => (await browser)?.close());
 
-/** Opens a page of the app. The test fails on any uncaught error in it, and on any request to another origin. */
+/**
+ * Opens a page of the app. The test fails on any uncaught error in it, on any request to another origin,
+ * and on any request of the app's own with the token in its address.
+ */
 export async function visit(server, path, device = {}) {
   browser ??= chromium.launch({ executablePath, args: ['--disable-background-networking', '--disable-gpu'] });
   const context = await (await browser).newContext({
@@ -58,6 +61,9 @@ export async function visit(server, path, device = {}) {
   context.setDefaultTimeout(120_000);
   const faults = [];
   context.on('weberror', (fault) => faults.push(fault.error().message));
+  context.on('request', (request) => {
+    if (!request.isNavigationRequest() && request.url().includes('token=')) faults.push(request.url());
+  });
   await context.route(
     (url) => url.origin !== server.origin,
     (route) => route.abort().then(() => faults.push(route.request().url())),
@@ -75,10 +81,17 @@ export async function visit(server, path, device = {}) {
 /** From the next load on, `await hold()` keeps a run's updates from the page, until what it gives is called. */
 export async function slowStream(page) {
   await page.addInitScript(() => {
-    globalThis.EventSource = class extends EventSource {
-      set onmessage(listener) {
-        this.addEventListener('message', (event) => Promise.resolve(globalThis.held).then(() => listener(event)));
-      }
+    const { fetch } = globalThis;
+    const transform = async (chunk, stream) => {
+      await globalThis.held;
+      stream.enqueue(chunk);
+    };
+    globalThis.fetch = async (url, init) => {
+      const response = await fetch(url, init);
+      const isStream = String(url).includes('/events?');
+      return isStream
+        ? new Response(response.body.pipeThrough(new TransformStream({ transform })), response)
+        : response;
     };
   });
   return async function hold() {

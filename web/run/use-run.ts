@@ -2,7 +2,8 @@ import { useEffect, useState } from 'react';
 import type { RunView, Update } from '../../src/shells/server/api.ts';
 import { type Item, Transcript } from '../../src/views/transcript.ts';
 import type { Entry } from '../../src/views/types.ts';
-import { type ApiError, api, resultOf, token } from '../api.ts';
+import type { ApiError } from '../api.ts';
+import { readEvents } from '../events.ts';
 
 export interface FollowedRun {
   view: RunView;
@@ -43,42 +44,38 @@ export function useRun(id: string): { run: FollowedRun | undefined; error: ApiEr
 
   useEffect(() => {
     const leaving = new AbortController();
-    let source: EventSource | undefined;
+    let connection: AbortController | undefined;
     let timer: number | undefined;
     let cursor = 0;
     const transcript = new Transcript();
 
     function disconnect(): void {
-      source?.close();
+      connection?.abort();
       clearTimeout(timer);
     }
 
-    function connect(): void {
+    function receive(update: Update): void {
+      cursor = update.cursor;
+      for (const entry of update.entries) transcript.receive(entry);
+      const items = [...transcript.items];
+      setRun((before) => updated(before, update, items));
+    }
+
+    async function connect(): Promise<void> {
       disconnect();
       // A browser allows six connections to a server, so a tab that is out of sight gives its own up.
       if (document.hidden && cursor > 0) return;
-      source = new EventSource(`/api/journals/${encodeURIComponent(id)}/events?after=${cursor}&token=${token}`);
-      source.onmessage = ({ data }) => {
-        const update: Update = JSON.parse(data);
-        cursor = update.cursor;
-        for (const entry of update.entries) transcript.receive(entry);
-        const items = [...transcript.items];
-        setRun((before) => updated(before, update, items));
-      };
-      source.onerror = () => {
-        disconnect();
-        setRun((before) => before && { ...before, connected: false });
-        timer = window.setTimeout(connect, RECONNECT_MS);
-        // A stream does not say why it failed.
-        resultOf(api.journals[':id'].$get({ param: { id } })).catch((refusal: ApiError) => {
-          if (refusal.status !== 400) return;
-          disconnect();
-          setError(refusal);
-        });
-      };
+      connection = new AbortController();
+      const { signal } = connection;
+      const path = `/journals/${encodeURIComponent(id)}/events?after=${cursor}`;
+      const failure = await readEvents(path, signal, receive).catch((failure: ApiError) => failure);
+      if (signal.aborted) return;
+      setRun((before) => before && { ...before, connected: false });
+      if (failure?.status === 400) setError(failure);
+      else timer = window.setTimeout(connect, RECONNECT_MS);
     }
 
-    connect();
+    void connect();
     document.addEventListener('visibilitychange', connect, { signal: leaving.signal });
     return () => {
       leaving.abort();

@@ -67,8 +67,8 @@ const Locked = (): ReactNode => (
   <main>
     <Page title="Belay">
       <Empty icon="lock" title="This browser has not been let in">
-        Open the whole address that <code>belay web</code> printed. Its token shows that you are the one who started it.
-        On a phone, scan the QR code again: each one works once, and for a few minutes.
+        Open the latest address that <code>belay web</code> has printed, or on a phone scan the QR code again. Each
+        works once, and for five minutes. When you open one that is used up, Belay prints another.
       </Empty>
     </Page>
   </main>

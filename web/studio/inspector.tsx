@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import type { WireEvent } from '../../src/shells/server/api.ts';
-import { token } from '../api.ts';
+import { readEvents } from '../events.ts';
 import type { FollowedRun } from '../run/use-run.ts';
 import { Code } from '../ui/code.tsx';
 import { Fold, useSome } from '../ui/fold.tsx';
@@ -15,14 +15,14 @@ function useEvents({ view: { id, state }, connected }: FollowedRun): WireEvent[]
   const cursor = useRef(0);
   useEffect(() => {
     if (!connected) return undefined;
-    const source = new EventSource(`/api/runs/${id}/events?resume=false&after=${cursor.current}&token=${token}`);
-    source.onmessage = ({ data }) => {
-      const event: WireEvent = JSON.parse(data);
+    const leaving = new AbortController();
+    readEvents<WireEvent>(`/runs/${id}/events?resume=false&after=${cursor.current}`, leaving.signal, (event) => {
       cursor.current = event.sequence;
       setEvents((before) => [...before, event]);
-    };
-    source.onerror = () => source.close();
-    return () => source.close();
+    }).catch(() => {
+      // The run's own stream breaks too, and the page says so.
+    });
+    return () => leaving.abort();
   }, [id, state, connected]);
   return events;
 }

@@ -28,7 +28,8 @@ export function requireToken(request: HonoRequest, token: string): void {
   const shown = /^Bearer (.+)$/i.exec(request.header('authorization') ?? '')?.[1] ?? request.query('token') ?? '';
   if (timingSafeEqual(Buffer.from(hashOf(shown)), Buffer.from(hashOf(token)))) return;
   throw new HTTPException(401, {
-    message: 'The token is missing or wrong. Open the address that `belay web` printed.',
+    message:
+      'The token is missing or wrong. Open the address that `belay web` printed, or send the token in `web-token` in the state folder.',
   });
 }
 

@@ -10,6 +10,8 @@ export class Codes {
   readonly #token: string;
   /** When each one ends. */
   readonly #ends = new Map<string, number>();
+  /** For each code that has been printed, how to print the one that replaces it. */
+  readonly #reprints = new Map<string, () => void>();
 
   constructor(token: string) {
     this.#token = token;
@@ -24,10 +26,25 @@ export class Codes {
     return code;
   }
 
+  /** Prints a code, and a good one in its place whenever somebody comes too late with one that was printed. */
+  keepPrinted(print: (code: string) => void): void {
+    let printed: string | undefined;
+    const renew = (): void => {
+      const code = this.offer(printed);
+      if (code === printed) return;
+      printed = code;
+      this.#reprints.set(code, renew);
+      print(code);
+    };
+    renew();
+  }
+
   /** Gives the token for a good code, and uses the code up. */
   redeem(code: string, now = Date.now()): string | undefined {
     const end = this.#ends.get(code) ?? 0;
     this.#ends.delete(code);
-    return now < end ? this.#token : undefined;
+    if (now < end) return this.#token;
+    this.#reprints.get(code)?.();
+    return undefined;
   }
 }

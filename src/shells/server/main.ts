@@ -28,10 +28,7 @@ export function serveUntilStopped(
   return interruptibly(async (signal) => {
     const server = await serve(host, flags, flags.port ?? DEFAULT_PORT, note);
     try {
-      const url = `http://127.0.0.1:${server.port}${await prepare(server)}?token=${server.token}`;
-      if (flags.json) stdout.json({ url, phone: server.phone?.url });
-      else stdout.print(url);
-      if (server.phone) stderr.print(`Phone: ${server.phone.url}`);
+      printAddresses(server, await prepare(server));
       stderr.print(toned('faint', `State: ${host.places.state}. Ctrl+C pauses the work that is under way.`));
       if (!signal.aborted) await once(signal, 'abort');
     } finally {
@@ -39,4 +36,14 @@ export function serveUntilStopped(
     }
     return EXIT.done;
   });
+}
+
+/** A terminal and a browser's history are seen and kept, so a person gets a code. A program reads the token here. */
+function printAddresses({ flags, port, token, codes, phone }: Server, path: string): void {
+  const page = `http://127.0.0.1:${port}${path}`;
+  const origin = phone?.origin;
+  if (flags.json) stdout.json({ url: `${page}?token=${token}`, phone: origin && `${origin}/?code=${codes.offer()}` });
+  else if (process.stdout.isTTY) codes.keepPrinted((code) => stdout.print(`${page}?code=${code}`));
+  else stdout.print(`${page}?token=${token}`);
+  if (origin) codes.keepPrinted((code) => stderr.print(`Phone: ${origin}/?code=${code}`));
 }

@@ -7,8 +7,8 @@ import { type Entrance, requireToken } from './access.ts';
 const HTTPS_PORT = 443;
 
 export interface Phone {
-  /** With the token. Absent once Tailscale has ended the session. */
-  url: string | undefined;
+  /** Absent once Tailscale has ended the session. */
+  origin: string | undefined;
   owner: string;
   entrance: Entrance;
   close(): Promise<void>;
@@ -33,17 +33,17 @@ export async function openPhone({ port, httpsPort = HTTPS_PORT, token, env, warn
     requireToken(request, token);
   };
   const phone: Phone = {
-    url: `${origin}/?token=${token}`,
+    origin,
     owner,
     entrance: { origin, check },
     close() {
-      phone.url = undefined;
+      phone.origin = undefined;
       return close();
     },
   };
   void ended.then(() => {
-    if (phone.url) warn('Tailscale Serve has stopped, so the phone cannot get in. Start Belay again to serve it.');
-    phone.url = undefined;
+    if (phone.origin) warn('Tailscale Serve has stopped, so the phone cannot get in. Start Belay again to serve it.');
+    phone.origin = undefined;
   });
   return phone;
 }

@@ -1,11 +1,12 @@
 // The server without a browser.
-import { chmodSync, statSync } from 'node:fs';
+import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, it, vi } from 'vitest';
 import { model, user } from '../../support/belay.ts';
 import { folder, repository, writeFiles } from '../../support/files.ts';
+import { inTerminal, inTmux } from '../../support/tmux.ts';
 import { serving } from '../../web/browser.ts';
 import { FILES } from '../cli/shop.ts';
 
@@ -57,6 +58,25 @@ it('answers only its own host and origin, and the API only with the token', asyn
   writeFiles(me.state, { 'web-token': `\uFEFF${token}\r\n` });
   await server.restart();
   expect(await status('/api/journals', { authorization })).toBe(200);
+});
+
+inTmux('shows a person a code that works once, and prints another when a second browser comes with it', async () => {
+  const me = user();
+  const { screen, shows } = inTerminal(['web', '--port', '0'], me.env);
+  const printed = () =>
+    screen()
+      .match(/http:\S+/g)
+      .map((address) => new URL(address));
+  const redeem = async ({ origin, search }) =>
+    (await (await fetch(`${origin}/entry/token${search}`, { method: 'POST' })).json()).token;
+  await shows(/State:/);
+  const token = readFileSync(join(me.state, 'web-token'), 'utf8').trim();
+  const [first] = printed();
+  expect([await redeem(first), await redeem(first), await redeem(first)]).toEqual([token, undefined, undefined]);
+  await shows(/State:.*\?code=/s);
+  expect(printed()).toHaveLength(2);
+  expect(await redeem(printed()[1])).toBe(token);
+  expect(screen()).not.toContain(token);
 });
 
 it('works with no browser, pauses on Ctrl+C, and replays from a cursor', async () => {

@@ -84,7 +84,8 @@ withOpenSsl("lets in only the computer's own user, and ends the session however 
 
   const { code, stderr } = await server.kill('SIGINT');
   expect([code, processesWith(bin)]).toEqual([0, []]);
-  expect(stderr).toContain(`Phone: https://${host}/?token=${server.token}`);
+  expect(stderr).toContain(`Phone: https://${host}/?code=`);
+  expect(stderr).not.toContain(server.token);
   expect(stderr).not.toContain('has stopped');
   await server.restart();
   expect(await through('/', {})).toBe(200);

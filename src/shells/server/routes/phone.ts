@@ -8,8 +8,8 @@ const code = z.string().max(100);
 
 export const phone = new Hono<Env>()
   .get('/', (c) => {
-    const { url, owner } = c.var.phone ?? {};
-    return c.json({ origin: url && new URL(url).origin, owner });
+    const { origin, owner } = c.var.phone ?? {};
+    return c.json({ origin, owner });
   })
 
   .post('/code', body(z.object({ shown: code.optional() })), (c) =>
