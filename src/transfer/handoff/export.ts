@@ -20,8 +20,9 @@ import { currentTree } from '../../workspace/project.ts';
 import { type Named, worktreeOf } from '../../workspace/worktree.ts';
 import { noteSecretFiles } from '../../workspace/worktree-secrets.ts';
 import { type CarriedTask, type Handoff, MAX_TASKS, stringsIn, writeHandoff } from './format.ts';
-import { isMidway, objectId, sha256 } from './journal.ts';
+import { objectId, sha256 } from './journal.ts';
 import { Outgoing, portable } from './outgoing.ts';
+import { upToSafePoint } from './take-up.ts';
 
 /** The text of a handoff file with a project's memory and these of its tasks. It only reads them. */
 export async function exportHandoff(host: Host, folder: string, ids: readonly string[]): Promise<string> {
@@ -61,14 +62,15 @@ async function carryMemory(host: Host, folder: string, outgoing: Outgoing): Prom
 }
 
 async function carryTask(host: Host, folder: string, found: Found, outgoing: Outgoing): Promise<CarriedTask> {
-  const { entries, status } = found;
+  const { status } = found;
   const named = namedIn(status);
   if (named?.folder !== folder) throw new UsageError(`Run ${status.id} is not a named task of ${folder}.`);
   if (status.owner) throw cannotExport(named, 'it is running. Stop it first');
   if (status.state === 'cancelled') throw cannotExport(named, 'it was cancelled');
-  if (isMidway(entries)) {
-    throw cannotExport(named, `it is ${status.state} in a step that cannot go on elsewhere. Resume it first`);
+  if (!found.entries.some(({ type }) => type === 'step-finished')) {
+    throw cannotExport(named, 'it has no worktree yet. Resume it first');
   }
+  const entries = upToSafePoint(found.entries, status.usage);
   for (const name of stringsIn(entries, sha256, 'blob')) {
     outgoing.renamed.set(name, outgoing.blob((await host.store.getBlob(name)) ?? new Uint8Array()));
   }

@@ -122,12 +122,12 @@ export function openSteps(entries: readonly Event[]): string[] {
 }
 
 /** The steps that may go on after a handoff: a model's turns and the checks. None of them commits or publishes. */
-const PORTABLE_STEPS = [...TURNS, 'answer', 'detect', 'provision', 'verify', 'examine', 'links'];
+const PORTABLE_STEPS = [...TURNS, 'snapshot', 'answer', 'detect', 'provision', 'verify', 'links'];
 
 /** Whether a journal ends where it cannot be taken up elsewhere: not at a gate, an outcome or in one of those steps. */
 export function isMidway(entries: readonly Event[]): boolean {
   const [open, ...others] = openSteps(entries);
   if (open) return others.length > 0 || !PORTABLE_STEPS.some((name) => open.startsWith(`${name}#`));
   const last = entries.findLast(({ type }) => ['claimed', 'answered', 'message', 'stopped'].includes(type));
-  return last?.type !== 'stopped' || !['waiting', 'done'].includes(last.state);
+  return last?.type !== 'stopped' || !['waiting', 'done', 'escalated'].includes(last.state);
 }

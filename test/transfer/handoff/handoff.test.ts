@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { appendNote, readMemory } from '../../../src/agent/guidance/memory.ts';
 import { guidanceOf } from '../../../src/agent/guidance/record.ts';
 import { treesFolder } from '../../../src/config/state-folder.ts';
-import { appendTo } from '../../../src/core/control.ts';
+import { answerGate, appendTo } from '../../../src/core/control.ts';
 import { createReview } from '../../../src/runs/reviews.ts';
 import { exportHandoff } from '../../../src/transfer/handoff/export.ts';
 import { readHandoff } from '../../../src/transfer/handoff/format.ts';
@@ -173,4 +173,36 @@ it('refuses to export work that is under way, a secret in a file, or a link that
   const notesOf = async (id) => (await readMemory(there.host, id)).notes;
   expect(await notesOf(paused.entries.findLast(({ type }) => type === 'pinned').memory)).toBe('Ours.\n\nNew.');
   expect(await notesOf(guidanceOf(there.host, there.project.folder).memory)).toBe('Theirs.\n\nNew.');
+});
+
+it('takes a task that was paused in a commit, or between two steps, back to where it can safely go on', async () => {
+  const root = sums();
+  const here = await workspace(root, script());
+  const task = await atTestApproval(here);
+  const there = await workspace(cloneOf(root), script());
+  async function handedOff(id) {
+    const file = readHandoff(Buffer.from(await exportHandoff(here.host, root, [id])));
+    const { tasks } = await importHandoff(there.host, there.project.folder, file, there.launch);
+    return driver(there.host, tasks[0].id).go();
+  }
+
+  git(root, 'config', 'commit.gpgSign', 'true');
+  git(root, 'config', 'gpg.program', 'false');
+  expect((await task.answer('tests', 'approve', 'Mind the zeros.')).state).toBe('paused');
+  const unsigned = await handedOff(task.id);
+  expect(unsigned.gate).toMatchObject({ kind: 'tests', choices: ['recheck', 'ask', 'revise'] });
+  expect(JSON.stringify(unsigned.entries)).toContain('It said: Mind the zeros.');
+  await unsigned.answer('tests', 'recheck');
+  expect((await unsigned.answer('tests', 'approve')).view.commits).toHaveLength(2);
+
+  // The checks are green, and the pause comes before the commit.
+  git(root, 'config', 'commit.gpgSign', 'false');
+  await answerGate(here.host.store, task.id, { gate: (await task.go()).gate.id, choice: 'implement' });
+  await task.go(({ type, step }) => type === 'step-finished' && step.startsWith('guard#'));
+  expect(task).toMatchObject({ state: 'paused', view: { unfinished: undefined } });
+  const between = await handedOff(task.id);
+  expect([between.gate.kind, between.count('verify')]).toEqual(['cut-off', task.count('verify') - 1]);
+  await between.answer('cut-off', 'continue');
+  expect([between.count('verify'), there.server.requests]).toEqual([task.count('verify'), []]);
+  expect(git(between.worktree, 'log', '-1', '--format=%s')).toBe('Implement: Sums-import-1\n');
 });

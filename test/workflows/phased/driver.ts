@@ -40,7 +40,6 @@ export async function workspace(root, script) {
 
 export function driver(host, id) {
   const quiet = () => {};
-  const observer = { onEntry: quiet, onText: quiet, onProgress: quiet, onWarning: quiet };
   const it = {
     id,
     worktree: workspaceFolder(host, id),
@@ -50,9 +49,13 @@ export function driver(host, id) {
       const { state, reason, gate } = status;
       return Object.assign(it, { status, state, reason, gate, entries, view: taskView(entries) });
     },
-    async go() {
+    /** Interrupts the task at the first entry that `isLast` picks. */
+    async go(isLast = () => false) {
       const { created } = (await it.refresh()).status;
-      await execute(host, { created, workflow: phased, observer, signal: new AbortController().signal });
+      const interruption = new AbortController();
+      const onEntry = (entry) => isLast(entry) && interruption.abort();
+      const observer = { onEntry, onText: quiet, onProgress: quiet, onWarning: quiet };
+      await execute(host, { created, workflow: phased, observer, signal: interruption.signal });
       return it.refresh();
     },
     /** Answers the open gate, which must be of this kind. */
@@ -63,7 +66,7 @@ export function driver(host, id) {
       await answerGate(host.store, id, { gate: it.gate.id, choice, text });
       return it.go();
     },
-    reopen: () => reopenTask(host, id).then(it.go),
+    reopen: () => reopenTask(host, id).then(() => it.go()),
     count: (step) =>
       it.entries.filter((entry) => entry.type === 'step-finished' && entry.step.startsWith(`${step}#`)).length,
     reports: () => Object.fromEntries(reportsOf(host, id).map(({ name, text }) => [name, text])),
