@@ -1,6 +1,7 @@
 import type { Finding } from '../tools/verdict.ts';
 import {
   coverageInWords,
+  FROM_EARLIER_PASS,
   gapsIn,
   linksInWords,
   REVIEWER_LABELS,
@@ -44,9 +45,11 @@ function printWhole(screen: Screen, { opinions, findings, links }: ReviewResult)
     }
   }
   for (const finding of findings) {
-    const { id, detail, comment } = finding;
+    const { id, detail, comment, isFromEarlierPass } = finding;
     screen.print(`\n${id}. `, ...headline(finding));
-    const below = [detail.trim(), comment?.url, comment?.refusal].filter(Boolean).join('\n');
+    const below = [detail.trim(), isFromEarlierPass && FROM_EARLIER_PASS, comment?.url, comment?.refusal]
+      .filter(Boolean)
+      .join('\n');
     if (below) screen.print(below.replace(/^(?=.)/gm, '   '));
   }
   if (!links) return;

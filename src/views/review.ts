@@ -2,6 +2,7 @@
 export {
   canBePosted,
   coverageInWords,
+  FROM_EARLIER_PASS,
   gapsIn,
   linksInWords,
   REVIEWER_LABELS,
@@ -9,5 +10,6 @@ export {
   reportOf,
   summaryOfOpinion,
   unfinishedTurn,
+  verdictsIn,
 } from '../workflows/review/report.ts';
 export { placeOf, verdictInWords } from '../workflows/task/verdicts.ts';

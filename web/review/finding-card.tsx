@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { canBePosted, REVIEWER_LABELS } from '../../src/views/review.ts';
+import { canBePosted, FROM_EARLIER_PASS, REVIEWER_LABELS } from '../../src/views/review.ts';
 import type { Exchange, NumberedFinding } from '../../src/views/types.ts';
 import { useAction } from '../api.ts';
 import { useAnswer } from '../run/answer.ts';
 import { Composer } from '../run/composer.tsx';
+import { DismissButton } from '../run/dismiss.tsx';
 import { FindingView } from '../run/findings.tsx';
 import { Said } from '../run/transcript.tsx';
 import type { FollowedRun } from '../run/use-run.ts';
@@ -16,14 +17,15 @@ import { askLater, inputOf, useReport } from './use-review.ts';
 
 export function FindingCard({ run, finding }: { run: FollowedRun; finding: NumberedFinding }): ReactNode {
   const { id, gate, state } = run.view;
-  const { comment, reviewer, title, isOutsideDiff } = finding;
+  const { comment, reviewer, title, isOutsideDiff, isFromEarlierPass } = finding;
   const [isAsking, setAsking] = useState(false);
   const posting = useAction();
-  const questions = useReport(run).questions.filter((each) => each.finding === finding.id);
+  const report = useReport(run);
+  const questions = report.questions.filter((each) => each.finding === finding.id);
   const { isOpen: canAnswer, answer } = useAnswer(id, gate);
   const choose = (verb: string, text?: string): Promise<void> => answer(`${verb}-${finding.id}`, text);
   const latest = run.entries.findLast(({ type }) => type === 'answered' || type === 'reopened');
-  const isAbout = latest?.type === 'answered' && latest.choice.endsWith(`-${finding.id}`);
+  const isAbout = latest?.type === 'answered' && [`ask-${finding.id}`, `post-${finding.id}`].includes(latest.choice);
   const underWay = state === 'running' && isAbout ? latest : undefined;
   const question = (text: string): Promise<unknown> =>
     canAnswer ? choose('ask', text) : askLater(id, `About finding ${finding.id}, "${title}": ${text}`);
@@ -40,6 +42,7 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
           </p>
         )}
         {comment?.refusal && !underWay && <Notice tone="bad">{withCommands(comment.refusal)}</Notice>}
+        {isFromEarlierPass && <p className="small muted">{FROM_EARLIER_PASS}</p>}
         {isOutsideDiff && <p className="small muted">Outside the pull request's diff, so it cannot be posted.</p>}
         <Problem error={posting.error} />
         <div className="row">
@@ -55,6 +58,14 @@ export function FindingCard({ run, finding }: { run: FollowedRun; finding: Numbe
             <Button look="quiet" icon="chat" aria-expanded={isAsking} onClick={() => setAsking(!isAsking)}>
               Ask about this
             </Button>
+          )}
+          {isOpen && report.canDismiss && (
+            <DismissButton
+              title={title}
+              hint="It goes into the review's reports."
+              disabled={!canAnswer}
+              onDismiss={(reason) => choose('dismiss', reason)}
+            />
           )}
           {isOpen && inputOf(run).pull && canBePosted(finding) && (
             <Button disabled={!canAnswer || posting.busy} onClick={() => posting.run(() => choose('post'))}>

@@ -3,9 +3,11 @@ import type { NumberedFinding } from '../../src/views/types.ts';
 import { Diff, Files } from '../diff/diff.tsx';
 import type { Notes } from '../diff/lines.tsx';
 import { parseDiff } from '../diff/parse.ts';
+import { FindingView } from '../run/findings.tsx';
 import { Said } from '../run/transcript.tsx';
 import type { FollowedRun } from '../run/use-run.ts';
 import { Working } from '../run/working.tsx';
+import { Fold } from '../ui/fold.tsx';
 import { Loading, Problem } from '../ui/surfaces.tsx';
 import { counted, numbered } from '../wording.ts';
 import { Exchanges, FindingCard } from './finding-card.tsx';
@@ -48,6 +50,17 @@ export function Findings({ run }: { run: FollowedRun }): ReactNode {
         />
       )}
       {elsewhere.length > 0 && cards(run, elsewhere)}
+      {report.dismissed.length > 0 && (
+        <Fold summary={counted(report.dismissed.length, 'dismissed finding')}>
+          {report.dismissed.map((finding) => (
+            <FindingView key={finding.id} finding={finding}>
+              <p className="as-typed">
+                <strong>Dismissed:</strong> {finding.reason}
+              </p>
+            </FindingView>
+          ))}
+        </Fold>
+      )}
       {report.links && <Links report={report.links} />}
       <Exchanges questions={report.questions.filter(({ finding }) => finding === undefined)} />
       {numbered(unanswered(run)).map(([place, text]) => (

@@ -32,7 +32,9 @@ export function Next({ run }: { run: FollowedRun }): ReactNode {
   if (gate) {
     const detail = (
       <div className="row">
-        <p className="grow">A question goes to each reviewer. A new focus starts their review afresh.</p>
+        <p className="grow">
+          A question goes to each reviewer. A new focus has them review again, and adds to the findings.
+        </p>
         <ReviewAgain run={run} />
       </div>
     );

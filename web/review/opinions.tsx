@@ -6,6 +6,7 @@ import {
   REVIEWER_LABELS,
   summaryOfOpinion,
   verdictInWords,
+  verdictsIn,
 } from '../../src/views/review.ts';
 import type { Link, LinkReport, Report } from '../../src/views/types.ts';
 import { Code } from '../ui/code.tsx';
@@ -16,15 +17,15 @@ import { numbered, sentence } from '../wording.ts';
 
 const LINKS_AT_FIRST = 30;
 
-export const Opinions = ({ report: { opinions, focus } }: { report: Report }): ReactNode =>
-  opinions.length > 0 && (
+export const Opinions = ({ report }: { report: Report }): ReactNode =>
+  report.opinions.length > 0 && (
     <ul className="panel rows">
-      {focus && (
+      {report.focus && (
         <li className="card-body as-typed">
-          <strong>Focus:</strong> {focus}
+          <strong>Focus:</strong> {report.focus}
         </li>
       )}
-      {opinions.map((opinion) => (
+      {verdictsIn(report).map((opinion) => (
         <Opinion key={opinion.reviewer} opinion={opinion} />
       ))}
     </ul>

@@ -1,12 +1,11 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { OpenGate } from '../../src/shells/server/api.ts';
 import type { TrackedFinding } from '../../src/views/types.ts';
 import { useAction } from '../api.ts';
 import { useAnswer } from '../run/answer.ts';
+import { DismissButton } from '../run/dismiss.tsx';
 import { FindingView } from '../run/findings.tsx';
 import { Button } from '../ui/button.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { TextArea } from '../ui/form.tsx';
 import { Problem } from '../ui/surfaces.tsx';
 
 interface Props {
@@ -30,41 +29,20 @@ export const OpenFindings = ({ findings, ...rest }: Props & { findings: TrackedF
 );
 
 function Choices({ id, gate, finding }: Props & { finding: TrackedFinding }): ReactNode {
-  const [explaining, setExplaining] = useState<string>();
-  const [reason, setReason] = useState('');
   const { run, busy, error } = useAction();
   const { isOpen, answer } = useAnswer(id, gate);
   return (
     <div className="row">
-      {gate.actions
-        .filter((action) => action.finding === finding.id)
-        .map(({ choice, label, text }) => (
-          <Button
-            key={choice}
-            disabled={busy || !isOpen}
-            onClick={() => (text === 'required' ? setExplaining(choice) : run(() => answer(choice)))}
-          >
-            {label}
-          </Button>
-        ))}
+      <Button disabled={busy || !isOpen} onClick={() => run(() => answer(`fix-${finding.id}`))}>
+        Fix
+      </Button>
+      <DismissButton
+        title={finding.title}
+        hint="It goes into the pull request description."
+        disabled={busy || !isOpen}
+        onDismiss={(reason) => answer(`dismiss-${finding.id}`, reason)}
+      />
       <Problem error={error} />
-      {explaining && (
-        <Confirm
-          title={`Dismiss “${finding.title}”?`}
-          action="Dismiss it"
-          disabled={!reason.trim()}
-          onConfirm={() => answer(explaining, reason)}
-          onClose={() => setExplaining(undefined)}
-        >
-          <TextArea
-            label="Reason"
-            hint="It goes into the pull request description."
-            value={reason}
-            onChange={setReason}
-            required
-          />
-        </Confirm>
-      )}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { fill } from '../../core/template.ts';
 import type { Finding, ReviewVerdict } from '../../tools/verdict.ts';
 import selected from '../prompts/phased/selected.md?raw';
 import { isVersion1 } from '../task/task.ts';
-import { findingInWords } from '../task/verdicts.ts';
+import { findingInWords, isSameFinding } from '../task/verdicts.ts';
 import { bullets } from './documents.ts';
 import type { Review, TrackedFinding } from './progress.ts';
 import type { PhasedTask } from './task.ts';
@@ -15,9 +15,6 @@ export function selectedFindings(task: PhasedTask): string {
   const findings = bullets(findingsIn(task, 'selected').map(findingInWords));
   return findings && fill(selected, { findings });
 }
-
-const isSame = (a: Finding, b: Finding): boolean =>
-  a.title === b.title && a.path === b.path && a.severity === b.severity;
 
 /** Takes in a pass. A finding stays until it is fixed or dismissed, whether or not the pass repeats it. */
 export function track(task: PhasedTask, review: Review, { approved, summary, findings }: ReviewVerdict): void {
@@ -35,7 +32,7 @@ export function track(task: PhasedTask, review: Review, { approved, summary, fin
   const raised: Finding[] =
     approved || findings.length > 0 ? findings : [{ severity: 'high', title: summary, detail: '' }];
   const known = progress.findings.filter((each) => each.review === review && each.state !== 'fixed');
-  for (const found of raised.filter((each) => !known.some((other) => isSame(each, other)))) {
+  for (const found of raised.filter((each) => !known.some((other) => isSameFinding(each, other)))) {
     progress.findings.push({ ...found, id: ++id, review, state: 'open' });
   }
   progress.reviews[review] = summary;

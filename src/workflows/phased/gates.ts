@@ -82,6 +82,7 @@ export const GATES = {
     ask,
     revise: { label: 'Review with this focus', text: 'required' },
     'ask-N': { label: 'Ask about this', text: 'required' },
+    'dismiss-N': { label: 'Dismiss', text: 'required', tone: 'danger' },
     'post-N': { label: 'Post comment on GitHub' },
   },
 } as const satisfies Record<string, Record<string, Meaning>>;

@@ -4,7 +4,7 @@ import type { StepRecord } from '../../core/steps.ts';
 import type { FileStat } from '../../git/diff.ts';
 import type { LinkReport } from '../../services/lychee.ts';
 import type { Finding } from '../../tools/verdict.ts';
-import { approves } from '../task/verdicts.ts';
+import { approves, isSameFinding } from '../task/verdicts.ts';
 
 export const REVIEWERS = ['code', 'security', 'documentation'] as const;
 export type Reviewer = (typeof REVIEWERS)[number];
@@ -48,8 +48,15 @@ export interface Exchange {
 /** The steps' names and results are stored format. */
 export interface Steps {
   diff: FileStat[];
-  /** `failures` are the reviewers who came to no verdict this time, and whose earlier review therefore stands. */
-  review: { focus: string; opinions: Opinion[]; failures?: Partial<Record<Reviewer, string>> };
+  review: {
+    focus: string;
+    opinions: Opinion[];
+    /** The reviewers who came to no verdict this time, and whose earlier review therefore stands. */
+    failures?: Partial<Record<Reviewer, string>>;
+    /** Absent from a pass that Belay 0.1 stored, whose findings took the place of the earlier ones. */
+    keepsEarlier?: boolean;
+  };
+  dismiss: { finding: number; reason: string };
   answer: Exchange;
   post: Posting;
   links: { links: LinkReport };
@@ -60,53 +67,81 @@ export interface NumberedFinding extends PlacedFinding {
   id: number;
   reviewer: Reviewer;
   comment?: Omit<Posting, 'finding'>;
+  /** Set where its reviewer's latest pass did not repeat it. */
+  isFromEarlierPass?: boolean | undefined;
 }
 
-/** Opinions, findings and questions are those of each reviewer's latest pass that came to a verdict. */
+/** The opinions are each reviewer's latest that came to a verdict. A finding stays until a person dismisses it. */
 export interface Report {
   files: FileStat[];
   focus: string;
   opinions: Omit<Opinion, 'findings'>[];
   findings: NumberedFinding[];
+  dismissed: (NumberedFinding & { reason: string })[];
+  /** Unset until a pass of a later Belay than 0.1, since a gate that has been answered must keep its choices. */
+  canDismiss?: boolean | undefined;
   questions: Exchange[];
   links?: LinkReport;
   numbered: number;
 }
 
-export const NO_REPORT: Report = { files: [], focus: '', opinions: [], findings: [], questions: [], numbered: 0 };
+export const NO_REPORT: Report = {
+  files: [],
+  focus: '',
+  opinions: [],
+  findings: [],
+  dismissed: [],
+  questions: [],
+  numbered: 0,
+};
 
 const SEVERITIES: Finding['severity'][] = ['critical', 'high', 'medium', 'low', 'info'];
 
 const gravestFirst = (a: Finding, b: Finding): number =>
   SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 
+const isRepeat = (a: Omit<NumberedFinding, 'id'>, b: Omit<NumberedFinding, 'id'>): boolean =>
+  a.reviewer === b.reviewer && isSameFinding(a, b);
+
+/** A finding that the pass repeats keeps its number, its comment and its questions. A dismissed one stays dismissed. */
+function afterPass(
+  earlier: Report,
+  { focus, opinions, failures = {}, keepsEarlier }: Steps['review'],
+): Partial<Report> {
+  const raised = opinions.flatMap(({ reviewer, findings }) => findings.map((finding) => ({ ...finding, reviewer })));
+  const kept = earlier.findings.flatMap((finding): NumberedFinding[] => {
+    if (finding.reviewer in failures) return [finding];
+    const isFromEarlierPass = !raised.some((each) => isRepeat(each, finding)) || undefined;
+    return keepsEarlier ? [{ ...finding, isFromEarlierPass }] : [];
+  });
+  const known = [...kept, ...earlier.dismissed];
+  const fresh = raised
+    .filter((finding) => !known.some((each) => isRepeat(each, finding)))
+    .sort(gravestFirst)
+    .map((finding, at) => ({ id: earlier.numbered + at + 1, ...finding }));
+  const standing = earlier.opinions.flatMap((each) =>
+    each.reviewer in failures ? { ...each, laterFailure: failures[each.reviewer] } : [],
+  );
+  const hasFailed = opinions.length === 0;
+  return {
+    focus: hasFailed ? earlier.focus : focus,
+    opinions: [...standing, ...opinions.map(({ findings: _, ...opinion }) => opinion)],
+    findings: [...kept, ...fresh].sort(gravestFirst),
+    canDismiss: keepsEarlier,
+    questions: earlier.questions.filter(
+      ({ finding }) => keepsEarlier || hasFailed || kept.some(({ id }) => id === finding),
+    ),
+    numbered: earlier.numbered + fresh.length,
+  };
+}
+
 const ADD: { [Name in keyof Steps]: (report: Report, result: Steps[Name]) => Partial<Report> } = {
   diff: (_, files) => ({ files }),
-  review(earlier, { focus, opinions, failures = {} }) {
-    const fresh = opinions
-      .flatMap(({ reviewer, findings }) => findings.map((finding) => ({ ...finding, reviewer })))
-      .sort(gravestFirst)
-      .map((finding, at) => ({ id: earlier.numbered + at + 1, ...finding }));
-    const kept = earlier.findings.filter(({ reviewer }) => reviewer in failures);
-    const summaries = [
-      ...earlier.opinions.flatMap((each) =>
-        each.reviewer in failures ? { ...each, laterFailure: failures[each.reviewer] } : [],
-      ),
-      // Belay 0.1 stored an approval beside a critical finding.
-      ...opinions.map(({ findings, approved, ...each }) => ({
-        ...each,
-        approved: approved && approves({ approved, findings }),
-      })),
-    ];
-    const isAllKept = opinions.length === 0;
-    return {
-      focus: isAllKept ? earlier.focus : focus,
-      opinions: summaries,
-      findings: [...kept, ...fresh].sort(gravestFirst),
-      questions: earlier.questions.filter(({ finding }) => isAllKept || kept.some(({ id }) => id === finding)),
-      numbered: earlier.numbered + fresh.length,
-    };
-  },
+  review: afterPass,
+  dismiss: ({ findings, dismissed }, { finding, reason }) => ({
+    findings: findings.filter(({ id }) => id !== finding),
+    dismissed: [...dismissed, ...findings.flatMap((each) => (each.id === finding ? { ...each, reason } : []))],
+  }),
   answer: ({ questions }, exchange) => ({ questions: [...questions, exchange] }),
   post: ({ findings }, { finding, ...comment }) => ({
     findings: findings.map((each) => (each.id === finding ? { ...each, comment } : each)),
@@ -128,6 +163,16 @@ export function reportOf(entries: readonly Entry[]): Report {
   }
   return report;
 }
+
+/** The opinions as they count: no reviewer approves while a critical finding of its own is open, from whichever pass. */
+export const verdictsIn = ({ opinions, findings }: Report): Report['opinions'] =>
+  opinions.map(({ approved, ...opinion }) => ({
+    ...opinion,
+    approved:
+      approved && approves({ approved, findings: findings.filter((each) => each.reviewer === opinion.reviewer) }),
+  }));
+
+export const FROM_EARLIER_PASS = 'From an earlier pass. It stays until you dismiss it.';
 
 /** The step in which reviewers are at work, or were cut short. */
 export const unfinishedTurn = (steps: readonly StepRecord[]): string | undefined =>

@@ -15,6 +15,7 @@ import {
   REVIEWER_LABELS,
   type Report,
   summaryOfOpinion,
+  verdictsIn,
 } from './report.ts';
 import type { ReviewTask } from './task.ts';
 
@@ -34,21 +35,32 @@ export async function writeReports({ live, input, report, patches }: ReviewTask)
 }
 
 /** Scripts rely on it, so a field may be added but never changed. */
-function asJson({ base, against, pull }: ReviewInput, { focus, files, opinions, findings, questions }: Report): object {
-  const reviewers = opinions.map(({ conversation: _, ...opinion }) => opinion);
-  return { head: base, mergeBase: against, pullRequest: pull?.url, focus, files, reviewers, findings, questions };
+function asJson({ base, against, pull }: ReviewInput, report: Report): object {
+  const { focus, files, findings, dismissed, questions } = report;
+  const reviewers = verdictsIn(report).map(({ conversation: _, ...opinion }) => opinion);
+  return {
+    head: base,
+    mergeBase: against,
+    pullRequest: pull?.url,
+    focus,
+    files,
+    reviewers,
+    findings,
+    dismissed,
+    questions,
+  };
 }
 
 const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
 function asMarkdown({ base, against, pull }: ReviewInput, report: Report): string {
-  const { focus, opinions, findings, questions, links } = report;
+  const { focus, findings, dismissed, questions, links } = report;
   const asked = (id?: number): string[] => questions.filter(({ finding }) => finding === id).map(exchangeText);
   return paragraphs(
     `# Review of ${pull?.url ?? base.ref}`,
     `Head \`${base.commit}\`, against \`${against.commit}\`, its merge base with ${against.ref}.`,
     focus && `Focus: ${focus}`,
-    ...opinions.flatMap((opinion) => [
+    ...verdictsIn(report).flatMap((opinion) => [
       `## ${REVIEWER_LABELS[opinion.reviewer]}: ${verdictInWords(opinion)}`,
       summaryOfOpinion(opinion),
       coverageInWords(opinion.coverage),
@@ -57,14 +69,22 @@ function asMarkdown({ base, against, pull }: ReviewInput, report: Report): strin
     '## Findings',
     findings.length === 0 && 'None.',
     ...findings.flatMap((finding) => [findingText(finding), ...asked(finding.id)]),
+    dismissed.length > 0 && '## Dismissed',
+    ...dismissed.flatMap((each) => [findingText(each), ...asked(each.id), `**Dismissed:** ${each.reason}`]),
     asked().length > 0 && paragraphs('## Questions', ...asked()),
     links && linksText(links),
   );
 }
 
 function findingText(finding: NumberedFinding): string {
-  const { id, severity, reviewer, title, detail, path, comment } = finding;
-  const facts = [severity, `${reviewer} reviewer`, path && `\`${placeOf(finding)}\``, comment?.url];
+  const { id, severity, reviewer, title, detail, path, comment, isFromEarlierPass } = finding;
+  const facts = [
+    severity,
+    `${reviewer} reviewer`,
+    isFromEarlierPass && 'earlier pass',
+    path && `\`${placeOf(finding)}\``,
+    comment?.url,
+  ];
   return paragraphs(`### ${id}. ${title}`, facts.filter(Boolean).join(' · '), detail);
 }
 

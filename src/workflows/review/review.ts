@@ -6,14 +6,14 @@ import type { ReviewInput } from './input.ts';
 import { links } from './links.ts';
 import { changedFiles } from './patches.ts';
 import { post } from './post.ts';
-import { canBePosted, coverageInWords, REVIEWER_LABELS, type Report, summaryOfOpinion } from './report.ts';
+import { canBePosted, coverageInWords, REVIEWER_LABELS, type Report, summaryOfOpinion, verdictsIn } from './report.ts';
 import { REVIEW_FILE, writeReports } from './reports.ts';
 import { ask, pass } from './reviewers.ts';
 import { openReview, type ReviewTask, record } from './task.ts';
 
 export interface ReviewResult
   extends Pick<TaskResult, 'answer' | 'review'>,
-    Pick<Report, 'opinions' | 'findings' | 'links'> {
+    Pick<Report, 'opinions' | 'findings' | 'dismissed' | 'links'> {
   /** A file in the run's report folder. */
   report: string;
 }
@@ -52,12 +52,17 @@ async function discuss(task: ReviewTask, since = 0): Promise<void> {
     heard = live.run.journal.all('answered').findLast(({ gate }) => gate === answer.gate)?.seq ?? heard;
     const [verb, number] = choice.split('-');
     const finding = task.report.findings.find(({ id }) => id === Number(number));
-    // Words that come with any other choice are a question too.
-    if (verb === 'ask' || (text.trim() && verb !== 'revise' && !isVersion1(task))) await ask(task, text, finding);
+    const { handoffs } = live.run;
+    // Words that come with a choice that needs none are a question too.
+    const hasQuestion = text.trim() && verb !== 'revise' && verb !== 'dismiss' && !isVersion1(task);
+    if (verb === 'ask' || hasQuestion) await ask(task, text, finding);
     if (verb === 'finish') return;
     if (verb === 'revise') await pass(task, text);
     if (verb === 'links') await links(task);
-    if (verb === 'post' && input.pull && finding) await post(task, input.pull, finding);
+    if (verb === 'dismiss') await record(task, 'dismiss', async () => ({ finding: Number(number), reason: text }));
+    // If the review was handed off during that question, nobody here has chosen to post.
+    if (verb === 'post' && input.pull && finding && handoffs === live.run.handoffs)
+      await post(task, input.pull, finding);
   }
 }
 
@@ -69,10 +74,11 @@ function isMessageNext(task: ReviewTask, heard: number): boolean {
   return !isVersion1(task) && journal.all('message').some(({ seq }) => seq > heard && seq < (answer?.seq ?? Infinity));
 }
 
-/** `ask-3` and `post-3` are about finding 3. */
+/** `ask-3`, `dismiss-3` and `post-3` are about finding 3. */
 function choicesFor(task: ReviewTask): Question {
-  const { findings } = task.report;
-  const needsText = ['ask', 'revise', ...findings.map(({ id }) => `ask-${id}`)];
+  const { findings, canDismiss } = task.report;
+  const verbs = canDismiss ? ['ask', 'dismiss'] : ['ask'];
+  const needsText = ['ask', 'revise', ...verbs.flatMap((verb) => findings.map(({ id }) => `${verb}-${id}`))];
   const unposted = findings.filter((finding) => task.input.pull && canBePosted(finding));
   const choices = ['finish', 'links', ...needsText, ...unposted.map(({ id }) => `post-${id}`)];
   return {
@@ -85,14 +91,16 @@ function choicesFor(task: ReviewTask): Question {
   };
 }
 
-function resultOf({ opinions, findings, questions, links }: Report): ReviewResult {
+function resultOf(report: Report): ReviewResult {
+  const { findings, dismissed, questions, links } = report;
+  const opinions = verdictsIn(report);
   const summaries = opinions.map(
     (opinion) =>
       `${REVIEWER_LABELS[opinion.reviewer]}: ${summaryOfOpinion(opinion)} ${coverageInWords(opinion.coverage)}`,
   );
   const review = { approved: opinions.every(({ approved }) => approved), summary: summaries.join('\n\n') };
   const answers = questions.at(-1)?.answers.map(({ text }) => text);
-  return { answer: answers?.join('\n\n'), review, opinions, findings, links, report: REVIEW_FILE };
+  return { answer: answers?.join('\n\n'), review, opinions, findings, dismissed, links, report: REVIEW_FILE };
 }
 
 /** Without a verdict, having no findings means nothing. */

@@ -12,7 +12,7 @@ import questionPrompt from '../prompts/review/question.md?raw';
 import { presentTurn, turnBegunIn } from '../task/edits.ts';
 import { consultReviewers } from '../task/reviewing.ts';
 import { reviewer, securityReviewer } from '../task/roles.ts';
-import { verdictOf } from '../task/verdicts.ts';
+import { findingInWords, verdictOf } from '../task/verdicts.ts';
 import { briefFor, patchFolder } from './brief.ts';
 import { coverageOf } from './coverage.ts';
 import { layOut } from './patches.ts';
@@ -51,7 +51,7 @@ export function pass(task: ReviewTask, given: string): Promise<void> {
       task.report.opinions.some(({ reviewer, approved }) => reviewer === name && approved !== undefined);
     const failed = opinions.filter(({ reviewer, approved }) => approved === undefined && hadVerdict(reviewer));
     const failures = Object.fromEntries(failed.map(({ reviewer, summary }) => [reviewer, summary]));
-    return { focus, opinions: opinions.filter((each) => !failed.includes(each)), failures };
+    return { focus, opinions: opinions.filter((each) => !failed.includes(each)), failures, keepsEarlier: true };
   });
 }
 
@@ -65,12 +65,19 @@ export function ask(task: ReviewTask, given: string, finding?: NumberedFinding):
       const turn = turnBegunIn(journal, conversation, step);
       if (turn && turn !== key) await journal.append({ type: 'rewound', conversation, turn });
     }
-    const about = finding ? `your finding "${finding.title}"` : 'your review';
-    const prompt = (): string => fill(questionPrompt, { about, question });
+    const prompt = (): string => fill(questionPrompt, { about: subjectOf(finding), question });
     const finishes = await together(task, key, seats, { resultTool: undefined }, prompt);
     const answers = seats.map((seat, at) => ({ reviewer: seat.reviewer, text: textOf(finishes[at] as Finish) }));
     return { finding: finding?.id, question, answers };
   });
+}
+
+/** A reviewer's conversation holds only its latest pass, so it is told a finding of an earlier one in full. */
+function subjectOf(finding: NumberedFinding | undefined): string {
+  if (!finding) return 'your review';
+  return finding.isFromEarlierPass
+    ? `what an earlier review found: "${findingInWords(finding)}"`
+    : `your finding "${finding.title}"`;
 }
 
 /** One turn of each reviewer, with the patches laid out for them to read. */

@@ -9,7 +9,7 @@ import type { ReviewInput } from './input.ts';
 import { type Patch, patchesOf } from './patches.ts';
 import { after, NO_REPORT, type Report, type Steps } from './report.ts';
 
-/** A review as a task. A review as a task. Its `base` is the tree of the head under review. */
+/** A review as a task. Its `base` is the tree of the head under review. */
 export interface ReviewTask extends Task {
   input: ReviewInput & TaskInput;
   report: Report;

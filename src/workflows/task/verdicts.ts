@@ -6,6 +6,10 @@ import type { Finding, ReviewVerdict } from '../../tools/verdict.ts';
 export const approves = ({ approved, findings }: Omit<ReviewVerdict, 'summary'>): boolean =>
   approved && !findings.some(({ severity }) => severity === 'critical');
 
+/** Whether a later pass has raised the same finding again. Its line may have moved, and its detail be worded anew. */
+export const isSameFinding = (a: Finding, b: Finding): boolean =>
+  a.title === b.title && a.path === b.path && a.severity === b.severity;
+
 /** The verdict that a turn ended with, if it came to one. */
 export function verdictOf(finish: Finish | undefined): ReviewVerdict | undefined {
   const given = finish?.kind === 'answered' ? (finish.result as ReviewVerdict | undefined) : undefined;

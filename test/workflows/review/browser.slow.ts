@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { model, user } from '../../support/belay.ts';
 import { needing, works } from '../../support/programs.ts';
 import { audit, follow, inChromium, press, sees, serving, visit } from '../../web/browser.ts';
-import { CHANGE, pullRequest, reviewerOf, reviewing } from './shop.ts';
+import { CHANGE, FINDINGS, pullRequest, reviewerOf, reviewing, verdict } from './shop.ts';
 
 const withLychee = works('lychee', '--version') ? inChromium : needing('lychee');
 
@@ -19,6 +19,8 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
   const { flags } = await model(async (request) => {
     requests.push(request);
     if (request.messages.at(-1).text.includes('Is this slow?')) await held;
+    if (request.messages[0].text.includes('Rounding') && reviewerOf(request) === 'code')
+      return verdict('Scripted.', FINDINGS.code.slice(0, 1));
     if (request.messages[0].text.includes('Taxes')) return { text: 'Scripted, and no verdict.' };
     return request.messages.at(-1).text.includes('Never mind')
       ? { text: 'Scripted, and slow', fault: 'stall' }
@@ -90,9 +92,14 @@ withLychee('reviews a pull request, with each finding at its line', async () => 
   await sees(page, 'Focus: Rounding');
   expect(requests.slice(-3).map(({ messages }) => messages.length)).toEqual([1, 1, 1]);
 
-  await press(card, 'Post comment on GitHub');
   await sees(card, 'Posted on GitHub');
-  expect(await pull.hub.api('GET /pulls/1/comments')).toHaveLength(1);
+  await sees(outside, 'From an earlier pass');
+  await press(outside, 'Dismiss');
+  await page.getByLabel('Reason').fill('It is for the sale.');
+  await press(page, 'Dismiss it');
+  await page.getByText('1 dismissed finding').click();
+  await sees(page, 'It is for the sale.');
+  await audit(page, 'review-dismissed');
   await page.getByLabel('Message').fill('Taxes');
   await press(page, 'Review with this focus');
   await sees(page, 'A later pass gave no verdict, so this review still stands.');

@@ -3,7 +3,9 @@ import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { calling, model, user } from '../../support/belay.ts';
 import { contents, git, repository, writeFiles } from '../../support/files.ts';
-import { CHANGE, commitToBranch, pullRequest, reviewerOf, reviewing, SHOP, verdict } from './shop.ts';
+import { CHANGE, commitToBranch, FINDINGS, pullRequest, reviewerOf, reviewing, SHOP, verdict } from './shop.ts';
+
+const NAMING = { severity: 'info', title: 'A vague name', detail: 'Scripted.' };
 
 const saved = (report, name) => readFileSync(join(dirname(report), name), 'utf8');
 const stateOf = (root) => [contents(root), git(root, 'for-each-ref'), git(root, 'status', '--porcelain')];
@@ -120,7 +122,11 @@ it('refuses what cannot be reviewed, and does not call a review without a verdic
 it("posts a pull request's finding once, in its diff, and only while its head is the one reviewed", async () => {
   const pull = await pullRequest();
   const { hub, root } = pull;
-  const { flags, requests } = await model(reviewing);
+  const { flags, requests } = await model((request) => {
+    const [brief, ...later] = request.messages;
+    if (later.length > 0 || !brief.text.includes('Only names')) return reviewing(request);
+    return verdict('Scripted.', reviewerOf(request) === 'code' ? [FINDINGS.code[0], NAMING] : []);
+  });
   const me = user({}, hub.env);
   const review = (url) =>
     me.belay(['review', url, '--reviewers', 'code+security', '--keep-open', '--json', ...flags], { cwd: root });
@@ -133,7 +139,7 @@ it("posts a pull request's finding once, in its diff, and only while its head is
   expect(JSON.stringify(requests)).toContain('Add discounts\\n\\nFor the sale.');
   expect(gate.choices).toContain('post-2');
   const post = async (finding) => (await me.json(['answer', id, `post-${finding}`])).findings[finding - 1].comment;
-  expect(gate.choices.filter((choice) => choice.endsWith('-3'))).toEqual(['ask-3']);
+  expect(gate.choices.filter((choice) => choice.endsWith('-3'))).toEqual(['ask-3', 'dismiss-3']);
 
   // GitHub takes the comment, and Belay dies before it hears so.
   const { intercept } = hub;
@@ -154,6 +160,23 @@ it("posts a pull request's finding once, in its diff, and only while its head is
   expect(comment.body).toContain('```text\nAn empty cart throws\n\nScripted. `reduce` has no start, @ada.\n```');
   expect(resumed.findings[1].comment).toEqual({ url: comment.html_url });
   expect(resumed.gate.choices).not.toContain('post-2');
+
+  // A later pass adds to the findings. One that it does not repeat stays, and counts, until it is dismissed.
+  const answer = (...words) => me.json(['answer', id, ...words]);
+  const isApproved = () => JSON.parse(saved(resumed.report, 'review.json')).reviewers[1].approved;
+  const second = await answer('revise', 'Only names');
+  expect(second.findings.map(({ id, isFromEarlierPass }) => [id, isFromEarlierPass])).toEqual([
+    [1, true],
+    [2, undefined],
+    [3, true],
+    [4, undefined],
+  ]);
+  expect([second.findings[1].comment.url, isApproved()]).toEqual([comment.html_url, false]);
+  await answer('ask-3', 'Which rate?');
+  expect(requests.at(-1).raw).toContain('A rate is unused (cart.js:20)');
+  await answer('dismiss-3', 'It is for the sale.');
+  expect((await answer('revise', 'Everything')).findings.map(({ id }) => id)).toEqual([1, 2, 4]);
+  expect(saved(resumed.report, 'review.md')).toMatch(/## Dismissed\n\n### 3\. .*Which rate.*It is for the sale/s);
 
   pull.push({ 'more.js': '' });
   expect((await post(1)).refusal).toContain('The pull request has moved');
