@@ -62,6 +62,16 @@ inChromium(
     await press(page, 'Use for the selected task');
     await sees(page, 'The task has this version now');
     await audit(page, 'memory-version');
+
+    await field(page, 'Notes').fill('Edited later.');
+    await press(page, 'Save memory');
+    await press(page, 'Give it the current version');
+    await page.locator('.card', { hasText: 'What agents receive' }).getByText('Edited later.').waitFor();
+    await page.goto(`${server.origin}/runs/${id}`);
+    await field(page, 'Message').fill(`Save this to project memory: ${'too long '.repeat(4000)}`);
+    await press(page, 'Send');
+    await sees(page, /not saved/i);
+    expect(await page.getByText('Saved to project memory').count()).toBe(1);
   },
 );
 
@@ -117,6 +127,14 @@ inChromium('finds an agent, drafts another in a chat, saves it to a repository a
   await audit(page, 'assignments');
   await startChat('Talk', 'Hello');
   await expect.poll(() => backend.requests.at(-1).raw, { timeout: 60_000 }).toContain('You work as \\"SQL guide\\"');
+
+  // The project keeps the version that it was given, so an edited definition is not the one in use.
+  await field(page, 'Search').fill('SQL guide');
+  const inUse = page.locator('.agent-tile').getByText('In use');
+  await inUse.waitFor();
+  writeFiles(agents, { [`agents/${file}`]: { ...draft, instructions: 'Mind locks.' } });
+  await press(page, 'Refresh the catalogue');
+  await inUse.waitFor({ state: 'detached' });
 });
 
 inChromium('previews and imports a handoff, asks for a recheck before the approval, and exports it again', async () => {
