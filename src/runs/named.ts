@@ -145,11 +145,12 @@ export async function chooseModel(host: Host, id: string, launch: Launch, pick?:
 }
 
 /**
- * Moves a run's models to the address that the shell was started with, where they are on that same kind of backend. It
+ * Moves a run's models to the address and key that the shell was started with, where they are on that kind of backend. It
  * holds for a named task, which the shell's flags set up, and for any run that its provider has paused.
  */
 export async function followLaunch(host: Host, id: string, launch: Launch): Promise<void> {
-  if (!launch.flags.url) return;
+  const { flags } = launch;
+  if (!flags.url && !(flags.apiKey && flags.backend)) return;
   const { entries, status } = await findRun(host.store, id);
   const own = settingsIn(entries);
   if (status.owner || status.isCancelled || !(namedIn(status) || status.cause === 'provider-failure')) return;
@@ -158,16 +159,21 @@ export async function followLaunch(host: Host, id: string, launch: Launch): Prom
     config: loadConfig(host.places, folderOf(status), () => {}),
     env: host.env,
   });
-  const isElsewhere = (route: Route): boolean => route.backend === backend && route.url !== url;
-  if (!distinctRoutes(own).some(isElsewhere)) return;
+  const isElsewhere = (route: Route): boolean => Boolean(flags.url) && route.url !== url;
+  const lacksKey = (route: Route): boolean => route.url === url && key?.from === 'flag' && route.key?.from !== 'flag';
+  const isOutdated = (route: Route): boolean => route.backend === backend && (isElsewhere(route) || lacksKey(route));
+  const outdated = distinctRoutes(own).find(isOutdated);
+  if (!outdated) return;
   const routes = Object.entries(own.routes).map(([stage, route]) => [
     stage,
-    isElsewhere(route) ? { ...route, url, key } : route,
+    isOutdated(route) ? { ...route, url, key } : route,
   ]);
   const settings = { ...own, routes: Object.fromEntries(routes) };
   await appendTo(host.store, status.id, () => storable({ type: 'configured', settings } as const, host.redact));
   await appendTo(host.store, status.id, () => ({
     type: 'notice',
-    text: `The model is now asked at ${url}, as --url says.`,
+    text: isElsewhere(outdated)
+      ? `The model is now asked at ${url}, as --url says.`
+      : 'The model is now asked with the key of --api-key.',
   }));
 }

@@ -114,12 +114,23 @@ inChromium(
     const body = JSON.stringify({ spec, prompt: 'Hang', folder: shop });
     const { id } = (await (await fetch(`${server.origin}/api/runs`, { method: 'POST', headers, body })).json()).data;
     await expect.poll(() => right.requests.length, { timeout: 60_000 }).toBe(before + 1);
+    flags.push('--api-key', 'dummy-key');
     await server.restart();
     await open(id);
     await sees(page, 'The process that was running it ended.');
     await follow(page, 'Inspector');
     await sees(page, /[1-9]\d* of \d+ events/);
     expect([(await server.api(`/journals/${id}`)).cause, right.requests.length]).toEqual(['owner-died', before + 1]);
+
+    // A resumed turn still waits for the model, and a task takes up a key that it lacked.
+    await follow(page, 'Conversation');
+    await press(page, 'Resume');
+    await press(page, 'Stop model');
+    await follow(page, 'Chat attempt 2');
+    await page.getByPlaceholder('Send a message').fill('And now?');
+    await press(page, 'Send');
+    await expect.poll(() => right.requests.at(-1).raw, { timeout: 60_000 }).toContain('And now?');
+    expect(right.requests.at(-1).headers.authorization).toBe('Bearer dummy-key');
   },
   900_000,
 );

@@ -89,5 +89,8 @@ export function useRun(id: string): { run: FollowedRun | undefined; error: ApiEr
 /** Whether the step under way has a model at work, and not the checks. */
 export function isAtModel({ view, entries }: FollowedRun): boolean {
   if (view.task) return view.task.unfinished?.by === 'model';
-  return entries.findLast((entry) => 'conversation' in entry || entry.type === 'step-started')?.type !== 'step-started';
+  // A step that is resumed starts again, and its conversation goes on from the first start.
+  const starts = entries.filter((entry) => entry.type === 'step-started');
+  const first = starts.find(({ step }) => step === starts.at(-1)?.step);
+  return !first || entries.some((entry) => entry.seq > first.seq && 'conversation' in entry);
 }
