@@ -105,6 +105,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
 
   async function proveChange(): Promise<Proof> {
     const unknown = (reason: string): Proof => ({ level: 'unknown', reason, units: [], gaps: [] });
+    if (claim.mustFail?.length) return unknown('There is nothing to prove until they pass.');
     if (verifier.settings.proof === false) return unknown('The proof is turned off.');
     if (judgement.verdict === 'red') return unknown('The receipt is red.');
     const { prove } = await import('./proof/prove.ts');

@@ -85,11 +85,13 @@ inChromium(
       1,
     ]);
 
-    await follow(page, 'New task');
-    await page.getByLabel('General chat').check();
-    await page.getByLabel('What is on your mind?').fill('Why does sum subtract attempt 2');
-    await press(page, 'Start');
-    await page.getByRole('heading', { name: 'Why does sum subtract attempt 2 2' }).waitFor();
+    for (const name of ['Hello', 'Hello 2']) {
+      await follow(page, 'New task');
+      await page.getByLabel('General chat').check();
+      await page.getByLabel('What is on your mind?').fill('Hello!');
+      await press(page, 'Start');
+      await page.getByRole('heading', { name, exact: true }).waitFor();
+    }
 
     await follow(page, 'All runs');
     await audit(page, 'runs');

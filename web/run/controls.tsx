@@ -1,7 +1,6 @@
 // What a person can do to a run of any workflow.
 import { type ReactNode, useState } from 'react';
 import type { RunView } from '../../src/shells/server/api.ts';
-import type { StopCause } from '../../src/views/types.ts';
 import { api, resultOf, useAction } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Confirm } from '../ui/dialog.tsx';
@@ -9,29 +8,22 @@ import { Card, Problem, withCommands } from '../ui/surfaces.tsx';
 import { STATES } from './badges.tsx';
 import { Composer } from './composer.tsx';
 import { GateCard } from './gate.tsx';
+import { reasonOf } from './reason.ts';
 import { type FollowedRun, isAtModel } from './use-run.ts';
 
 const journal = api.journals[':id'];
-
-const REASONS: Partial<Record<StopCause, string>> = {
-  'owner-died': 'The process that was running it ended. Nothing was lost.',
-  imported: 'It came in a handoff file. Look it over first: continuing returns to its saved step, and calls no model.',
-  interrupted: 'It was stopped. Nothing was lost.',
-};
 
 const DISCARDED = { title: 'You discarded this task. A message takes it up again', icon: 'trash' } as const;
 
 /** Why a run is not moving, where that is no gate and no outcome. `children` take the place of Resume. */
 export function Halted({ view, children }: { view: RunView; children?: ReactNode }): ReactNode {
-  const { id, state, cause, reason = '', result } = view;
+  const { id, state, cause, result } = view;
   const { run, busy, error } = useAction();
   const titles = { queued: 'Not under way', paused: 'Paused', escalated: 'This needs you', failed: 'Failed' };
   if (!(state in titles)) return null;
   return (
     <Card {...(view.isDiscarded ? DISCARDED : { title: titles[state as keyof typeof titles], ...STATES[state] })}>
-      <p className="as-typed">
-        {withCommands((cause && REASONS[cause]) ?? (reason || 'No process has taken it up yet.'))}
-      </p>
+      <p className="as-typed">{withCommands(reasonOf(view) || 'No process has taken it up yet.')}</p>
       <Problem error={error} />
       {children ??
         (!(state === 'escalated' && result) && (

@@ -11,6 +11,7 @@ import { Loading } from '../ui/surfaces.tsx';
 import { ago, folderName, wholeDate } from '../wording.ts';
 import { ReceiptBadge, StateBadge } from './badges.tsx';
 import { kindOf } from './kinds.ts';
+import { reasonOf } from './reason.ts';
 import './run-list.css';
 
 const PAGE_SIZE = 100;
@@ -51,18 +52,18 @@ export function RunList({ filter, children }: { filter: RunFilter; children?: Re
 }
 
 function Row({ run }: { run: RunSummary }): ReactNode {
-  const { id, title, workflow, folder, reason, attention, updatedAt } = run;
+  const { id, title, workflow, folder, attention, updatedAt } = run;
   const { label, icon } = kindOf(workflow);
   const [wholeDates] = usePreference('whole dates', '');
-  const why = attention && (run.state === 'done' ? 'Its patch is ready to apply' : reason);
+  const why = attention && (run.state === 'done' ? 'Its patch is ready to apply' : reasonOf(run));
+  // A workshop belongs to no project.
+  const project = folder && workflow !== 'workshop' && folderName(folder);
   return (
     <Link href={`/runs/${id}`} className="run-row">
       <Icon name={icon} />
       <span className="run-row-words">
         <strong className="clipped">{title || 'Untitled'}</strong>
-        <span className="clipped small muted">
-          {[label, folder && folderName(folder), why].filter(Boolean).join(' · ')}
-        </span>
+        <span className="clipped small muted">{[label, project, why].filter(Boolean).join(' · ')}</span>
       </span>
       <span className="row">
         <ReceiptBadge run={run} />

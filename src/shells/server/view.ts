@@ -34,8 +34,14 @@ export function viewOf({ host, runner }: Served, { entries, status }: Found): Ru
   const { id, gate, result, steps = [], created } = status;
   const named = namedIn(status);
   const settings = settingsIn(entries);
+  const summary = summaryOf(status);
+  // A run that missed its checkout must not go on asking for the new place once it has been given.
+  const isFoundAgain =
+    status.cause === 'set-up' &&
+    entries.findLast(({ type }) => type === 'stopped' || type === 'moved')?.type === 'moved';
   return {
-    ...summaryOf(status),
+    ...summary,
+    reason: isFoundAgain ? `The checkout is now at ${summary.folder}.` : summary.reason,
     gate: gate && { ...gate, actions: actionsOf(gate) },
     result,
     canDiscard: canDiscard(status),

@@ -76,14 +76,15 @@ function isMessageNext(task: ReviewTask, heard: number): boolean {
 
 /** `ask-3`, `dismiss-3` and `post-3` are about finding 3. */
 function choicesFor(task: ReviewTask): Question {
-  const { findings, canDismiss } = task.report;
+  const { opinions, findings, canDismiss } = task.report;
+  const isWhole = opinions.every(({ approved }) => approved !== undefined);
   const verbs = canDismiss ? ['ask', 'dismiss'] : ['ask'];
   const needsText = ['ask', 'revise', ...verbs.flatMap((verb) => findings.map(({ id }) => `${verb}-${id}`))];
   const unposted = findings.filter((finding) => task.input.pull && canBePosted(finding));
   const choices = ['finish', 'links', ...needsText, ...unposted.map(({ id }) => `post-${id}`)];
   return {
     kind: 'review',
-    title: 'The review is ready.',
+    title: isWhole ? 'The review is ready.' : 'A reviewer gave no verdict, so a lack of findings means nothing.',
     detail: findings.map((each) => `- ${findingInWords({ ...each, detail: '' })}`).join('\n'),
     choices,
     needsText,
