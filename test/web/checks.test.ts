@@ -74,7 +74,7 @@ inChromium(
   'goes on without checks, keeps a finding, asks about leftovers, exports a paused task, and deletes it whole',
   async () => {
     const critical = { severity: 'critical', title: 'The list is not sorted', detail: 'Scripted.' };
-    let reviews;
+    let reviews = null;
     const play = scriptFrom({
       'when You find out how': [calling('propose_checks', { summary: 'Scripted.', commands: [] })],
       'when You write tests': [writing('list.test', 'b\n'), calling('submit_tests', { summary: 'S.', tests: ['b'] })],

@@ -71,7 +71,7 @@ inChromium(
     await field(page, 'Message').fill(`Save this to project memory: ${'too long '.repeat(4000)}`);
     await press(page, 'Send');
     await sees(page, /not saved/i);
-    expect(await page.getByText('Saved to project memory').count()).toBe(1);
+    expect(await page.getByText('Saved to project memory', { exact: true }).count()).toBe(1);
   },
 );
 
@@ -128,11 +128,11 @@ inChromium('finds an agent, drafts another in a chat, saves it to a repository a
   await startChat('Talk', 'Hello');
   await expect.poll(() => backend.requests.at(-1).raw, { timeout: 60_000 }).toContain('You work as \\"SQL guide\\"');
 
-  // The project keeps the version that it was given, so an edited definition is not the one in use.
+  // An agent that is edited to have another role no longer plays the one that it was assigned to.
   await field(page, 'Search').fill('SQL guide');
   const inUse = page.locator('.agent-tile').getByText('In use');
   await inUse.waitFor();
-  writeFiles(agents, { [`agents/${file}`]: { ...draft, instructions: 'Mind locks.' } });
+  writeFiles(agents, { [`agents/${file}`]: { ...draft, role: 'explorer' } });
   await press(page, 'Refresh the catalogue');
   await inUse.waitFor({ state: 'detached' });
 });

@@ -18,13 +18,20 @@ import { counted, folderName } from '../wording.ts';
 const AGENTS_AT_FIRST = 60;
 
 export function Agents(): ReactNode {
-  const { data: catalogue, error, mutate } = useCatalogue();
+  const { data: catalogue, error } = useCatalogue();
+  // Every action has the queries read again, and the assignments must follow the catalogue.
+  const refresh = useAction();
   const project = useTabProject();
   const chats = useRuns({ workflow: 'workshop', limit: '1' }).data ?? [];
   const [isAdding, setAdding] = useState(false);
   const actions = (
     <>
-      <Button look="quiet" icon="refresh" aria-label="Refresh the catalogue" onClick={() => mutate()} />
+      <Button
+        look="quiet"
+        icon="refresh"
+        aria-label="Refresh the catalogue"
+        onClick={() => refresh.run(async () => {})}
+      />
       <Button look="primary" icon="plus" onClick={() => setAdding(true)}>
         Add agent
       </Button>
