@@ -7,7 +7,8 @@
     let
       systems = [ "x86_64-linux" "aarch64-linux" "x86_64-darwin" "aarch64-darwin" ];
       forEachSystem = make: nixpkgs.lib.genAttrs systems (system: make nixpkgs.legacyPackages.${system});
-      programs = pkgs: [ pkgs.nodejs pkgs.git ] ++ pkgs.lib.optional pkgs.stdenv.isLinux pkgs.bubblewrap;
+      programs = pkgs: [ pkgs.nodejs pkgs.git pkgs.gh pkgs.lychee ]
+        ++ pkgs.lib.optional pkgs.stdenv.isLinux pkgs.bubblewrap;
     in {
       devShells = forEachSystem (pkgs: { default = pkgs.mkShell { packages = programs pkgs; }; });
 
@@ -22,7 +23,7 @@
               mkdir -p "$(dirname "$installed")"
               draft=$(mktemp -d "$installed.XXXXXX")
               cp -R --no-preserve=mode ${self}/. "$draft"
-              npm ci --omit=dev --prefix "$draft" >&2
+              npm ci --omit=dev --ignore-scripts --prefix "$draft" >&2
               mv -T "$draft" "$installed" || rm -rf "$draft"
             fi
             exec node "$installed/bin/belay.js" "$@"
