@@ -20,20 +20,34 @@ choose_source() {
   [ ! -d "$url" ] || url=file://$(cd "$url" && pwd)
 }
 
+# Runs an npm command in a folder, with the packages' scripts off.
+npm_in() {
+  (cd "$1" && npm "$2" --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error) ||
+    fail "npm could not install the dependencies. Nothing was changed."
+}
+
+# Makes of a clone what a tarball holds, which needs few of the clone's packages.
+build() {
+  npm_in "$1" ci
+  node "$1/bin/pack.js" "$2" || fail "This version cannot be bundled. Nothing was changed."
+  mkdir -p "$2/${recipe%/*}"
+  for file in install.sh package-lock.json "$recipe"; do cp "$1/$file" "$2/$file"; done
+  npm_in "$2" install
+  node "$2/bin/belay.js" --version >/dev/null || fail "This version does not start. Nothing was changed."
+}
+
 # Each version has a folder of its own and is linked last, so a failed update leaves the old one working.
 install_version() {
   mkdir -p "$root/versions" "$root/bin"
   draft=$(mktemp -d "$root/versions/draft-XXXXXX")
   trap 'rm -rf "$draft"' EXIT
   trap 'exit 130' INT TERM
-  git clone --quiet --depth 1 ${branch:+--branch "$branch"} -- "$url" "$draft" ||
+  git clone --quiet --depth 1 ${branch:+--branch "$branch"} -- "$url" "$draft/source" ||
     fail "Cannot clone it. Check the URL and the branch."
-  commit=$(git -C "$draft" rev-parse HEAD)
+  commit=$(git -C "$draft/source" rev-parse HEAD)
   if [ ! -d "$root/versions/$commit" ]; then
-    (cd "$draft" && npm ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error) ||
-      fail "npm could not install the dependencies. Nothing was changed."
-    node "$draft/bin/belay.js" --version >/dev/null || fail "This version does not start. Nothing was changed."
-    mv "$draft" "$root/versions/$commit"
+    build "$draft/source" "$draft/ready"
+    mv "$draft/ready" "$root/versions/$commit"
   fi
   printf '%s\n%s\n' "$url" "$branch" >"$root/source"
   ln -sfn "../versions/$commit/bin/belay.js" "$root/bin/belay"
@@ -90,6 +104,7 @@ main() {
   root=${BELAY_INSTALL_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/belay}
   case $root in /*) ;; *) root=$PWD/$root ;; esac
   config_home=${XDG_CONFIG_HOME:-$HOME/.config}
+  recipe=src/sandbox/container/Containerfile
   before=$(readlink "$root/bin/belay" | cut -d/ -f3)
 
   choose_source "$@"
@@ -100,7 +115,6 @@ main() {
     printf 'Installed Belay %.12s in %s.\n' "$commit" "$root"
     remove_older
   fi
-  recipe=src/sandbox/container/Containerfile
   if [ -n "$before" ] && ! cmp -s "$root/versions/$before/$recipe" "$root/versions/$commit/$recipe"; then
     echo "The sandbox image has changed. If you use a container, rebuild it: belay build-image"
   fi

@@ -1,78 +1,12 @@
+// Bundles a Belay that came as source, and lists what the bundle depends on.
 const fs = require('node:fs');
 const { isBuiltin } = require('node:module');
 const { basename, dirname, join, relative } = require('node:path');
 const { build } = require('esbuild');
+const { TARGETS } = require('./targets.js');
 
 /** A process that is just starting may still want an outdated bundle, so one is removed only at this age. */
 const KEEP_MS = 60 * 60 * 1000;
-
-/** Large and seldom needed, so they stay in node_modules and out of every start. Each must be CommonJS, or offer it. */
-const EXTERNAL = [
-  '@pydantic/genai-prices',
-  '@modelcontextprotocol/sdk',
-  'esbuild',
-  'node-forge',
-  'turndown',
-  'yaml',
-  'ws',
-  'hono',
-  '@hono/node-server',
-  'pg',
-  'pg-boss',
-];
-
-/** @type {import('esbuild').Plugin} */
-const loaders = {
-  name: 'loaders',
-  setup(bundler) {
-    // It looks for its binary beside itself.
-    bundler.onLoad({ filter: /@vscode.ripgrep.lib.index\.js$/ }, ({ path }) => ({
-      contents: fs.readFileSync(path, 'utf8').replace('import.meta.url', 'resolveModule("@vscode/ripgrep")'),
-    }));
-    bundler.onLoad({ filter: /./ }, ({ path, suffix }) =>
-      suffix === '?raw' ? { contents: fs.readFileSync(path), loader: 'text' } : undefined,
-    );
-  },
-};
-
-/** The launcher calls this function, so the package's files are found from wherever the bundle lies. */
-const OPENING = '(function (require, manifestPath) { "use strict"; const resolveModule = require.resolve;';
-
-/** @type {import('esbuild').BuildOptions} */
-const FOR_NODE = {
-  format: 'cjs',
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
-  external: EXTERNAL,
-  // An `import()` of bundled code still puts off running it. One of any other module becomes a `require`.
-  supported: { 'dynamic-import': false },
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  define: { 'import.meta.url': 'manifestPath' },
-  plugins: [loaders],
-};
-
-/** @type {Record<'cli' | 'library' | 'web', import('esbuild').BuildOptions>} */
-const TARGETS = {
-  cli: { ...FOR_NODE, entryPoints: ['src/program/main.ts'], banner: { js: OPENING }, footer: { js: '})' } },
-  library: {
-    ...FOR_NODE,
-    entryPoints: { main: 'src/index.ts' },
-    banner: { js: `${OPENING} const module = {};` },
-    footer: { js: 'return module.exports; })' },
-  },
-  web: {
-    entryPoints: ['web/index.html', 'web/icon.svg', 'web/home-screen.png', 'web/main.tsx'],
-    format: 'esm',
-    target: ['chrome123', 'firefox121', 'safari17.5'],
-    // Named here, since esbuild reads no tsconfig.json of a package that is installed.
-    jsx: 'automatic',
-    loader: { '.html': 'copy', '.svg': 'copy', '.png': 'copy', '.woff2': 'file' },
-    minify: true,
-  },
-};
 
 /** The folder of the installed package that a file lies in, and the name of the package that an import asks for. */
 const PACKAGE_FOLDER = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/;
@@ -98,6 +32,8 @@ function noteInputs(root, note) {
     if (fs.existsSync(folder)) note(join(folder, 'package.json'));
     else if (dirname(from) !== from) noteSearch(name, dirname(from));
   };
+  // An installer replaces a package whole, so an installed Belay's manifest stands for its thousand source files.
+  const isInstalled = PACKAGE_FOLDER.test(root);
   return {
     name: 'inputs',
     setup(bundler) {
@@ -106,7 +42,7 @@ function noteInputs(root, note) {
         return undefined;
       });
       bundler.onLoad({ filter: /./, namespace: 'file' }, ({ path }) => {
-        if (packageOf(path) === root || !PACKAGE_FOLDER.test(path)) note(path);
+        if (packageOf(path) === root ? !isInstalled : !PACKAGE_FOLDER.test(path)) note(path);
         return undefined;
       });
     },
@@ -116,10 +52,10 @@ function noteInputs(root, note) {
 /**
  * Bundles the source into a new folder in the first of the `places` that can be written, and gives that folder.
  * @param {keyof typeof TARGETS} target
- * @param {{root: string, places: string[], stampOf(path: string): number}} launcher
+ * @param {{root: string, places: string[], stampOf(path: string): number, isWritable(folder: string): boolean}} launcher
  * @returns {Promise<string>}
  */
-async function bundle(target, { root, places, stampOf }) {
+async function bundle(target, { root, places, stampOf, isWritable }) {
   const place = places.find(isWritable);
   if (!place) throw new Error(`cannot write to ${places.join(' or ')}. Set XDG_CACHE_HOME.`);
   removeOutdated(place);
@@ -131,7 +67,7 @@ async function bundle(target, { root, places, stampOf }) {
     const name = relative(root, path);
     if (!inputs.has(name)) inputs.set(name, stampOf(name));
   };
-  for (const path of ['package.json', 'bin/bundle.js', 'bin/launch.js']) note(join(root, path));
+  for (const path of ['package.json', 'bin/bundle.js', 'bin/launch.js', 'bin/targets.js']) note(join(root, path));
   const plugins = [noteInputs(root, note), ...(TARGETS[target].plugins ?? [])];
 
   const folder = fs.mkdtempSync(join(place, `${Date.now()}-`));
@@ -145,20 +81,6 @@ async function bundle(target, { root, places, stampOf }) {
     throw error;
   }
   return folder;
-}
-
-/**
- * @param {string} folder
- * @returns {boolean}
- */
-function isWritable(folder) {
-  try {
-    fs.mkdirSync(folder, { recursive: true });
-    fs.accessSync(folder, fs.constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /**

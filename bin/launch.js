@@ -1,13 +1,16 @@
-// Belay ships as TypeScript and bundles itself at its first start, since npm cannot install a package from a git URL
-// globally if it has a build script. This folder is CommonJS, which starts faster.
+// Finds Belay's bundle and runs it. A tarball holds ready bundles. Any other copy bundles itself at its first start, since
+// npm cannot install a package from a git URL globally if it has a build script. This folder is CommonJS, which starts faster.
 const fs = require('node:fs');
 const { createRequire } = require('node:module');
-const { homedir } = require('node:os');
-const { dirname, join } = require('node:path');
+const { basename, dirname, join } = require('node:path');
 const { Script } = require('node:vm');
 
 const root = dirname(__dirname);
-const manifest = join(root, 'package.json');
+/** A bundle looks for packages as if it lay here, so it finds a tarball's dist/node_modules first. */
+const anchor = `${root}/dist/main.js`;
+
+/** How the name of a tarball's bundle begins. It ends with a hash of the content. */
+const READY = 'ready-';
 
 const MAY_BE_MISSING = { throwIfNoEntry: false };
 const TIME_BYTES = 8;
@@ -35,21 +38,53 @@ function isCurrent(folder) {
 }
 
 /**
+ * Makes the folder if it is missing.
+ * @param {string} folder
+ * @returns {boolean}
+ */
+function isWritable(folder) {
+  try {
+    fs.mkdirSync(folder, { recursive: true });
+    fs.accessSync(folder, fs.constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @type {(...names: string[]) => string} */
+const inCache = (...names) =>
+  join(process.env.XDG_CACHE_HOME || join(require('node:os').homedir(), '.cache'), 'belay', ...names);
+
+/**
+ * A bundle's name begins with the time at which it was made, so the newest is tried first.
+ * @param {string} place
+ * @returns {string | undefined}
+ */
+function currentIn(place) {
+  const names = fs.existsSync(place) ? fs.readdirSync(place).sort() : [];
+  const current = names.findLast(
+    (name) => name.startsWith(READY) || (!name.endsWith('.json') && isCurrent(`${place}/${name}`)),
+  );
+  return current && `${place}/${current}`;
+}
+
+/**
  * The folder of a bundle of the source and the installed packages as they are now. Each target is bundled only when it
  * is first used. The user's cache stands in for a read-only install folder.
  * @param {'cli' | 'library' | 'web'} target
  * @returns {Promise<string>}
  */
 async function bundled(target = 'cli') {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay', 'bundles');
-  const places = [join(root, 'dist', target), join(cache, target)];
-  for (const place of places) {
-    // A bundle's name begins with the time at which it was made, so the newest is tried first.
-    const names = fs.existsSync(place) ? fs.readdirSync(place).sort() : [];
-    const current = names.findLast((name) => !name.endsWith('.json') && isCurrent(`${place}/${name}`));
-    if (current) return `${place}/${current}`;
-  }
-  return require('./bundle.js').bundle(target, { root, places, stampOf });
+  const own = `${root}/dist/${target}`;
+  const current = currentIn(own) ?? currentIn(inCache('bundles', target));
+  if (current) return current;
+  return require('./bundle.js').bundle(target, {
+    root,
+    places: [own, inCache('bundles', target)],
+    stampOf,
+    isWritable,
+  });
 }
 
 /**
@@ -62,26 +97,30 @@ async function bundled(target = 'cli') {
 function run(folder) {
   const filename = join(folder, 'main.js');
   const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
-  const compiled = join(folder, `${command}-${process.version}-${process.arch}.cache`);
+  const keptIn = isWritable(folder) ? folder : inCache('compiled', basename(folder));
+  const compiled = join(keptIn, `${command}-${process.version}-${process.arch}.cache`);
   const kept = fs.existsSync(compiled) ? fs.readFileSync(compiled) : Buffer.alloc(TIME_BYTES);
   const cachedData = kept.length > TIME_BYTES ? kept.subarray(0, -TIME_BYTES) : undefined;
-  const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
+  // The bundle is ASCII, and Node keeps text that it reads as Latin-1 off the heap.
+  const script = new Script(fs.readFileSync(filename).toString('latin1'), { filename, cachedData });
+  const accepted = script.cachedDataRejected ? undefined : cachedData;
   process.on('exit', () => {
     const { user } = process.cpuUsage();
-    if (cachedData && user < 2 * kept.readDoubleLE(cachedData.length)) return;
+    if (accepted && user < 2 * kept.readDoubleLE(accepted.length)) return;
     try {
       // V8 drops code that has not run for a while, so a long run may have less to offer.
       const code = script.createCachedData();
       const time = Buffer.alloc(TIME_BYTES);
       time.writeDoubleLE(user);
-      const data = Buffer.concat([cachedData && cachedData.length > code.length ? cachedData : code, time]);
+      const data = Buffer.concat([accepted && accepted.length > code.length ? accepted : code, time]);
+      if (keptIn !== folder) fs.mkdirSync(keptIn, { recursive: true });
       fs.writeFileSync(`${compiled}.${process.pid}`, data, { flush: true });
       fs.renameSync(`${compiled}.${process.pid}`, compiled);
     } catch {
-      // The folder is someone else's, or the disk is full. Either only makes the next start slower.
+      // The cache cannot be written, or the disk is full. Either only makes the next start slower.
     }
   });
-  script.runInThisContext()(createRequire(manifest), manifest);
+  script.runInThisContext()(createRequire(anchor), anchor);
 }
 
 /** @returns {Promise<void>} */
@@ -96,10 +135,7 @@ function launch() {
 /** @returns {Promise<typeof import('../src/index.ts')>} */
 async function library() {
   const filename = join(await bundled('library'), 'main.js');
-  return new Script(fs.readFileSync(filename, 'utf8'), { filename }).runInThisContext()(
-    createRequire(manifest),
-    manifest,
-  );
+  return new Script(fs.readFileSync(filename, 'utf8'), { filename }).runInThisContext()(createRequire(anchor), anchor);
 }
 
-module.exports = { bundled, launch, library };
+module.exports = { bundled, launch, library, READY };

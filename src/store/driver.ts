@@ -1,5 +1,3 @@
-import { createRequire } from 'node:module';
-
 export type Parameter = string | number | Uint8Array | null;
 
 /** The little that Belay needs of SQLite. */
@@ -28,7 +26,8 @@ function builtIn(): Driver | undefined {
 
 export function openDatabase(path: string): Database {
   const native = builtIn();
-  const database = new (native ?? (createRequire(import.meta.url)('libsql') as Driver))(path);
+  // A plain `require` has libsql bundled, which saves most of its loading time, and runs it only where it is needed.
+  const database = new (native ?? (require('libsql') as Driver))(path);
   const statements = new Map<string, Statement>();
   return {
     exec: (sql) => database.exec(sql),

@@ -47,6 +47,8 @@ it.each([
     symlinkSync(join(top, 'store/node_modules/indirect'), join(top, modules, 'indirect'));
     expect(startAfter({})).toBe('linked');
     expect(startAfter(saying(`${modules}/@some/direct/node_modules/indirect`, 'nested'))).toBe('nested');
-    expect(startAfter({ [`${own}/src/program/main.ts`]: "console.log('edited');" })).toBe('edited');
+    // An installer replaces the manifest along with the source.
+    const manifest = own === '.' ? {} : { [`${own}/package.json`]: {} };
+    expect(startAfter({ ...manifest, [`${own}/src/program/main.ts`]: "console.log('edited');" })).toBe('edited');
   },
 );

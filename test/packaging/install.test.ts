@@ -2,17 +2,25 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, chmodSync, cpSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
+import { files } from '../../package.json';
 import { user } from '../support/belay.ts';
 import { folder, git, repository, writeFiles } from '../support/files.ts';
 
 it('installs from a pipe, updates and uninstalls, and keeps the state until it is purged', async () => {
   const source = repository({ '.gitignore': 'node_modules\ndist\n' });
-  for (const name of ['bin', 'src', 'package.json', 'install.sh'])
+  for (const name of [...files, 'README.md', 'LICENSE', 'package.json', 'package-lock.json', 'install.sh'])
     cpSync(name, join(source, name), { recursive: true });
   const release = () => git(source, 'add', '-A') + git(source, 'commit', '-qm', 'Release');
   release();
-  // In place of a registry, this npm lends the dependencies that are already here.
-  const tools = folder({ npm: `#!/bin/sh\n[ -z "$NPM_FAILS" ] && ln -s '${resolve('node_modules')}' node_modules\n` });
+  // In place of a registry, this npm lends the dependencies that are already here: to the clone all of them, and to the
+  // ready package only those that come with a binary.
+  const tools = folder({
+    npm: `#!/bin/sh
+      [ -z "$NPM_FAILS" ] || exit 1
+      [ "$1" != ci ] || exec ln -s '${resolve('node_modules')}' node_modules
+      mkdir node_modules
+      for name in @libsql @vscode esbuild; do ln -s '${resolve('node_modules')}'/$name node_modules; done`,
+  });
   chmodSync(join(tools, 'npm'), 0o755);
   const HOME = writeFiles(join(folder(), "ada's home"), { '.bashrc': 'alias l=ls' });
   const at = (path) => join(HOME, path);

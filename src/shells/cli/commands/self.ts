@@ -1,6 +1,7 @@
 // The install that install.sh made: ROOT/versions/COMMIT, ROOT/bin/belay, and notes of its source and the profiles it changed.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { version } from '../../../../package.json';
 import { surroundings } from '../../../config/host.ts';
@@ -16,8 +17,7 @@ import { doctor } from './doctor.ts';
 
 const ADDED_LINE = /^.* # added by Belay\r?(\n|$)/gm;
 
-/** The bundle's `import.meta.url` is the path of package.json. */
-const packageFolder = dirname(import.meta.url);
+const packageFolder = dirname(createRequire(import.meta.url).resolve('belay-harness/package.json'));
 
 type SelfFlags = Flags & { purge?: boolean };
 
@@ -35,9 +35,11 @@ export async function self(flags: SelfFlags, name: string): Promise<number> {
   return action(flags);
 }
 
+const isByScript = (): boolean =>
+  basename(dirname(packageFolder)) === 'versions' && existsSync(join(packageFolder, '../../source'));
+
 function installRoot(instead: string): string {
-  const root = dirname(dirname(packageFolder));
-  if (basename(dirname(packageFolder)) === 'versions' && existsSync(join(root, 'source'))) return root;
+  if (isByScript()) return dirname(dirname(packageFolder));
   throw new UsageError(`The Belay in ${packageFolder} was not installed by install.sh. ${instead}`);
 }
 
@@ -71,6 +73,7 @@ async function uninstall(flags: SelfFlags): Promise<number> {
 }
 
 async function thisInstall(): Promise<{ version: string; commit: string | undefined; folder: string }> {
+  if (isByScript()) return { version, commit: basename(packageFolder), folder: packageFolder };
   const isClone = existsSync(join(packageFolder, '.git'));
   const head = isClone ? await git(['rev-parse', 'HEAD'], { cwd: packageFolder }).catch(() => undefined) : undefined;
   return { version, commit: head && line(head), folder: packageFolder };
