@@ -81,8 +81,9 @@ it('names the licence of every dependency', async () => {
     .map((licence) => [licence, [...byLicence[licence]].sort().join(', ')]);
   const parts = [
     '# Third-party notices',
-    'npm installs these packages with Belay, each with the text of its licence in its own folder. Belay ships no copy of\n' +
-      'them. `npm run docs` makes this list from the lock file.',
+    "Belay's repository holds no copy of these packages. npm installs them with it, each with its licence in its own folder.\n" +
+      'A packed tarball, and an install by `install.sh`, hold the parts of them that Belay runs, with the text of each\n' +
+      'licence in `dist/LICENSES.txt`. `npm run docs` makes this list from the lock file.',
     table(['Licence', 'Packages'], rows),
   ];
   await expect(`${parts.join('\n\n')}\n`).toMatchFileSnapshot('../../THIRD_PARTY_NOTICES.md');

@@ -3,6 +3,9 @@ import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
 import { bundled } from '../../bin/launch.js';
+import { survey } from '../../bin/packages.js';
+import { dependencies, optionalDependencies } from '../../package.json';
+import { packages as locked } from '../../package-lock.json';
 import { folder, writeFiles } from '../support/files.ts';
 
 // Every start reads the whole bundle, and one line of source can make that dearer.
@@ -14,6 +17,23 @@ it('is ASCII, which V8 holds in half the room: a regular expression must escape 
 
 it("leaves out zod's translations, which any use of `z` as a value brings in", () => {
   expect(source.match(/zod\/v4\/locales\/de\.js/g)).toBeNull();
+});
+
+// npm reads no lock file when it installs from a git URL.
+it('has each package that it runs pinned to the locked version, the indirect ones as optional dependencies', async () => {
+  const pins = (names) => Object.fromEntries(names.map((name) => [name, locked[`node_modules/${name}`].version]));
+  const used = (await survey()).packages.map((path) => JSON.parse(readFileSync(`${path}/package.json`, 'utf8')));
+  const indirect = used.map(({ name }) => name).filter((name) => !dependencies[name]);
+  expect(dependencies).toEqual(pins(Object.keys(dependencies)));
+  expect(optionalDependencies).toEqual(pins(indirect));
+
+  // A second version cannot be pinned. The first of these is the last of its major version, and pi-tui pins the other.
+  const pinned = { ...dependencies, ...optionalDependencies };
+  const seconds = used.filter(({ name, version }) => version !== pinned[name]);
+  expect(seconds.map(({ name, version }) => `${name}@${version}`).sort()).toEqual([
+    'content-type@1.0.5',
+    'marked@15.0.12',
+  ]);
 });
 
 const installed = (path, code) => ({ [`${path}/package.json`]: {}, [`${path}/index.js`]: code });
