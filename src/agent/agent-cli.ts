@@ -2,7 +2,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Surroundings } from '../config/host.ts';
 import { type Confinement, confinementFrom } from '../config/sandbox-settings.ts';
-import { valuesIn } from '../config/secret-files.ts';
 import { agentHome, scratchFolder, treesFolder, workspaceFolder } from '../config/state-folder.ts';
 import type { Backend, Turn } from '../core/backend.ts';
 import { ProviderError, UsageError } from '../core/errors.ts';
@@ -19,6 +18,7 @@ import type { SandboxName } from '../sandbox/open.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
 import { secretFilesOf, snapshotUsersFolder } from '../workspace/secret-files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { watchSecretFiles } from './cli-secrets.ts';
 
 function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
   const { env, apiKey } = around;
@@ -73,17 +73,12 @@ export const cliBackend =
     const access = await accessFor(agent, settings, turn);
     const { root, env } = workspace;
     const secretFiles = secretFilesOf(live, workspace);
-    const secret = (await secretFiles?.list()) ?? [];
-    // The CLI has its own tools, so a secret that it reads can be caught only in what it reports.
-    host.concealValues(secret.flatMap(valuesIn));
-    const mounts = [
-      ...workspace.mounts.map((mount) => ({ ...mount, writable: mount.writable && access !== 'read' })),
-      ...(secretFiles?.covers(secret) ?? []),
-    ];
+    const watch = secretFiles && (() => watchSecretFiles(live, secretFiles, { root, agent, access }));
+    const mounts = workspace.mounts.map((mount) => ({ ...mount, writable: mount.writable && access !== 'read' }));
     // A task checks its own workspace, and in a sandbox a change to the user's folder can only be the user's.
     const isExposed = access === 'read' && !sandbox.confined && root !== workspaceFolder(host, live.id);
     const check = isExposed ? await unchanged(live, root, route) : undefined;
-    return agentBackend({ agent, access, place: { root, mounts, env }, redact: host.redact, check })(turn);
+    return agentBackend({ agent, access, place: { root, mounts, env }, redact: host.redact, watch, check })(turn);
   };
 
 /** An agent CLI cannot stop for an approval, so it may do only what its role's tools could do without one. */

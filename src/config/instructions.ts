@@ -11,6 +11,7 @@ import type { Surroundings } from './host.ts';
 import { filesOnDisk, type InstructionSource } from './instruction-sources.ts';
 import section from './instructions.md?raw';
 import { mentionsIn } from './mentions.ts';
+import { quarantinedIn } from './quarantined.ts';
 import { privatePaths } from './state-folder.ts';
 import type { Warn } from './warning.ts';
 
@@ -67,7 +68,16 @@ export async function openInstructions(site: Site): Promise<Instructions> {
   const { around, folder, config, snapshot } = site;
   const { main, extra } = instructionNames(config, around.env);
   const top = topOf(folder, around);
-  const bounds = { folder, top, isMarkdownOnly: false, hidden: privatePaths(around), secretFiles: config.secretFiles };
+  const bounds = {
+    folder,
+    top,
+    isMarkdownOnly: false,
+    // A subfolder's file is read only when the agent comes there.
+    get hidden() {
+      return [...privatePaths(around), ...quarantinedIn(around, top)];
+    },
+    secretFiles: config.secretFiles,
+  };
   const project = snapshot?.(filesOnDisk(bounds)) ?? filesOnDisk(bounds);
 
   const present = (paths: string[], source = project, whose: Found['whose'] = 'project'): Found[] =>

@@ -1,4 +1,6 @@
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { smallText } from './credentials.ts';
 
 export interface Language {
   name: string;
@@ -54,13 +56,26 @@ export function languagesIn(folder: string): Language[] {
     rows
       .map((row) => row.find(([, marker]) => names.some((name) => marker.test(name))))
       .filter((kind) => kind !== undefined)
-      .map(([name, , ...commands]) => ({ name, commands }));
+      .map(([name, , ...commands]) => ({
+        name,
+        commands: name === 'Node.js' ? testScripts(folder, commands) : commands,
+      }));
   const known = among(KINDS);
   return known.length > 0 ? known : among(OTHERWISE);
+}
+
+/** Many packages have no script named `test`, but one such as `test:unit`. */
+function testScripts(folder: string, usual: string[]): string[] {
+  const [script] = [...smallText(join(folder, 'package.json')).matchAll(/"(test(?::[\w:-]+)?)"\s*:\s*"/g)]
+    .map(([, name = '']) => name)
+    .sort((a, b) => Number(b === 'test') - Number(a === 'test'));
+  if (!script) return [];
+  return script === 'test' ? usual : usual.map((command) => command.replace(/test$/, `run ${script}`));
 }
 
 export function describeLanguages(languages: readonly Language[]): string {
   if (languages.length === 0) return '';
   const commands = languages.flatMap((language) => language.commands.map((command) => `\`${command}\``));
-  return `The project uses ${languages.map(({ name }) => name).join(' + ')}. Usual commands: ${commands.join(', ')}.`;
+  const uses = `The project uses ${languages.map(({ name }) => name).join(' + ')}.`;
+  return commands.length > 0 ? `${uses} Usual commands: ${commands.join(', ')}.` : uses;
 }

@@ -4,7 +4,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import { items, usersGit } from './git.ts';
 import { pastVersions } from './obeyed.ts';
-import { configText, gitSettings } from './settings.ts';
+import { configText, gitSettings, type Setting } from './settings.ts';
 
 const ASIDE = '.untrusted';
 /** The parts of a git directory that only hold history. */
@@ -13,6 +13,9 @@ const HISTORY =
 const HARMLESS_SETTING =
   /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)|extensions\.(objectformat|refstorage)|user\.(name|email))$/;
 const REMOTE_SETTING = /^(remote\..*\.(url|fetch)|branch\..*\.(remote|merge))$/s;
+/** These start no program either, though a command may not leave them behind. */
+const PASSIVE_SETTING = /^(core\.autocrlf|init\.defaultbranch|remote\..*\.(tagopt|partialclonefilter))$/s;
+const NAMES_A_PLACE = /(path|dir|worktree)$/;
 const UNSAFE_PATH = /^\/|(^|\/)(\.\.|\.git)(\/|$)/i;
 
 /** Renames a file or folder so that git no longer finds it, and gives its new path. */
@@ -29,6 +32,20 @@ export function setAside(path: string): string {
 interface Doubts {
   /** Set where the user may have made the repository themselves, so that its remotes stay. */
   mayBeUsers: boolean;
+}
+
+/** Whether git could run a program that a git directory names. It only reads, so a command may still be at work there. */
+export async function isArmed(gitDir: string): Promise<boolean> {
+  const [hooks, config, ...others] = ['hooks', 'config', 'commondir', 'config.worktree'].map((name) =>
+    lstatSync(join(gitDir, name), { throwIfNoEntry: false }),
+  );
+  if (others.some(Boolean) || (hooks && !holdsOnlySamples(join(gitDir, 'hooks')))) return true;
+  if (!config?.isFile()) return config !== undefined;
+  const isPassive = ({ key, value }: Setting): boolean =>
+    [HARMLESS_SETTING, PASSIVE_SETTING].some((pattern) => pattern.test(key)) ||
+    (REMOTE_SETTING.test(key) && !value.includes('::')) ||
+    (/^(true|false|0|1)$/.test(value) && !NAMES_A_PLACE.test(key));
+  return !(await gitSettings(gitDir, join(gitDir, 'config'))).every(isPassive);
 }
 
 /** Leaves a new `.git` with only its history, and gives the new paths of what it has set aside. It throws at a damaged one. */

@@ -125,12 +125,12 @@ async function exchange(url: URL, endpoint: Endpoint, outgoing: Outgoing): Promi
 }
 
 /** Required, not imported: importing node:http reads all its lazy exports, and on Node 22 one of them loads undici. */
-const transport = (url: URL): typeof import('node:http') =>
+export const transport = (url: URL): typeof import('node:http') =>
   createRequire(import.meta.url)(url.protocol === 'https:' ? 'node:https' : 'node:http');
 
 const agents = new Map<string, Agent>();
 
-async function agentFor(url: URL): Promise<Agent> {
+export async function agentFor(url: URL): Promise<Agent> {
   const proxy = url.protocol === 'https:' && !isLoopback(url) ? getProxyForUrl(url) : '';
   const name = proxy || url.protocol;
   const agent =

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { Command, Exit, PrivateNetwork, Sandbox } from '../core/sandbox.ts';
 import { locate, scrubbed } from './environment.ts';
+import { hostSockets } from './host-sockets.ts';
 import { launch, notStarted } from './launch.ts';
 import { connected, describeNetwork } from './network.ts';
 import type { SandboxOptions } from './options.ts';
@@ -10,7 +11,7 @@ import { realPathOf } from './paths.ts';
 import { probe } from './probe.ts';
 import { ownFoldersIn } from './scratch.ts';
 import { SandboxUnavailable } from './unavailable.ts';
-import { homesOf, hostLayers, type Layer, viewOf } from './view.ts';
+import { homesOf, hostLayers, type Layer, layerOver, viewOf } from './view.ts';
 
 // No --new-session: the launcher has left the terminal already, and the sandbox's first process must stay in the
 // launcher's group, so that it can be killed even before --die-with-parent is armed.
@@ -51,6 +52,7 @@ export async function openBubblewrap({ hidden, env, network = 'none' }: SandboxO
   function argumentsFor({ mounts, network, cwd, shared = {} }: Command): string[] {
     const { scratch } = shared;
     const view = viewOf(host, mounts, homes);
+    const covers = mounts.flatMap(({ hidden, path }) => (hidden ? path : []));
     const isScratch = ({ kind, path }: Layer): boolean => kind === 'hidden' && path === '/tmp';
     const lasting = (folder: string): string[] => [
       ...['--bind', folder, '/tmp'],
@@ -60,6 +62,9 @@ export async function openBubblewrap({ hidden, env, network = 'none' }: SandboxO
       ...`${ISOLATION} ${SYSTEM}`.split(' '),
       ...(network === 'unrestricted' || shared.network ? [] : ['--unshare-net']),
       ...view.flatMap((layer) => (scratch && isScratch(layer) ? lasting(scratch) : layerArguments(layer))),
+      ...hostSockets().flatMap((path) => (layerOver(view, path) ? [] : ['--ro-bind', '/dev/null', path])),
+      // What a command wrote into the cover of a folder would be lost without a word.
+      ...view.flatMap(({ kind, path }) => (kind === 'hidden' && covers.includes(path) ? ['--remount-ro', path] : [])),
       ...['--dir', realPathOf(home), '--chdir', cwd, '--'],
     ];
   }

@@ -2,7 +2,7 @@
 // its own view of the files and its own processes, so that a cover is made anew for each and none can reach another's.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Command, Exit, Sandbox, Shared } from '../core/sandbox.ts';
@@ -14,7 +14,7 @@ const KEEPER = 'read _; rm -rf "$1" || { sleep 2; chmod -R u+rwx "$1"; rm -rf "$
 
 export class LastingSandbox {
   readonly #folder = privateFolder();
-  readonly #scratch = join(this.#folder, 'tmp');
+  #scratch = this.#newScratch();
   readonly #usage: Shared['usage'] = new Map();
   readonly #keeper: ChildProcess;
   /** By the identity of the sandbox that made each. There is none until a command may serve others. */
@@ -23,7 +23,6 @@ export class LastingSandbox {
   readonly #servers = new Map<Command, () => Promise<number[]>>();
 
   constructor() {
-    mkdirSync(this.#scratch);
     this.#keeper = spawn('/bin/sh', ['-c', KEEPER, 'belay', this.#folder], {
       cwd: '/',
       env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
@@ -50,6 +49,15 @@ export class LastingSandbox {
     } finally {
       this.#servers.delete(given);
     }
+  }
+
+  /** Gives later commands an empty folder for their temporary files. */
+  dropTemporaryFiles(): void {
+    this.#scratch = this.#newScratch();
+  }
+
+  #newScratch(): string {
+    return mkdtempSync(join(this.#folder, 'tmp-'));
   }
 
   /** The address at which the user's browser reaches a command's port, until the signal aborts. */

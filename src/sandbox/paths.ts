@@ -23,3 +23,9 @@ export function realPathOf(path: string, links = 0): string {
   // Not normalised, since `..` after a link is the parent of its target.
   return realPathOf(target.startsWith('/') ? target : `${parent}/${target}`, links + 1);
 }
+
+/** What tells a file from another that has taken its place. */
+export function identityOf(path: string): string {
+  const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.birthtimeNs}`;
+}

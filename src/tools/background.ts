@@ -19,11 +19,18 @@ interface Moment {
   hasEnded: boolean;
 }
 
+/** Why a command must stop. */
+interface Danger {
+  why: string;
+  /** Given where it could read a secret file, and called once it has ended. */
+  quarantine?(): void;
+}
+
 /** What keeps a running command from files that need hiding or protecting only after it has started. */
 export interface Watch {
   /** Called just before a command starts. It gives a function that says why the command must now stop, if it must.
    * A file that has appeared during a call may turn out to be the agent's own, so it is judged only afterwards. */
-  begin(command: Command, lent: readonly string[]): Promise<(moment: Moment) => string | undefined>;
+  begin(command: Command, lent: readonly string[]): Promise<(moment: Moment) => Danger | undefined>;
   /** Looks at the files again. Until `close`, `onChange` is called whenever that is due. */
   look(onChange: () => void): Promise<void>;
   close(): void;
@@ -49,10 +56,10 @@ export class Job {
   code: number | undefined;
   ended: Promise<void> = Promise.resolve();
   ports: () => Promise<number[]> = async () => [];
-  whyUnsafe: (moment: Moment) => string | undefined = () => undefined;
+  danger: (moment: Moment) => Danger | undefined = () => undefined;
   /** The addresses that the person has opened, by port. */
   readonly addresses = new Map<number, Promise<string>>();
-  isWithheld = false;
+  withheldFor: Danger | undefined;
   isAwaited = false;
   readonly #redact: Redact;
   readonly #decoder = new StringDecoder();
@@ -67,7 +74,7 @@ export class Job {
   }
 
   add(chunk: Buffer): void {
-    if (this.isWithheld) return;
+    if (this.withheldFor) return;
     const text = this.#decoder.write(chunk);
     this.#output += text;
     this.#unread += text.length;
@@ -96,8 +103,8 @@ export class Job {
   }
 
   /** Forgets what it has printed, which may come from a secret file. */
-  withhold(): void {
-    [this.#output, this.#unread, this.isWithheld] = ['', 0, true];
+  withhold(danger: Danger): void {
+    [this.#output, this.#unread, this.withheldFor] = ['', 0, danger];
   }
 
   async stop(ending: string): Promise<void> {
@@ -167,22 +174,26 @@ export class BackgroundCommands {
       },
     };
     const perform = async (): Promise<string> => {
-      if (sandbox.confined) job.whyUnsafe = await this.#watch.begin(command, lent);
+      if (sandbox.confined) job.danger = await this.#watch.begin(command, lent);
       void this.check();
       const exit = await this.#sandbox.exec(sandbox, command);
       if (exit.kind === 'exited') job.code = exit.code;
       // It may have read a file and ended before anyone looked.
-      const why = sandbox.confined && !job.isWithheld && (await this.#look())(job, true);
-      if (why) {
-        job.withhold();
-        job.ending = `has ended, and its output is withheld, because ${why}`;
+      const danger = sandbox.confined && !job.withheldFor && (await this.#look())(job, true);
+      if (danger) {
+        job.withhold(danger);
+        job.ending = `has ended, and its output is withheld, because ${danger.why}`;
+      }
+      if (job.withheldFor?.quarantine) {
+        job.withheldFor.quarantine();
+        this.dropTemporaryFiles();
       }
       return exit.kind === 'exited' ? `ended with exit status ${exit.code}` : 'was stopped';
     };
     job.ended = perform()
       .catch((error: unknown) => `could not start. ${messageOf(error).replace(/\.$/, '')}`)
       .then((ending) => {
-        const isUnexpected = job.isWithheld || (!job.ending && !job.isAwaited);
+        const isUnexpected = job.withheldFor || (!job.ending && !job.isAwaited);
         job.ending ??= ending;
         job.life.abort();
         if (this.running.length === 0) this.#watch.close();
@@ -191,6 +202,11 @@ export class BackgroundCommands {
     this.jobs.set(job.id, job);
     this.#onChange();
     return job;
+  }
+
+  /** For when a command may have copied a secret file there. */
+  dropTemporaryFiles(): void {
+    this.#sandbox.dropTemporaryFiles();
   }
 
   /** Lets go of a command whose end the model has been told of. */
@@ -229,13 +245,13 @@ export class BackgroundCommands {
     this.#checking = this.#checking.then(async () => {
       this.#isCheckDue = false;
       if (this.running.length === 0) return;
-      const whyUnsafe = await this.#look();
+      const dangerOf = await this.#look();
       if (this.running.length === 0) this.#watch.close();
       const stops = this.running.map((job) => {
-        const why = whyUnsafe(job, false);
-        if (!why) return undefined;
-        job.withhold();
-        return job.stop(`was stopped, because ${why}. It can be started again`);
+        const danger = dangerOf(job, false);
+        if (!danger) return undefined;
+        job.withhold(danger);
+        return job.stop(`was stopped, because ${danger.why}. It can be started again`);
       });
       await Promise.all(stops);
     });
@@ -243,13 +259,13 @@ export class BackgroundCommands {
   }
 
   /** Looks at the files again, and gives a function that judges a command by them. */
-  async #look(): Promise<(job: Job, hasEnded: boolean) => string | undefined> {
+  async #look(): Promise<(job: Job, hasEnded: boolean) => Danger | undefined> {
     const [wasCallUnderWay, wasBesideAnother] = [this.#callsUnderWay > 0, this.#inForeground > 0];
     const failure = await this.#watch.look(() => void this.check()).catch(messageOf);
-    if (failure) return () => `the workspace could not be searched for secret files (${failure})`;
+    if (failure) return () => ({ why: `the workspace could not be searched for secret files (${failure})` });
     const isCallUnderWay = wasCallUnderWay || this.#callsUnderWay > 0;
     const isBesideAnother = wasBesideAnother || this.#inForeground > 0;
-    return (job, hasEnded) => job.whyUnsafe({ isCallUnderWay, isBesideAnother, hasEnded });
+    return (job, hasEnded) => job.danger({ isCallUnderWay, isBesideAnother, hasEnded });
   }
 
   async close(): Promise<void> {

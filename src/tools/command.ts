@@ -14,6 +14,7 @@ const BLOCKED_NOTE = 'The sandbox seems to have blocked it: it limits the networ
 const GIT_NOTE =
   'Only a foreground command that itself calls git can change the repository, and never its settings or hooks';
 const OTHERS_NOTE = 'A command sees only its own processes. For those in the background, run `jobs` or `kill %N`';
+const WITHHELD = 'It may have recorded a secret file.';
 const NOT_RUN = 'Nothing of this command was run: it downloads packages, and the sandbox has no network.';
 const HOST_INSTALLS =
   'Edit the manifest instead. The host then installs and updates the lock file before your next command';
@@ -127,13 +128,13 @@ export async function runInForeground(
     },
   });
   await running.catch(() => {}).finally(screen.close);
-  const kept = await drafts?.close();
+  const kept = await drafts?.close((await context.isWithheld?.()) ? WITHHELD : undefined);
   const exit = await running;
 
   const output = capture.close();
   const failed = exit.kind !== 'exited' || exit.code !== 0 || kept?.failed === true;
   const seesNoOthers =
-    sandbox.confined && commands.running.length > 0 && /\b(ps|pgrep|p?kill(all)?|lsof|fuser)\b/.test(order.line);
+    sandbox.confined && commands.running.length > 0 && /\b(jobs|ps|pgrep|p?kill(all)?|lsof|fuser)\b/.test(order.line);
   const notes = [...(kept?.notes ?? []), ...(seesNoOthers ? [OTHERS_NOTE] : []), describe(exit, seconds)];
   const result = { ...output, failed, note: notes.join('; ') };
   return signal.aborted ? result : explained(result, order, ready, context);

@@ -81,6 +81,7 @@ export async function control(
   const verb = line.trim().split(/\s/)[0];
   if (verb === 'kill') await Promise.all(jobs.map((job) => job.stop('was stopped')));
   if (verb === 'wait') await Promise.all(jobs.map((job) => job.wait(seconds, signal)));
+  await commands.check();
   const reports = await Promise.all(jobs.map((job) => reportOf(job, commands)));
   return { text: reports.join('\n') || 'No background command is running.' };
 }

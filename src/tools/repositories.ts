@@ -8,8 +8,8 @@ export interface Drafts {
   env: Record<string, string>;
   /** The folder that must come first on its PATH. */
   programs: string;
-  /** Once the command has ended: keeps its changes, or says why not. */
-  close(): Promise<{ notes: string[]; failed: boolean }>;
+  /** Once the command has ended: keeps its changes, or says why not. With a `refusal`, none are kept. */
+  close(refusal?: string): Promise<{ notes: string[]; failed: boolean }>;
 }
 
 /** The user's own repositories in and around a workspace. No command can write their git directories. */

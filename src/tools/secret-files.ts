@@ -1,10 +1,11 @@
 // What the tools do about secret files: a file tool asks first, a search leaves them out, and a command does not see them.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { smallText } from '../config/credentials.ts';
 import { isGitConfig, valuesIn } from '../config/secret-files.ts';
 import type { Question } from '../core/events.ts';
 import { redactor } from '../core/secrets.ts';
+import { Exposure } from './exposure.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
 
@@ -51,6 +52,16 @@ function isMissed(path: string, output: string): boolean {
   return mentions(output, path) || variables.some((name = '') => words.has(name));
 }
 
+/** Whether a secret file was saved during a command whose process was killed, and before its last output. */
+export async function mayHaveSpooledSecret(spoolFile: string, context: ToolContext): Promise<boolean> {
+  const [began = 0, ended] = [context.lastHeardAt?.(), statSync(spoolFile, { throwIfNoEntry: false })?.mtimeMs];
+  if (!ended) return false;
+  return ((await context.secretFiles?.list()) ?? []).some((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && stats.ctimeMs >= began && stats.birthtimeMs <= ended;
+  });
+}
+
 type Attempt = (where: ToolContext) => Promise<Output>;
 
 /** Makes a call with the secret files out of its reach. */
@@ -90,23 +101,47 @@ async function runCovered(
     return context.redact(shown);
   }
 
-  async function runWith(lentSecrets: string[]): Promise<Output> {
+  /** Gives a note for the model if it must not have what the command did. */
+  async function judge(exposure: Exposure): Promise<string | undefined> {
+    const exposed = (await context.sandbox()).confined ? await exposure.find() : [];
+    if (exposed.length === 0) return undefined;
+    redactValues = redactor([...files, ...exposed].flatMap(valuesIn));
+    // The quarantine comes first, since Belay may be killed while it waits for the answer.
+    const quarantine = secretFiles.noteExposed(exposed, exposure.safeUntil);
+    const names = inWords(exposed, root);
+    const title = `This could read the secret file ${names}, which was saved while it ran. Let the model have what it did`;
+    const detail = [line, 'If not, its output is withheld.'];
+    if (quarantine.paths.length > 0) detail.push(`These are then hidden too: ${inWords(quarantine.paths, root)}.`);
+    if (await context.chat?.offerSecretFiles(detail.join('\n'), title, call)) {
+      quarantine.waive();
+      return undefined;
+    }
+    quarantine.announce();
+    context.background.opened()?.dropTemporaryFiles();
+    return `Its output is withheld, because the secret file ${names} was saved while it ran. Later commands cannot see that`;
+  }
+
+  async function runWith(lentSecrets: string[]): Promise<Output & { isWithheld?: true }> {
     const mounts = [...context.mounts, ...covers.filter(({ path }) => !lentSecrets.includes(path))];
-    const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets });
-    // A file that has appeared meanwhile is the agent's only if its command names it. The user may have saved any other.
-    const appeared = (await secretFiles.list()).filter((path) => !files.includes(path));
-    for (const path of appeared.filter((each) => mentions(line, each))) secretFiles.adopt(path);
-    redactValues = redactor([...files, ...appeared.filter((each) => !mentions(line, each))].flatMap(valuesIn));
+    const exposure = new Exposure(secretFiles, covers, lentSecrets);
+    exposure.expectLine(line);
+    let judged: Promise<string | undefined> | undefined;
+    const withheldNote = (): Promise<string | undefined> => (judged ??= judge(exposure));
+    const isWithheld = async (): Promise<boolean> => (await withheldNote()) !== undefined;
+    const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets, isWithheld });
+    const note = await withheldNote();
+    if (note) return { text: '', note, failed: true, isWithheld: true };
     return { ...rest, text: redact(text), overflow: overflow && { ...overflow, tail: redact(overflow.tail) } };
   }
 
   const output = await runWith([]);
   const hidden = covers.flatMap(({ path, standIn }) => (standIn ? [] : path));
-  if (hidden.length === 0 || !(await context.sandbox()).confined) return output;
+  if (output.isWithheld || hidden.length === 0 || !(await context.sandbox()).confined) return output;
 
   const wanted = hidden.filter((path) => mentions(line, path) || (output.failed && isMissed(path, output.text)));
   const names = inWords(wanted.length > 0 ? wanted : hidden, root);
-  if (output.failed && wanted.length > 0 && (await context.chat?.offerSecretFiles(line, names, call))) {
+  const title = `This seems to need the secret file ${names}. Run it once more with that`;
+  if (output.failed && wanted.length > 0 && (await context.chat?.offerSecretFiles(line, title, call))) {
     const again = await runWith(wanted);
     return { ...again, note: `The user had it run again with ${names}; ${again.note}` };
   }

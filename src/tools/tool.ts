@@ -34,10 +34,22 @@ export interface SecretFiles {
   covers(files: readonly string[]): Mount[];
   /** Whether a file is as the agent made it in this turn. */
   isOwn(path: string): boolean;
-  /** Redacts the values of these files from now on, in later runs too, since a command may have copied them. */
-  noteExposed(files: readonly string[]): void;
+  /**
+   * For files that a command could read since a time, and may have copied. Their values are redacted from now on, in later
+   * runs too, and all that was written since then is put in quarantine.
+   */
+  noteExposed(files: readonly string[], since: number): Quarantine;
   /** Counts a file as the agent's own, until someone else changes it. */
   adopt(path: string): void;
+}
+
+/** What was written while a command could read a secret file. */
+export interface Quarantine {
+  paths: string[];
+  /** Tells the person of it, if it holds anything. */
+  announce(): void;
+  /** Ends it, at the person's word. */
+  waive(): void;
 }
 
 /** The way to a conversation's lasting sandbox, and to the commands that it has left running there. */
@@ -84,6 +96,8 @@ export interface ToolContext {
   secretFiles?: SecretFiles | undefined;
   /** The secret files that the person has let this one call see. */
   lentSecrets?: readonly string[];
+  /** Once its command has ended: whether what that did is kept from the model, since it could read a secret file. */
+  isWithheld?(): Promise<boolean>;
   /** The hosts that the user has named or approved for the web tools. `allow` adds one to their config. */
   hosts?: { has(host: string): boolean; allow(host: string): Promise<void> };
   /** Bytes of one result that the model may get. */
@@ -124,8 +138,8 @@ export interface Chat {
   registrySettings(): Promise<{ env: Record<string, string>; mounts: Mount[] }>;
   /** Asks whether a command that the sandbox blocked may run once more, and if so gives where. */
   offerRerun(line: string, call: string): Promise<Sandbox | undefined>;
-  /** Asks whether a command that failed for want of these secret files may run once more, and see them. */
-  offerSecretFiles(line: string, names: string, call: string): Promise<boolean>;
+  /** Asks whether a command may see some secret files, or whether the model may have what one did that saw them. */
+  offerSecretFiles(detail: string, title: string, call: string): Promise<boolean>;
 }
 
 /** What a call would do: all that the policy judges, and all that a person is shown. */

@@ -23,7 +23,7 @@ import { readable, writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
-import { aroundSecretFiles, questionBeforeOpening } from './secret-files.ts';
+import { aroundSecretFiles, mayHaveSpooledSecret, questionBeforeOpening } from './secret-files.ts';
 import { sightingsIn, withSightings } from './seen.ts';
 import { switchMode } from './switch-mode.ts';
 import type { Effect, Output, Tool, ToolContext } from './tool.ts';
@@ -181,7 +181,9 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
     } catch {
       // The workspace has changed since, and the call is reported all the same.
     }
-    return resultOf({ text: takeSpooled(spoolFileOf(call)), note: SALVAGED, failed: true }, context);
+    const isWithheld = await mayHaveSpooledSecret(spoolFileOf(call), context);
+    const text = takeSpooled(spoolFileOf(call));
+    return resultOf({ text: isWithheld ? '' : text, note: SALVAGED, failed: true }, context);
   }
 
   return {

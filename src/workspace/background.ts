@@ -73,7 +73,7 @@ export function backgroundOf(
       hidden: privatePaths(host),
       globs: live.settings.secretFiles,
       needed: () => needed(own, secretFiles),
-      noteExposed: secretFiles.noteExposed,
+      noteExposed: (files, since) => secretFiles.noteExposed(files, since).announce(),
     };
     return own;
   }

@@ -82,7 +82,7 @@ export async function openDrafts({ folder, records, repositories, secret, sandbo
     mounts,
     env: { ...Object.fromEntries(identity), GIT_CONFIG_GLOBAL: join(shown, 'config') },
     programs: join(shown, 'bin'),
-    close: () => closeDrafts(own, drafts, sandbox),
+    close: (refusal) => closeDrafts(own, drafts, sandbox, refusal),
   };
 }
 
@@ -91,11 +91,13 @@ export async function closeDrafts(
   own: string,
   drafts: readonly Draft[],
   sandbox: Sandbox,
+  refusal?: string,
 ): ReturnType<Drafts['close']> {
   const notes: string[] = [];
   let failed = false;
   for (const draft of drafts) {
     try {
+      if (refusal) throw new DraftRefused(refusal);
       await describeDraft(draft, sandbox);
       notes.push(...(await keepDraft(draft)));
     } catch (error) {

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { smallText } from '../config/credentials.ts';
 import type { Mount } from '../core/sandbox.ts';
-import { disarm, disarmBare, setAside } from '../git/disarm.ts';
+import { disarm, disarmBare, isArmed, setAside } from '../git/disarm.ts';
 import { GitError } from '../git/git.ts';
 import { ADDRESS_FILES, isFromHistory, makeMissing, obeyedPaths, submoduleFolders } from '../git/obeyed.ts';
 import { type Place, placeOf } from '../git/place.ts';
@@ -114,6 +114,16 @@ function leadsToKnown(dotGit: string, { commonDirs }: Survey): boolean {
   return commonDirs.some((each) => ['worktrees', 'modules'].some((name) => isWithin(join(each, name), target)));
 }
 
+/** Whether the user's git could run a program that a new git directory names. */
+export async function isNewAndArmed(path: string, before: Survey): Promise<boolean> {
+  try {
+    const stats = lstatSync(path);
+    return stats.isDirectory() ? await isArmed(path) : stats.size > 0 && !leadsToKnown(path, before);
+  } catch {
+    return false; // It is gone, or git cannot read it either.
+  }
+}
+
 /**
  * Sets aside what has appeared since a survey and would be obeyed, and gives the new names. `mayBeUsers` is for a
  * command that ran while the user went on working.
@@ -137,7 +147,10 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
   for (;;) {
     const fresh = folderTree(before.folder, before.hidden).gitDirs.filter((path) => !seen.has(path));
     if (fresh.length === 0) return aside.map((path) => relative(before.folder, path));
-    if (mayBeUsers) await sleep(SETTLE_MS);
+    if (mayBeUsers) {
+      const armed = await Promise.all(fresh.map((path) => isNewAndArmed(path, before)));
+      if (!armed.includes(true)) await sleep(SETTLE_MS);
+    }
     for (const path of fresh) {
       seen.add(path);
       aside.push(...(await disarmNew(path, before, mayBeUsers)));

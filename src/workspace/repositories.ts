@@ -1,6 +1,6 @@
 import { realpathSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { nearestWith, upwardsFrom } from '../config/folders.ts';
 import type { Command, Exit, Sandbox } from '../core/sandbox.ts';
 import { oneAtATime } from '../core/slots.ts';
@@ -9,6 +9,7 @@ import { isWithin } from '../sandbox/paths.ts';
 import type { Repositories } from '../tools/repositories.ts';
 import { isDotGit, looksLikeHead } from './folder-tree.ts';
 import { type Repository, readOnlyMounts, repositoryAt, survey, sweep } from './git-guard.ts';
+import { watchNewRepositories } from './new-repositories.ts';
 import { sweepIfKilled } from './sweeper.ts';
 import { abandoned, newCommandFolder, writeUnsettled } from './unsettled.ts';
 
@@ -24,6 +25,10 @@ interface Surroundings {
 
 const setAsideNote = (names: readonly string[]): string =>
   `Belay renamed what git would obey outside the sandbox, since a command may have written it: ${names.slice(0, 10).join(', ')}.`;
+
+const stoppedNote = (name: string): string =>
+  `Belay stopped the command, because ${name} got hooks or settings that the user's git would run outside the sandbox. ` +
+  'A repository that needs those belongs under $TMPDIR.';
 
 export function openRepositories(
   around: Surroundings,
@@ -49,17 +54,23 @@ export function openRepositories(
     const own = newCommandFolder(records);
     writeUnsettled(own, { survey: before });
     const release = sweepIfKilled(own, reach);
+    const armed = new AbortController();
+    const unwatch = watchNewRepositories(before, (gitDir) => armed.abort(relative(reach, gitDir) || '.'));
+    const signal = AbortSignal.any([command.signal, armed.signal]);
     const exit = await sandbox
-      .exec({ ...command, mounts: [...command.mounts, ...readOnlyMounts(before)] })
+      .exec({ ...command, signal, mounts: [...command.mounts, ...readOnlyMounts(before)] })
+      .finally(unwatch)
       .catch((error: unknown) => {
         release();
         throw error;
       });
     const aside = await sweep(before, command.onStarted !== undefined).finally(release);
     rmSync(own, { recursive: true, force: true });
-    if (aside.length > 0) {
-      command.onOutput(Buffer.from(`\n${setAsideNote(aside)}\n`));
-      warn(setAsideNote(aside));
+    const wasStopped = armed.signal.aborted && exit.kind === 'cancelled';
+    for (const note of [wasStopped && stoppedNote(armed.signal.reason), aside.length > 0 && setAsideNote(aside)]) {
+      if (!note) continue;
+      command.onOutput(Buffer.from(`\n${note}\n`));
+      warn(note);
     }
     return exit;
   }
@@ -82,7 +93,9 @@ export function openRepositories(
             secret,
             sandbox,
           });
-          await new Promise<void>((release) => resolve({ ...drafts, close: () => drafts.close().finally(release) }));
+          await new Promise<void>((release) =>
+            resolve({ ...drafts, close: (refusal) => drafts.close(refusal).finally(release) }),
+          );
         }).catch(reject);
       }),
 

@@ -1,15 +1,17 @@
 // Keeps the secret files of a user's folder from agents, checks and snapshots.
-import { appendFileSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
 import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../config/credentials.ts';
 import { findSecretFiles } from '../config/find-secret-files.ts';
 import type { Host } from '../config/host.ts';
 import { standInsFolder } from '../config/plain-folders.ts';
+import { quarantinedIn, stampOf } from '../config/quarantined.ts';
 import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../config/secret-files.ts';
 import { projectId, projectsFolder, scratchFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
 import type { VerifySettings } from '../config/verify-settings.ts';
 import { orWarn } from '../config/warning.ts';
+import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
@@ -17,6 +19,8 @@ import { snapshotFolder } from '../git/snapshot.ts';
 import type { Trees } from '../git/trees.ts';
 import { isWithin } from '../sandbox/paths.ts';
 import type { SecretFiles } from '../tools/tool.ts';
+import { quarantine, quarantineNote, waiveQuarantine } from './quarantine.ts';
+import { addSecretNames } from './worktree-secrets.ts';
 
 /** Where package managers keep the user's passwords, from the home. An install may print them. */
 export const REGISTRY_FILES = [
@@ -39,11 +43,6 @@ function coverOf(host: Host, path: string): Mount {
   return { path, writable: false, hidden: true, standIn };
 }
 
-function stampOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return `${stats?.ino} ${stats?.ctimeMs}`;
-}
-
 /** For one turn of an agent. A task's private copy has none, since it was made without them and nobody else works there. */
 export function secretFilesOf(
   live: LiveRun,
@@ -56,17 +55,18 @@ export function secretFilesOf(
   /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
   const made = new Map<string, string>();
   const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
-  const find = async (): Promise<string[]> =>
-    findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
+  let lastFound: string[] | undefined;
+
+  async function find(): Promise<string[]> {
+    lastFound = await findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
+    return lastFound;
+  }
 
   const exposed = join(projectsFolder(host), projectId(folder), 'exposed-files');
   if (existsSync(exposed)) host.concealValues([...new Set(smallText(exposed).split('\0'))].flatMap(valuesIn));
 
-  let lastListed: string[] | undefined;
-
   async function list(): Promise<string[]> {
-    const files = (await find()).filter(isUsers);
-    lastListed = files;
+    const files = [...new Set([...(await find()).filter(isUsers), ...quarantinedIn(host, folder)])];
     host.concealValues(files.filter(isGitConfig).flatMap(valuesIn));
     return files;
   }
@@ -76,17 +76,26 @@ export function secretFilesOf(
     isOwn: (path) => !isUsers(path),
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
-    noteExposed(files) {
+    noteExposed(files, since) {
       host.concealValues(files.flatMap(valuesIn));
       mkdirSync(dirname(exposed), { recursive: true });
       appendFileSync(exposed, files.map((path) => `${path}\0`).join(''));
+      if (untrackedAmong) addSecretNames(host, (live.parent ?? live).id, files);
+      // In a task's worktree, all else that a command writes is the work that the person will be shown.
+      const paths = untrackedAmong ? [] : quarantine(host, folder, files, since);
+      return {
+        paths,
+        announce: () => paths.length > 0 && live.observer.onWarning(quarantineNote(host, paths, folder)),
+        waive: () => waiveQuarantine(host, files),
+      };
     },
     adopt: (path) => void made.set(path, stampOf(path)),
     async includes(path) {
+      if (quarantinedIn(host, folder).some((each) => isWithin(each, path))) return true;
       // Only a search finds the targets of links, and one search in a turn is enough for that.
       const found = [
         ...(await secretAmong(folder, [path], secretFiles, untrackedAmong)),
-        ...(lastListed ?? (await list())),
+        ...(lastFound ?? (await find())),
       ];
       return isUsers(path) && found.includes(path);
     },
@@ -120,8 +129,9 @@ export async function withoutSecretFiles(
     ...others.flatMap((path) => credentialsIn(smallText(path))),
     ...(settings.env ?? []).map((name) => host.env[name] ?? '').filter(isGeneratedKey),
   ]);
-  if (files.length === 0) return sandbox;
-  const covers = files.map((path): Mount => ({ path, writable: false, hidden: true }));
+  const covered = [...files, ...quarantinedIn(host, folder)];
+  if (covered.length === 0) return sandbox;
+  const covers = covered.map((path): Mount => ({ path, writable: false, hidden: true }));
   return { ...sandbox, exec: (command) => sandbox.exec({ ...command, mounts: [...command.mounts, ...covers] }) };
 }
 
@@ -132,6 +142,8 @@ type Scope = NonNullable<Parameters<typeof snapshotFolder>[3]> & {
   globs?: readonly string[] | undefined;
   /** Told of the secret files that git would have added. */
   onLeftOut?(names: string[]): void;
+  /** Set for a snapshot that no model or check gets to see, which may hold files that are in quarantine. */
+  isPrivate?: boolean;
 };
 
 /** The user's folder as it is now, without its secret files or Belay's state. */
@@ -147,14 +159,18 @@ export async function snapshotUsersFolder(
       () => {},
       () => loadConfig(host.places, folder, () => {}),
     ) ?? {};
-  const { globs = config.secretFiles, onLeftOut, ...rest } = scope;
+  const { globs = config.secretFiles, onLeftOut, isPrivate, ...rest } = scope;
   async function secretNames(names: readonly string[]): Promise<string[]> {
     const paths = names.map((name) => `${folder}/${name}`);
     return (await secretAmong(folder, paths, globs)).map((path) => relative(folder, path));
   }
   const lent = await secretNames(config.verify?.copy ?? []);
+  const doubtful = isPrivate ? [] : quarantinedIn(host, folder);
   async function secretsAmong(names: string[]): Promise<string[]> {
     const found = await secretNames(names);
+    // Without them, the snapshot would be of a project that the user does not have.
+    const needed = doubtful.filter((path) => names.some((name) => isWithin(path, `${folder}/${name}`)));
+    if (needed.length > 0) throw new UsageError(quarantineNote(host, needed, folder));
     const missed = found.filter((name) => !lent.includes(name));
     if (missed.length > 0) onLeftOut?.(missed);
     return found;

@@ -17,6 +17,12 @@ const namesFile = (host: Host, id: string): string => join(runFolder(host, id), 
 export const secretNamesOf = (host: Host, id: string): string[] =>
   existsSync(namesFile(host, id)) ? JSON.parse(readFileSync(namesFile(host, id), 'utf8')) : [];
 
+/** Keeps files out of them that the user may have saved during a call. */
+export function addSecretNames(host: Host, id: string, paths: readonly string[]): void {
+  const names = [...secretNamesOf(host, id), ...paths.map((path) => relative(workspaceFolder(host, id), path))];
+  save(namesFile(host, id), Buffer.from(JSON.stringify([...new Set(names)])));
+}
+
 /** Picks the paths that are neither in a checkpoint nor made by `verify.setup`. */
 export const broughtByHand =
   (entries: readonly Entry[], trees: Trees, base: string): Untracked =>
@@ -35,7 +41,7 @@ export const broughtByHand =
     return others.filter((_, at) => !types.slice(at * versions.length, (at + 1) * versions.length).includes('blob'));
   };
 
-/** Records the secret files before a snapshot. What appears during a call is the agent's work, such as a test's key. */
+/** Records the secret files before a snapshot. One that appears during a call is judged when that call ends. */
 export async function noteSecretFiles(
   host: Host,
   id: string,

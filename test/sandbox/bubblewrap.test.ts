@@ -1,6 +1,7 @@
-import { chmodSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
 import { diagnose } from '../../src/sandbox/bubblewrap.ts';
 import { locate } from '../../src/sandbox/environment.ts';
 import { openSandbox, SandboxUnavailable } from '../../src/sandbox/open.ts';
@@ -18,6 +19,17 @@ confined('hides the home and the state, but not a workspace inside them', async 
   const { output } = await shell(await open({ HOME }, [join(HOME, 'state')]), line, { cwd: join(HOME, 'state/work') });
   expect(output).toBe('mine ro\n');
   expect(readdirSync(HOME)).toEqual(['note', 'state']);
+});
+
+confined('covers a socket outside the hidden folders, unless it is lent', async () => {
+  mkdirSync('dist', { recursive: true });
+  const path = resolve(`dist/${process.pid}.sock`);
+  const server = createServer((socket) => socket.end()).listen(path);
+  onTestFinished(() => server.close());
+  const line = `node -e "net.connect('${path}', () => console.log('open')).on('error', () => console.log('shut'))"`;
+  const sandbox = await open();
+  expect((await shell(sandbox, line)).output).toBe('shut\n');
+  expect((await shell(sandbox, line, { cwd: '/', mounts: [{ path, writable: false }] })).output).toBe('open\n');
 });
 
 confined('keeps them hidden inside a mount, and refuses to mount the home itself', async () => {

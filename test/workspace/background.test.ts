@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
@@ -56,15 +56,38 @@ it('keeps a server for later turns, until the model or the person stops it or Be
   for (const [at, messages] of sent.entries()) expect(sent.at(-1).slice(0, messages.length), `${at}`).toEqual(messages);
 });
 
-it('hides a secret file that the user saves while a command runs', async () => {
-  const root = repository({ a: '' });
-  const { run } = await talk(root);
-  const reading = run('touch started; until cat .e*v 2>/dev/null; do sleep 0.02; done');
-  await expect.poll(() => existsSync(join(root, 'started')), SOON).toBe(true);
-  writeFiles(root, { saved: 'API_TOKEN=dummy-value-9876543210\n' });
-  renameSync(join(root, 'saved'), join(root, '.env'));
-  expect(await reading).toContain('API_TOKEN=[redacted]');
-  expect(await run('cat .e*v || true')).not.toContain('API_TOKEN');
+it('withholds all that a command did while the user saved a secret file, unless they say otherwise', async () => {
+  const root = repository({ a: '', '.env.example': 'KEY=\n' });
+  const chat = await talk(root);
+  const { run, call } = chat;
+  async function saveDuring(command, answer) {
+    const told = run(`touch started; until test ! -e started; do sleep 0.02; done; ${command}`, answer);
+    await expect.poll(() => existsSync(join(root, 'started')), SOON).toBe(true);
+    writeFiles(root, { saved: 'SHOP=Corner\n' });
+    renameSync(join(root, 'saved'), join(root, '.env'));
+    rmSync(join(root, 'started'));
+    return told;
+  }
+
+  const copying = 'mkdir out; rev .env | tee a out/b AGENTS.md /tmp/c; git commit -qam Copy';
+  expect(await saveDuring(copying, 'n')).toMatch(/^\[Its output is withheld, because the secret file \.env/);
+  expect(chat.shown).toContain('may hold a copy: AGENTS.md, a, out.');
+  await chat.leave();
+  chat.start();
+  const tries = await run('cat a out/b /tmp/c; git log -p --all; touch a; echo >out/new');
+  expect(tries).toMatch(/^(?!.*(renroC|Copy)).*out\/new: Read-only/s);
+  expect(await call('grep', { pattern: 'renroC' })).toMatch(
+    /^No matches.*Left out as secret: \.env, AGENTS.md, a, out/s,
+  );
+  expect(await call('read', { path: 'out/b' }, 'n')).toContain('denied');
+  expect((await chat.belay(['verify'], { cwd: root })).stderr).toContain('may hold a copy');
+  expect(JSON.stringify(chat.server.requests)).not.toContain('renroC=');
+  for (const name of ['a', 'out']) utimesSync(join(root, name), new Date(), new Date());
+  expect(await run('cat a out/b')).toMatch(/^renroC=POHS\nrenroC=POHS/);
+
+  expect(await saveDuring('echo built | tee d', 'y')).toMatch(/^built/);
+  expect(await run('cat d; cat .e?v || true')).toMatch(/^built\n.*Permission denied/);
+  expect(await run("node -e \"fs.copyFileSync('.env.example', '.env.local')\"; echo made")).toMatch(/^made/);
 });
 
 it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
@@ -94,20 +117,20 @@ it("stops a command when a secret file appears or loses its cover, but not for t
   await expect.poll(asleep, SOON).toBe(0);
   expect(await run('true')).toMatch(/^(?!.*third).*the secret file \.env was replaced/s);
 
-  // A copy that was made in that moment stays redacted, for a later process too.
+  // What was written in that moment is in quarantine. The file's keys stay redacted, for a later process too.
   writeFiles(root, { copy: 'API_TOKEN=dummy-value-0123456789\n' });
   await call('run', inBackground(sleep));
-  writeFiles(root, { saved: 'API_TOKEN=dummy-value-0123456789\n' });
+  writeFiles(root, { saved: 'API_TOKEN=dummy-value-0123456789\n', late: 'A copy' });
   renameSync(join(root, 'saved'), join(root, '.env'));
   await expect.poll(asleep, SOON).toBe(0);
+  expect(await call('read', { path: 'late' }, 'n')).toContain('denied');
   expect(await call('read', { path: 'copy' })).toContain('API_TOKEN=[redacted]');
-  expect(chat.shown).toContain('may have copied the file');
   await chat.leave();
   chat.start();
   expect(await call('read', { path: 'copy' })).toContain('API_TOKEN=[redacted]');
 });
 
-it('disarms a repository in node_modules while its command runs, and one that is left when Belay is killed', async () => {
+it('stops a command that gives a new repository hooks, and disarms one that is left when Belay is killed', async () => {
   const root = repository({ 'node_modules/a/index.js': '' });
   const chat = await talk(root);
   const plant = (place) =>
@@ -117,12 +140,22 @@ it('disarms a repository in node_modules while its command runs, and one that is
   writeFiles(root, { go: '' });
   await expect.poll(isDisarmed('node_modules/a'), { timeout: 90_000 }).toBe(true);
 
-  void chat.run(`mkdir b; ${plant('b')}; touch begun; sleep 100`);
+  const honest = 'git init -q c/d; git -C c/d config commit.gpgSign false; git -C c/d remote add origin ../e; sleep 1';
+  for (const armed of [
+    'git init -q f/g; echo evil >f/g/.git/hooks/pre-commit',
+    'git init -q h; git -C h config core.fsmonitor evil',
+  ]) {
+    expect(await chat.run(`${armed}; sleep 100`)).toMatch(/Belay stopped the command.*Belay renamed/s);
+  }
+  expect(readdirSync(join(root, 'f/g/.git'))).not.toContain('hooks');
+  expect(await chat.run(honest)).toContain('exit status 0');
+
+  void chat.run('git init -q b; touch b/.git/info/attributes begun; sleep 100');
   await expect.poll(() => existsSync(join(root, 'begun')), SOON).toBe(true);
   await chat.kill();
-  await expect.poll(isDisarmed('b'), SOON).toBe(true);
+  await expect.poll(() => existsSync(join(root, 'b/.git/info/attributes.untrusted')), SOON).toBe(true);
   chat.start();
-  expect(await chat.run('true')).toContain('b/.git/hooks.untrusted');
+  expect(await chat.run('true')).toContain('b/.git/info/attributes.untrusted');
 });
 
 it('holds the limits for all of the commands together', async () => {

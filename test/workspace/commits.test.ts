@@ -85,7 +85,7 @@ it('leaves nothing that the git of the user would run or obey', async () => {
   const head = git(root, 'rev-parse', 'HEAD');
   const blob = '$(echo x | git hash-object -w --stdin)';
   const refused = {
-    [`git init -q n && git -C n commit -q --allow-empty -m x && git -C n config core.fsmonitor '${bad}' && git add n`]:
+    [`git init -q n && git -C n commit -q --allow-empty -m x && git add n && git -C n config core.fsmonitor '${bad}'`]:
       'submodule',
     [`git update-index --add --cacheinfo 100644,${blob},.env`]: 'secret file',
     [`git update-index --cacheinfo 100755,${blob},.husky/pre-commit && git commit -qm x && git reset -q HEAD~`]:
@@ -168,7 +168,9 @@ it('works in a subfolder of a linked worktree, and loses no stash when Belay is 
 it('makes a first commit in a folder that had no repository', async () => {
   const root = folder({ a: '', '.env': 'KEY=dummy-value-0123456789' });
   const { run } = await talk(root);
-  expect(await run('git init -q && git add . && git commit -qm First && git config core.pager evil')).toMatch(OK);
+  expect(await run('git init -q && git add . && git commit -qm First && git config core.pager evil')).toContain(
+    'config.untrusted',
+  );
   expect(await run('git commit -q --allow-empty -m Second')).toMatch(OK);
   expect([git(root, 'log', '--format=%s %an'), git(root, 'ls-files')]).toEqual([
     'Second Test User\nFirst Test User\n',

@@ -1,4 +1,5 @@
 import {
+  existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -20,13 +21,12 @@ import type { AgentCli } from './cli.ts';
 import { codex } from './codex.ts';
 import { commandCli } from './command.ts';
 import { cursor } from './cursor.ts';
-import { ownLogin } from './own-login.ts';
+import { ownLogin, TOKEN_FIELD } from './own-login.ts';
 import { requireProgram } from './program.ts';
 
 const CLIS: Record<string, AgentCli> = { claude, codex, 'cursor-agent': cursor };
 
 const MAX_LOGIN_BYTES = 2 ** 20;
-const TOKEN_FIELD = /"\w*(?:token|key)"\s*:\s*"([^"\\]{16,})"/gi;
 
 /** What the host lends a CLI. */
 export interface Site extends Credentials {
@@ -44,6 +44,8 @@ export interface Agent extends Site {
   key: Endpoint['key'];
   /** The copy of the user's own login that it works with, where it has no other credential. */
   borrowed?: string | undefined;
+  /** Where a relay listens. `key` and `borrowed` then hold stand-ins. */
+  relayPort?: number;
 }
 
 export function cliOf({ backend, command }: Pick<Route, 'backend' | 'command'>): AgentCli {
@@ -63,9 +65,13 @@ export function openAgent(route: Route, site: Site): Agent {
   return { ...site, route, ...checkAgent(route, site), borrowed: borrowedLogin(route, site.home, site.env) };
 }
 
+/** The file whose presence says that the user lends their login to a CLI whose commands can read it. No CLI can write there. */
+export const consentFile = (home: string): string => `${home}.consent`;
+
 /** A key or a login that was made for Belay comes first. A route to any server but the vendor's gets no login. */
 export function borrowedLogin(route: Route, home: string, env: Env): string | undefined {
-  const { login } = cliOf(route);
+  const { login, api } = cliOf(route);
+  if (!api && !existsSync(consentFile(home))) return undefined;
   const hasKey = route.key !== undefined && route.key.from !== 'none';
   if (!login || route.url || hasKey || readLogin(join(realPathOf(home), login.file))) return undefined;
   return ownLogin(route.backend, env);

@@ -6,19 +6,32 @@ import { circuit } from '../../core/circuit.ts';
 import { ProviderError } from '../../core/errors.ts';
 import { NO_USAGE } from '../../core/messages.ts';
 import type { Model, ModelRequest } from '../../core/model.ts';
+import type { Mount } from '../../core/sandbox.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Agent } from './agent.ts';
-import type { Access, Job } from './cli.ts';
+import type { Access, Act, Job } from './cli.ts';
 import { failureOf, redactorFor } from './failure.ts';
 import { checkLogin } from './inquiries.ts';
 import type { Place } from './launch.ts';
 import { promptFor } from './prompt.ts';
 import { Recorder } from './recorder.ts';
+import type { Objection } from './relay.ts';
 import { replyFrom } from './reply.ts';
 import { work } from './work.ts';
 
 /** The first, and one retry. */
 const RESULT_ATTEMPTS = 2;
+
+/** Keeps the provider from a secret file that has no cover, since it was saved after the CLI started. */
+export interface SecretWatch {
+  covers: Mount[];
+  /** Notes a call of the CLI, which may make such a file itself. */
+  expect(call: Extract<Act, { kind: 'call' }>): void;
+  /** Once it has given a reason, it always does. */
+  objection: Objection;
+  /** Called when the CLI has ended. If there is an objection, it puts what the CLI wrote in quarantine, and gives that objection. */
+  close: Objection;
+}
 
 export interface Assignment {
   agent: Agent;
@@ -26,6 +39,8 @@ export interface Assignment {
   place: Place;
   /** The host's own secrets. */
   redact: Redact;
+  /** Given where the user may save a secret file while the CLI works. It is called just before each start. */
+  watch?: (() => Promise<SecretWatch>) | undefined;
   /** Throws a `ProviderError` if the work that has just ended must not stand. */
   check?: (() => Promise<void>) | undefined;
 }
@@ -80,24 +95,35 @@ function jobFor({ agent, access }: Assignment, { run, role, limits }: Turn, requ
 }
 
 async function perform(
-  { agent, place, check, ...host }: Assignment,
+  { agent, place: given, check, watch, ...host }: Assignment,
   turn: Turn,
   job: Job,
   name: string,
 ): Promise<string> {
   const { run, conversation } = turn;
-  const invocation = agent.cli.start(job);
   const redact: Redact = (text) => host.redact(redactorFor(agent)(text));
-  const recorder = new Recorder(turn, name, redact);
+  const secrets = await watch?.();
+  const place = { ...given, mounts: [...given.mounts, ...(secrets?.covers ?? [])] };
+  const recorder = new Recorder(turn, name, redact, secrets?.objection);
 
   // Intent before effect. Where no stop follows, the next owner reports the turn as interrupted.
   await run.journal.append({ type: 'agent-started', conversation: conversation.name, agent: agent.route.backend });
-  const signal = AbortSignal.any([run.signal, recorder.failed.signal]);
-  const end = await work(agent, invocation, { place, signal, onAct: (act) => recorder.add(act) });
+  const signal = AbortSignal.any([run.signal, recorder.failed.signal, recorder.withheld.signal]);
+  const end = await work(agent, job, {
+    place,
+    signal,
+    objection: secrets?.objection,
+    onAct(act) {
+      if (act.kind === 'call') secrets?.expect(act);
+      recorder.add(act);
+    },
+  });
   const lastText = await recorder.finish();
+  const objection = await secrets?.close();
   if (end.failure !== undefined) run.signal.throwIfAborted();
 
   await recordStop(turn, `${agent.route.backend}/${end.model}`, end.usage ?? UNKNOWN_USAGE);
+  if (objection) throw new ProviderError(`${objection} Resume to go on with the file hidden.`);
   await check?.();
   if (end.failure !== undefined) throw failureOf(agent, host.redact(end.failure));
   return redact(end.answer ?? lastText);

@@ -56,7 +56,7 @@ type Event =
   | { type: 'system'; subtype: string; error?: string; attempt?: number; content?: string }
   | Result;
 
-function start({ route, prompt, access, maxRounds, dollars }: Job): Invocation {
+function start({ route, relay, prompt, access, maxRounds, dollars }: Job): Invocation {
   const { think } = route;
   return {
     argv: [
@@ -69,7 +69,7 @@ function start({ route, prompt, access, maxRounds, dollars }: Job): Invocation {
       ...modelArguments(route),
     ],
     input: prompt,
-    env: variablesFor(route),
+    env: variablesFor({ ...route, url: relay ?? route.url }),
   };
 }
 
@@ -138,6 +138,10 @@ export const INITIALIZE = `${JSON.stringify({ type: 'control_request', request_i
 export const claude: AgentCli = {
   program: 'claude',
   hosts: ['api.anthropic.com', 'platform.claude.com'],
+  api: {
+    root: ({ url = 'https://api.anthropic.com' }) => apiRoot(url, backendNamed('anthropic')),
+    paths: ['/messages', '/messages/count_tokens', '/models'],
+  },
   editsWithoutCommands: true,
   variableFor({ source, value }) {
     if (source === 'CLAUDE_CODE_OAUTH_TOKEN' || value.startsWith('sk-ant-oat')) return 'CLAUDE_CODE_OAUTH_TOKEN';

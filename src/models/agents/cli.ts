@@ -11,6 +11,8 @@ export type Access = 'read' | 'edit' | 'full';
 /** One start of a CLI, which ends in one reply. */
 export interface Job {
   route: Route;
+  /** The URL to use in place of the provider's, ending in `/v1`. */
+  relay?: string | undefined;
   role: string;
   /** The role's instructions and the conversation so far. */
   prompt: string;
@@ -52,8 +54,10 @@ export interface End {
 
 export interface AgentCli {
   program: string;
-  /** All that it may reach, unless its route has a URL. */
+  /** All that it may reach, unless its route has a URL or its requests are relayed. */
   hosts: readonly string[];
+  /** For a CLI whose requests can be relayed: where they go, given any borrowed login, and which paths it needs there. */
+  api?: { root(route: Route, login: string | undefined): string; paths: readonly string[] };
   /** What it needs to read besides its program. Default: the folder that the program is installed in. */
   paths?: readonly string[];
   /** Whether it can be given `edit` access. One that cannot gets `read` in its place. */

@@ -16,6 +16,7 @@ const SETTINGS = {
   'analytics.enabled': false,
   'features.plugins': false,
   'features.apps': false,
+  'features.enable_request_compression': false,
 };
 
 interface Item {
@@ -36,19 +37,19 @@ type Event =
   | { type: 'turn.completed'; usage?: Tokens }
   | { type: 'turn.failed'; error: { message: string } };
 
-function start({ route, prompt, access, confined }: Job): Invocation {
+function start({ route, relay, prompt, access, confined }: Job): Invocation {
   const { url, key, think, retries } = route;
   const provider = url && {
     model_provider: 'belay',
     'model_providers.belay.name': 'belay',
-    'model_providers.belay.base_url': apiRoot(url, backendNamed('openai')),
+    'model_providers.belay.base_url': relay ?? apiRoot(url, backendNamed('openai')),
     'model_providers.belay.env_key': key?.from === 'none' ? undefined : KEY,
     'model_providers.belay.request_max_retries': retries,
     'model_providers.belay.stream_max_retries': retries,
   };
   const settings = Object.entries({
     ...SETTINGS,
-    ...provider,
+    ...(provider || { openai_base_url: relay }),
     model_reasoning_effort: think === 'off' ? 'none' : think,
   })
     .filter(([, value]) => value !== undefined)
@@ -96,6 +97,11 @@ export function codexModels(output: string): Listing[] {
 export const codex: AgentCli = {
   program: 'codex',
   hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+  api: {
+    root: ({ url = 'https://api.openai.com' }, login) =>
+      login && objectIn(login)?.tokens ? 'https://chatgpt.com/backend-api/codex' : apiRoot(url, backendNamed('openai')),
+    paths: ['/responses', '/responses/compact', '/models'],
+  },
   vendor: 'openai',
   variableFor: () => KEY,
   login: { file: '.codex/auth.json', make: { argv: ['codex', 'login', '--device-auth'] } },

@@ -3,6 +3,7 @@ import { clip } from '../../core/clip.ts';
 import { ProviderError } from '../../core/errors.ts';
 import { type Redact, redactor } from '../../core/secrets.ts';
 import { type Agent, loginTokens } from './agent.ts';
+import { ownLogin } from './own-login.ts';
 
 const MAX_DETAIL = 600;
 const LIMIT = /maximum (number of turns|budget)/i;
@@ -25,12 +26,16 @@ export function failureOf(agent: Agent, said: string): ProviderError {
 }
 
 export function loginFailure(agent: Agent, said: string): ProviderError {
-  const { key, route, home, borrowed } = agent;
+  const { cli, key, route, home, borrowed, env } = agent;
   if (key) return worded(agent, `was refused with the key from ${key.source}`, said, 'Replace the key');
   const setUp = `run \`belay setup --model ${route.backend}\``;
   if (borrowed) {
     const renew = `Belay never renews your login. Start \`${route.backend}\` once to do that, or ${setUp} for one that lasts`;
     return worded(agent, 'was refused with your own login', said, renew);
+  }
+  if (!cli.api && ownLogin(route.backend, env)) {
+    const choose = `Its commands could read your own login, so Belay lends that only if you agree. To choose, ${setUp}`;
+    return worded(agent, 'is not logged in', said, choose);
   }
   const fix = route.command
     ? `Give it an "apiKeyEnv", or log in with HOME=${home}`

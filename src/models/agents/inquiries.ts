@@ -58,7 +58,7 @@ export async function tryTurn(agent: Agent): Promise<string | undefined> {
     confined: agent.sandbox.confined,
     maxRounds: 2,
   } as const;
-  const { failure, model } = await work({ ...agent, route }, agent.cli.start(job), { onAct() {} });
+  const { failure, model } = await work({ ...agent, route }, job, { onAct() {} });
   if (failure !== undefined) throw failureOf(agent, failure);
   return model;
 }

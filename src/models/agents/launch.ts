@@ -1,4 +1,4 @@
-// Starts a CLI in the sandbox, with its own home, its one credential, and network to its provider alone.
+// Starts a CLI in the sandbox, with its own home, its one credential, and network to its relay or its provider alone.
 import { closeSync, fstatSync, mkdirSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
@@ -65,7 +65,7 @@ function homeFor({ cli, home, borrowed }: Agent, folder: string): string {
 }
 
 async function watch(agent: Agent, { argv, env }: Invocation, how: Launch, folder: string): Promise<AgentExit> {
-  const { cli, key, home, sandbox } = agent;
+  const { cli, key, home, sandbox, relayPort } = agent;
   const { place = emptyPlace(folder), seconds, signal } = how;
   const [name = '', ...rest] = argv;
   const program = requireProgram(name, agent.env);
@@ -87,7 +87,7 @@ async function watch(agent: Agent, { argv, env }: Invocation, how: Launch, folde
         ...[home, folder].map((path) => ({ path, writable: true })),
       ],
       env: { ...place.env, ...env, HOME: home },
-      network: { allow: hostsOf(agent) },
+      ...(relayPort ? { network: 'none', ports: [{ port: relayPort }] } : { network: { allow: hostsOf(agent) } }),
       timeoutMs: Number.POSITIVE_INFINITY,
       signal: AbortSignal.any([stop.signal, ...(signal ? [signal] : [])]),
       onOutput(chunk) {

@@ -1,11 +1,14 @@
-// The login that a user has made for an agent CLI, outside Belay. A CLI in the sandbox gets a copy of its access token
-// alone. With the refresh token it could sign the user out, and the file may hold logins to other services too.
+// The login that a user has made for an agent CLI, outside Belay. Belay borrows its access token alone. With the refresh
+// token it could sign the user out, and the file may hold logins to other services too.
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readText } from '../../config/text-file.ts';
 import { orWarn } from '../../config/warning.ts';
 import type { Env } from '../backend-kind.ts';
 import { objectIn } from './cli.ts';
+
+/** A field of a login file that holds a credential. */
+export const TOKEN_FIELD = /"\w*(?:token|key)"\s*:\s*"([^"\\]{16,})"/gi;
 
 const token = z.string().min(1);
 

@@ -5,6 +5,7 @@ import { NO_USAGE } from '../../core/messages.ts';
 import { argumentsText } from '../../core/nesting.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Act, End } from './cli.ts';
+import type { Objection } from './relay.ts';
 
 const MAX_RESULT_CHARACTERS = 32_000;
 const CUT_OFF = 'This call gave no result. Its outcome is unknown, and it was not run again.';
@@ -24,6 +25,9 @@ interface Call {
 export class Recorder {
   /** Aborts if the journal refuses, since nothing may go on unrecorded. */
   readonly failed = new AbortController();
+  /** Aborts once what the CLI reports may come from a secret file. Nothing more of it is recorded. */
+  readonly withheld = new AbortController();
+  readonly #objection: Objection | undefined;
   readonly #turn: Turn;
   readonly #model: string;
   readonly #redact: Redact;
@@ -31,7 +35,8 @@ export class Recorder {
   #texts: string[] = [];
   #writing = Promise.resolve();
 
-  constructor(turn: Turn, model: string, redact: Redact) {
+  constructor(turn: Turn, model: string, redact: Redact, objection?: Objection) {
+    this.#objection = objection;
     this.#turn = turn;
     this.#model = model;
     this.#redact = redact;
@@ -52,6 +57,8 @@ export class Recorder {
   }
 
   async #record(act: Exclude<Act, End>): Promise<void> {
+    if (act.kind === 'result' && (await this.#objection?.())) this.withheld.abort();
+    if (this.withheld.signal.aborted) return;
     switch (act.kind) {
       case 'text':
         this.#texts.push(act.text);

@@ -3,19 +3,21 @@ import { messageOf } from '../../core/errors.ts';
 import { NO_USAGE } from '../../core/messages.ts';
 import { costAt, priceOfSum } from '../prices.ts';
 import { type Agent, withFreshHome } from './agent.ts';
-import { type Act, type End, type Invocation, objectIn } from './cli.ts';
-import { launch, type Place } from './launch.ts';
+import { type Act, type End, type Job, objectIn } from './cli.ts';
+import { type AgentExit, launch, type Place } from './launch.ts';
+import { type Objection, withRelay } from './relay.ts';
 
 const MAX_STRAY = 2000;
 
 interface Watcher {
   place?: Place | undefined;
   signal?: AbortSignal | undefined;
+  objection?: Objection | undefined;
   onAct(act: Exclude<Act, End>): void;
 }
 
 /** Whatever went wrong comes back as the end's `failure`. */
-export async function work(agent: Agent, invocation: Invocation, { onAct, ...where }: Watcher): Promise<End> {
+export async function work(agent: Agent, job: Job, { onAct, objection, ...where }: Watcher): Promise<End> {
   const { cli, route } = agent;
   const { output } = cli;
   let end: End | undefined;
@@ -35,18 +37,19 @@ export async function work(agent: Agent, invocation: Invocation, { onAct, ...whe
     }
   }
 
-  const { problem, errors } = await withFreshHome(agent, (fresh) =>
-    launch(fresh, invocation, {
-      ...where,
-      seconds: route.timeout ?? cli.timeout,
-      onOutput(text) {
-        const [first = '', ...others] = 'event' in output ? text.split('\n') : [text];
-        const lines = [unread + first, ...others];
-        unread = lines.pop() ?? '';
-        lines.forEach(readLine);
-      },
-    }),
-  );
+  function onOutput(text: string): void {
+    const [first = '', ...others] = 'event' in output ? text.split('\n') : [text];
+    const lines = [unread + first, ...others];
+    unread = lines.pop() ?? '';
+    lines.forEach(readLine);
+  }
+
+  function start(ready: Agent): Promise<AgentExit> {
+    const relay = ready.relayPort ? `http://127.0.0.1:${ready.relayPort}/v1` : undefined;
+    return launch(ready, cli.start({ ...job, relay }), { ...where, seconds: route.timeout ?? cli.timeout, onOutput });
+  }
+
+  const { problem, errors } = await withFreshHome(agent, (fresh) => withRelay(fresh, objection, start));
   if ('event' in output) readLine(unread);
   else if (problem) stray = unread;
   else end = output.whole(unread);

@@ -33,7 +33,7 @@ export function tracker(live: LiveRun, folder: string, turn: string): Promise<Tr
     try {
       if (isWithin(folder, realpathSync(homedir()))) throw new UsageError('Belay does not snapshot your home folder.');
       const options = { also, gigabytes: MOST_GIGABYTES, globs: live.settings.secretFiles ?? [] };
-      return await snapshotUsersFolder(host, await trees(), folder, options);
+      return await snapshotUsersFolder(host, await trees(), folder, { ...options, isPrivate: true });
     } catch (error) {
       hasFailed = true;
       await journal.append({ type: 'notice', text: `These changes cannot be undone. ${messageOf(error)}` });

@@ -50,10 +50,6 @@ export function withPerson(live: LiveRun): Chat {
       return (await offer({ kind: 'unconfined', title, detail }, call)) ? unconfined() : undefined;
     },
 
-    offerSecretFiles: (detail, names, call) =>
-      offer(
-        { kind: 'tool', title: `This seems to need the secret file ${names}. Run it once more with that`, detail },
-        call,
-      ),
+    offerSecretFiles: (detail, title, call) => offer({ kind: 'tool', title, detail }, call),
   };
 }

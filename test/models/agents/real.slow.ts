@@ -1,16 +1,14 @@
 // The real claude and codex, in the sandbox, against the scripted model.
-import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { describe, expect, vi } from 'vitest';
 import { cliOf } from '../../../src/models/agents/agent.ts';
-import { ownLogin } from '../../../src/models/agents/own-login.ts';
 import { FILES, sum } from '../../shells/cli/shop.ts';
 import { calling, model, user } from '../../support/belay.ts';
 import { folder, repository, writeFiles } from '../../support/files.ts';
 import { processesWith } from '../../support/processes.ts';
 import { hasBubblewrap, needing, works } from '../../support/programs.ts';
+import { inPlaceOfEveryHost } from './provider.ts';
 
 const KEY = 'dummy-credential-0123456789';
 const OTHER = 'dummy-other-key-0123456789';
@@ -45,7 +43,7 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
       if (hasCalled(request)) return { text: 'Scripted summary.', usage };
       return {
         text: 'Fixing.',
-        ...shell(`sed -i s/-/+/ sum.js; echo "other=$OPENAI_API_KEY ${KEY}"; ${probe}`),
+        ...shell(`sed -i s/-/+/ sum.js; echo "other=$OPENAI_API_KEY ${KEY} $(env | grep -c ${KEY})"; ${probe}`),
         usage,
       };
     });
@@ -75,7 +73,7 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
       text: 'Fixing.',
       calls: [{ name: tool }],
     });
-    expect(entries.find(({ type }) => type === 'call-finished').result.text).toMatch(/other= \[redacted\]\s+shut/);
+    expect(entries.find(({ type }) => type === 'call-finished').result.text).toMatch(/other= \[redacted\] 0\s+shut/);
     expect(JSON.stringify(entries)).not.toContain(KEY);
     expect(bystander.lookups).toEqual([]);
     expect(JSON.stringify(server.requests[0].headers)).toContain(KEY);
@@ -113,6 +111,21 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
     });
   }
 
+  it('is stopped before it sends a secret file that the user has saved meanwhile, but not for its own', async () => {
+    const cwd = folder();
+    const lines = ['echo A=1 >own.env', 'touch started; until test -e .env; do sleep 0.02; done; rev .env | tee copy'];
+    const { json, journal, server } = await setUp(({ messages }) =>
+      shell(lines[messages.filter(({ role }) => role === 'tool').length]),
+    );
+    const asking = json(['ask', 'look', '--auto-accept', 'sandbox'], { cwd });
+    await vi.waitFor(() => readFileSync(join(cwd, 'started')), { timeout: 60_000 });
+    writeFiles(cwd, { '.env': 'SHOP=Corner\n' });
+    const { id, reason } = await asking;
+    expect(reason).toContain('the secret file .env was saved');
+    expect(readFileSync(join(cwd, 'copy'), 'utf8')).toContain('renroC');
+    expect(JSON.stringify([server.requests, await journal(id)])).not.toContain('renroC');
+  });
+
   it('only reads in a chat that would have to ask', async () => {
     const cwd = folder();
     const { belay } = await setUp((request) => (hasCalled(request) ? { text: 'Tried.' } : shell('touch new')));
@@ -138,17 +151,22 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
     expect(server.requests).toHaveLength(1);
   });
 
-  it("says how to log in, and takes a copy of the user's own login without its refresh token", async () => {
-    // Whatever the CLI sends to its provider goes to this server.
-    const proxy = await model([]);
-    const me = user({}, { HTTPS_PROXY: proxy.url });
+  it("says how to log in, and works with the user's own login, which its commands cannot read", async () => {
+    const look = `{ cat ~/${cliOf({ backend }).login.file}; env
+      relay=$(cat /proc/*/cmdline <(env) | grep -aoE 'http://127.0.0.1:[0-9]+' | head -1)
+      for path in api/keys v1/models; do
+        node -e "fetch('$relay/$path', { headers: { 'x-api-key': 'other' } }).then((r) => console.log('' + r.status))"
+      done; } >found`;
+    const provider = await model((request) => (hasCalled(request) ? { text: 'Looked.' } : shell(look)));
+    const me = user({}, await inPlaceOfEveryHost(provider));
     const run = await me.json(['ask', 'hello', '--model', backend], { cwd: folder() });
     expect(run).toMatchObject({ state: 'paused', reason: expect.stringContaining(`belay setup --model ${backend}`) });
     expect((await me.journal(run.id)).map(({ type }) => type)).not.toContain('agent-started');
 
     const kept = 'dummy-and-never-lent';
-    const jwt = ['{"alg":"none"}', '{"exp":4102444800}', 'x']
+    const jwt = ['{"alg":"none"}', '{"exp":4102444800}']
       .map((part) => Buffer.from(part).toString('base64url'))
+      .concat(KEY)
       .join('.');
     writeFiles(me.home, {
       '.codex/auth.json': {
@@ -161,10 +179,13 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
         mcpOAuth: { other: { accessToken: kept } },
       },
     });
-    const lent = ownLogin(backend, me.env);
-    expect(lent).not.toContain(kept);
-    const { login, probe } = cliOf({ backend });
-    const env = { PATH: process.env.PATH, HOME: folder({ [login.file]: lent }), HTTPS_PROXY: proxy.url, ...probe.env };
-    await expect(promisify(execFile)(probe.argv[0], probe.argv.slice(1), { env })).resolves.toBeDefined();
+    const cwd = folder();
+    const asked = await me.json(['ask', 'hello', '--model', `${backend}/${name}`, '--auto-accept', 'sandbox'], { cwd });
+    expect(asked, asked.reason).toMatchObject({ state: 'done', answer: 'Looked.' });
+    const found = readFileSync(join(cwd, 'found'), 'utf8');
+    expect(found).toMatch(/stand-in.*\n404\n403\n$/s);
+    for (const secret of [KEY, kept]) expect(found).not.toContain(secret);
+    const sent = new Set(provider.requests.map(({ headers }) => `${headers.host} ${headers.authorization}`));
+    expect([...sent]).toEqual([backend === 'claude' ? `api.anthropic.com Bearer ${KEY}` : `chatgpt.com Bearer ${jwt}`]);
   });
 });

@@ -196,16 +196,20 @@ it('setup logs a CLI in within its private home, whose tokens are then kept out 
   });
 });
 
-it("lends a CLI only the access token of the user's own login", async () => {
+it("lends a CLI whose commands can read it only the access token of the user's own login, once they have agreed", async () => {
   const { belay, json, home, env } = withBuiltIn('cursor-agent', ({ args: [verb], fs }) => {
     const file = `${process.env.HOME}/.config/cursor/auth.json`;
-    const text = fs.readFileSync(file, 'utf8');
+    const text = fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : 'expired';
+    if (verb === 'models') return 'quick';
     if (verb === 'status') return text.includes('expired') ? 'Not logged in' : 'Logged in';
     fs.writeFileSync(file, '{"accessToken": "of the agent"}');
     return [{ type: 'assistant', message: { content: [{ text }] } }, { type: 'result' }];
   });
   const login = { '.config/cursor/auth.json': `\ufeff{"accessToken": "${KEY}",\r\n"refreshToken": "dummy-refresh"}` };
   writeFiles(home, login);
+  const refused = await json(['ask', 'show', '--model', 'cursor-agent'], { cwd: folder() });
+  expect([refused.state, refused.reason]).toEqual(['paused', expect.stringContaining('only if you agree')]);
+  expect((await belay(['setup', '--model', 'cursor-agent'], { input: '\nyes\n1\n' })).code).toBe(0);
   const { answer } = await json(['ask', 'show', '--model', 'cursor-agent'], { cwd: folder() });
   expect(answer).toBe('{"accessToken":"[redacted]"}');
   expect(readFileSync(join(home, '.config/cursor/auth.json'), 'utf8')).toBe(Object.values(login)[0]);
@@ -225,7 +229,7 @@ it("setup saves a Claude subscription's token, which is all that claude is given
   const saved = await belay(['setup', '--model', 'claude'], { input: 'sk-ant-oat-dummy-token\n\n' });
   expect([saved.code, saved.stderr]).toEqual([0, expect.stringContaining('claude setup-token')]);
   const { answer } = await json(['ask', 'hi', '--auto-accept', 'all'], { cwd: folder() });
-  expect(answer).toBe('CLAUDE_CODE_OAUTH_TOKEN --tools=Read,Glob,Grep,Edit,Write');
+  expect(answer).toBe('ANTHROPIC_BASE_URL,CLAUDE_CODE_OAUTH_TOKEN --tools=Read,Glob,Grep,Edit,Write');
 });
 
 it('a variable that a preset names as its key is redacted, whatever it is called', async () => {

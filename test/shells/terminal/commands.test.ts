@@ -121,6 +121,12 @@ it.each([
   expect(languagesIn(root).map(({ name }) => name)).toEqual(names);
 });
 
+it('names only a test script that the package has', () => {
+  const commandsFor = (scripts) => languagesIn(folder({ 'package.json': { scripts } }))[0].commands;
+  const packages = [{ 'test:unit': 'a', test: 'b' }, { 'test:unit': 'a' }, { dev: 'a' }];
+  expect(packages.map(commandsFor)).toEqual([['npm test'], ['npm run test:unit'], []]);
+});
+
 it('pins a file as it was until /refresh, and never what a link in its place leads to', async () => {
   const { pipe, sent, cwd, home } = await chatting({ cwd: folder({ 'my notes.md': 'Version one' }) });
   await pipe([
