@@ -30,9 +30,7 @@ const jobControl = tool({
 
 /** The tool for commands that get `leeway` beyond the usual, which the person is asked for each time. */
 const runWith = (leeway: Leeway = {}): Tool<typeof parameters> => ({
-  description:
-    `Run a bash command. timeout is in seconds (default ${DEFAULT_SECONDS}, max ${MOST_SECONDS}). ` +
-    'Set background to leave a server running.',
+  description: `Run a bash command. timeout is in seconds (default ${DEFAULT_SECONDS}). background keeps a server running.`,
   parameters,
   effect({ command, cwd, background }, context) {
     const { path, name } = folder(cwd, context);

@@ -3,7 +3,7 @@ import { MODES } from '../config/choices.ts';
 import { chatOf, tool } from './tool.ts';
 
 export const switchMode = tool({
-  description: 'Ask the user to switch mode. Only agent can change files and run commands.',
+  description: 'Ask the user to switch mode. Only agent can edit and run.',
   parameters: z.object({ mode: z.enum(MODES) }),
   async execute({ mode }, context, { call }) {
     const chat = chatOf(context);

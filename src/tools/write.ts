@@ -11,7 +11,7 @@ import { hasChanged, sighting, versionAt } from './seen.ts';
 import { type ToolContext, tool } from './tool.ts';
 
 export const write = tool({
-  description: 'Create or overwrite a file, and its folders.',
+  description: 'Create or overwrite a file.',
   parameters: z.object({ path: z.string(), content: z.string() }),
   file: 'changes',
   effect({ path, content: given }, context) {
