@@ -1,19 +1,20 @@
 import type { Backend } from '../core/backend.ts';
 import { circuit } from '../core/circuit.ts';
 import { once } from '../core/once.ts';
+import { temperatureOfRetry } from '../execution/attempts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { isAgent } from '../models/backends.ts';
 import { connect } from '../models/connect.ts';
 import { priced } from '../models/prices.ts';
 import type { Route } from '../models/route.ts';
 import { forgiving } from '../models/small/forgiving.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { Consultation } from './consultation.ts';
 
 /** The backend for a route, and its context window in tokens where that is known. */
 export async function backendFor(
   live: LiveRun,
   route: Route,
-  workspace: Workspace,
+  { workspace, variation: { isRetry, codeBlocks, rewrites = false } = {} }: Consultation,
 ): Promise<{ backend: Backend; contextLimit: number | undefined }> {
   const { host, settings } = live;
   // A resumed run may name variables that no config at hand does.
@@ -22,13 +23,12 @@ export async function backendFor(
     const { cliBackend } = await import('./agent-cli.ts');
     return { backend: cliBackend(live, route, workspace), contextLimit: route.contextLimit };
   }
-  const model = forgiving(priced(await connect(route, host), route));
+  const sampled = isRetry ? { ...route, temperature: temperatureOfRetry(route) } : route;
+  const model = forgiving(priced(await connect(sampled, host), route));
   if (settings.routes.chat) return { backend: circuit(model), contextLimit: model.contextLimit };
   const { throughCodeBlocks } = await import('../models/small/code-blocks.ts');
   const { needsCodeBlocks } = await import('../models/small/choosing.ts');
-  const driven = throughCodeBlocks(
-    model,
-    once(() => needsCodeBlocks(route, host)),
-  );
+  const isTooSmall = once(async () => codeBlocks ?? needsCodeBlocks(route, host));
+  const driven = throughCodeBlocks(model, { isTooSmall, isRetry, rewrites });
   return { backend: circuit(driven), contextLimit: model.contextLimit };
 }

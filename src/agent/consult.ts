@@ -32,7 +32,7 @@ export async function consult(live: LiveRun, consultation: Consultation): Promis
   const { key, role, stage, workspace, chat, message } = consultation;
   const { backend, contextLimit } = consultation.backend
     ? { backend: consultation.backend, contextLimit: undefined }
-    : await backendFor(live, { ...routeOf(live, stage), ...consultation.manner }, workspace);
+    : await backendFor(live, routeOf(live, stage), consultation);
   // A token is about four bytes, so this is a quarter of the window.
   const room = contextLimit ?? 100_000;
 

@@ -3,7 +3,6 @@ import type { Hook } from '../config/hooks.ts';
 import type { Instructions } from '../config/instructions.ts';
 import type { Backend, Role, Turn } from '../core/backend.ts';
 import type { Settings } from '../execution/settings.ts';
-import type { Manner } from '../models/choices.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -15,16 +14,25 @@ export interface Cast extends Pick<ToolContext, 'tools'> {
   hooks?: readonly Hook[] | undefined;
 }
 
+/** How a model is asked where its first way of working has failed. */
+export interface Variation {
+  /** Samples more freely, so as not to repeat an earlier attempt. */
+  isRetry?: boolean | undefined;
+  /** Does without tools, whatever is known of the model. */
+  codeBlocks?: boolean | undefined;
+  /** In code blocks, has the function that the task names written anew. */
+  rewrites?: boolean | undefined;
+}
+
 export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContext, 'chat'> {
   /** The step that this turn belongs to. */
   key: string;
   /** A function is asked again before each request and call, and gives the same object while nothing has changed. */
   role: Role | Cast | ((room: number) => Promise<Cast>);
   /** Default: the role's name, so that each turn builds on the role's earlier ones. */
-  conversation?: string;
+  conversation?: string | undefined;
   stage: keyof Settings['routes'];
-  /** Takes the place of what the stage's route says of these. */
-  manner?: Manner | undefined;
+  variation?: Variation | undefined;
   /** Default: the one that is routed to the stage. */
   backend?: Backend | undefined;
   workspace: Workspace;

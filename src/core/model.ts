@@ -10,6 +10,8 @@ export interface ModelRequest {
   mustCall?: string | undefined;
   /** Ends the reply at this many tokens, on the protocols that local servers speak. */
   maxOutput?: number | undefined;
+  /** Ends the reply before this text, on the same protocols. */
+  stopAt?: string | undefined;
   signal: AbortSignal;
   /** Streamed text, for screens only. After `onNotice` it may start over. */
   onText(text: string): void;

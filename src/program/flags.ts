@@ -84,7 +84,7 @@ export const FLAGS = {
   acceptAtStop: someOf('--accept <verdict>', 'do not send the agent back for this verdict', ['tests-changed']),
   user: flag('--user', "use your own settings, which hold in every project, in place of the project's"),
   hookPath: flag('--path <folder>', 'where the agent is started (default: the top of this checkout)', text),
-  attempts: flag('--attempts <count>', 'the most fresh attempts (default: 1, or 5 on a free local model)', count),
+  attempts: flag('--attempts <count>', 'the most fresh attempts (default: 1, or more on a free local model)', count),
   proposeChecks: flag('--propose-checks', 'if no test runs, have the model propose a config for you to approve'),
   base: flag('--base <revision>', 'what to compare with (default: HEAD)', text),
   against: flag(

@@ -26,6 +26,8 @@ export interface Baseline {
   failing: string[];
   /** What the first of those printed. */
   output: string;
+  /** The same for the very first alone. */
+  firstOutput: string;
   failingTests: Pick<TestResult, 'file' | 'name'>[];
   /** The files of the failing tests. */
   failingFiles: string[];
@@ -55,6 +57,7 @@ export async function checkBaseline(verifier: Verifier, base: string): Promise<B
     commands,
     failing: trial.flatMap(failuresOf),
     output: failureOutput(trial),
+    firstOutput: failureOutput(trial, 1),
     failingTests: failed.map(({ file, path }) => ({ file, name: path.join(' > ') })),
     failingFiles: [...new Set(failed.flatMap(({ file }) => file || []))],
   };

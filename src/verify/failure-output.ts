@@ -8,7 +8,7 @@ const MOST_FAILURES = 5;
 const MOST_CHARACTERS = 4000;
 
 /** What the first failures of a trial printed, for a model that would otherwise run the checks to find out. */
-export function failureOutput(trial: Trial): string {
+export function failureOutput(trial: Trial, most = MOST_FAILURES): string {
   const failures = trial.flatMap((check) => {
     const { outcome, output, tests = [] } = check;
     const failed = tests.filter((test) => test.outcome === 'failed' && test.detail);
@@ -20,7 +20,7 @@ export function failureOutput(trial: Trial): string {
   });
   // One cause often fails many tests with the same words.
   const distinct = failures.filter(({ text }, n) => failures.findIndex((other) => other.text === text) === n);
-  const shown = distinct.slice(0, MOST_FAILURES);
+  const shown = distinct.slice(0, most);
   return shown
     .map(({ name, text }) => `${name} failed with:\n${fenced(clip(text, MOST_CHARACTERS / shown.length))}`)
     .join('\n\n');

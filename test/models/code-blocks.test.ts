@@ -2,13 +2,17 @@ import { expect, it } from 'vitest';
 import { endpointOf } from '../../src/models/endpoint.ts';
 import { blocksIn, place } from '../../src/models/small/placing.ts';
 import { parametersOf } from '../../src/models/window.ts';
-import { sum, task, verdict } from '../shells/cli/shop.ts';
+import { FILES as SHOP, sum, task, verdict } from '../shells/cli/shop.ts';
+import { contents, repository } from '../support/files.ts';
 import { rawServer, sendJson } from './harness.ts';
 
 const TOP = "import { z } from 'z';\n\n/** Sums. */\nexport function sum(a) {\n  return a;\n}\n\n";
 const MEAN = 'export function mean(a) {\n  return 1;\n}';
 const FIXED = MEAN.replace('1', '2');
-const FILES = { 'src/stats.js': TOP + MEAN, 'tax.py': '@cache\ndef rate():\n    return 1\n\n\ndef net():\n    pass' };
+const FILES = {
+  'src/stats.js': TOP + MEAN,
+  'tax.py': '@cache\ndef rate():\n    return 1\n\n\ndef net():\n    """Less\ntax."""\n    pass',
+};
 const block = (code, language = 'js') => `\`\`\`${language}\n${code}\n\`\`\``;
 
 function changesBy(reply) {
@@ -27,6 +31,18 @@ it.each([
     'a decorated function',
     block('@cache\ndef rate():\n    return 2', 'py'),
     { 'tax.py': FILES['tax.py'].replace('1', '2') },
+  ],
+  [
+    'a documented function without its comment',
+    block('export function sum(a) {\n  return 0;\n}'),
+    { 'src/stats.js': TOP.replace('return a', 'return 0') + MEAN },
+  ],
+  [
+    'one without its docstring, with an import and a helper',
+    block('import math\ndef half(n):\n  return n / 2\ndef net():\n  return half(math.pi)\nprint(net())', 'py'),
+    {
+      'tax.py': `import math\n${FILES['tax.py'].replace('    """', '  """').replace('    pass', '  return half(math.pi)')}\n\ndef half(n):\n  return n / 2`,
+    },
   ],
   ['a new file', `src/new.js\r\n${block('new')}`, { 'src/new.js': 'new' }],
   ['code that fits no file', block('mean([]);'), {}],
@@ -50,6 +66,21 @@ it('limits a reply, and uses the blocks that a model closed before it ran on', a
   const { run, server } = await task(() => replies.shift(), { config: { codeBlocks: true } });
   expect(await run('--must-pass', 'adds')).toMatchObject({ state: 'done', receipt: { verdict: 'green' } });
   expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([expect.closeTo(800, -2), undefined]);
+});
+
+it('has a documented function written anew in every second attempt, and keeps its documentation', async () => {
+  const source = (body) => `/** Adds two numbers. */\nexport function sum(a, b) {\n  return ${body};\n}\n`;
+  // The server leaves out the end of the block, at which it was told to stop.
+  const coding = (body) => ({ text: `\`\`\`js\n${source(body).replace(/.*\n/, '').trim()}` });
+  const replies = [coding('a * b'), coding('a + b'), verdict(true)];
+  const root = repository({ ...SHOP, 'sum.js': source('a - b') });
+  const { run, json, server } = await task(() => replies.shift(), { root, config: { codeBlocks: true } });
+  await json(['approve', (await run('--attempts', '2')).id, '--yes']);
+  expect(contents(root)['sum.js']).toBe(source('a + b'));
+
+  const [first, second] = server.requests.map(({ body }) => body.messages.at(-1).content);
+  expect(first).toMatch(/^What `sum` must do:\nAdds two numbers\..*```js\nexport.*a - b.*adds failed with/s);
+  expect(second).toContain('export function sum(a, b) {\n```');
 });
 
 it.each([

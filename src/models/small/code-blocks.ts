@@ -7,6 +7,8 @@ import type { ToolSpec } from '../../core/tool-result.ts';
 import instructions from './code-blocks.md?raw';
 import correct from './correct.md?raw';
 import diagnose from './diagnose.md?raw';
+import { focusedOnFunction } from './focus.ts';
+import oneBlock from './one-block.md?raw';
 import { blocksIn, type Files, place } from './placing.ts';
 
 const NOTHING_MORE: Reply = { message: { role: 'assistant', text: '', calls: [] }, usage: NO_USAGE };
@@ -14,6 +16,8 @@ const NOTHING_MORE: Reply = { message: { role: 'assistant', text: '', calls: [] 
 /** Such a model may never stop. A reply has room for all the files once, and this much more. */
 const SPARE_TOKENS = 768;
 const CHARACTERS_OF_CODE_PER_TOKEN = 2;
+/** With the blank line, since a block that names no language opens with the same ticks. */
+const END_OF_BLOCK = '\n```\n\n';
 
 /** Given a list of findings to fill, such a model fills it with whatever it has just read, and calls that critical. */
 const BARE_VERDICT: ToolSpec = {
@@ -27,8 +31,15 @@ const BARE_VERDICT: ToolSpec = {
   },
 };
 
+interface Options {
+  isTooSmall(): Promise<boolean>;
+  isRetry: boolean | undefined;
+  /** Has the function that the task names written anew from its documentation, where it has any. */
+  rewrites: boolean;
+}
+
 /** For the roles of a task. It applies where `isTooSmall` says so and the prompt shows the files to work on. */
-export function throughCodeBlocks(model: Model, isTooSmall: () => Promise<boolean>): Model {
+export function throughCodeBlocks(model: Model, { isTooSmall, isRetry, rewrites }: Options): Model {
   return {
     ...model,
     async reply(request) {
@@ -39,24 +50,32 @@ export function throughCodeBlocks(model: Model, isTooSmall: () => Promise<boolea
       if (files.size === 0) return model.reply(request);
       // It could not look around for a plan, and has nothing to add once its code is in place.
       if (!offers('edit') || request.messages.at(-1)?.role === 'tool') return NOTHING_MORE;
-      return implement(model, request, files);
+      if (request.messages.length === 1 && !isRetry) {
+        await request.onNotice(`${model.name} answers in code blocks, without tools.`);
+      }
+      return implement(model, request, files, rewrites);
     },
   };
 }
 
-async function implement(model: Model, request: ModelRequest, files: Files): Promise<Reply> {
-  if (request.messages.length === 1) await request.onNotice(`${model.name} answers in code blocks, without tools.`);
-  const history = request.messages.flatMap((message): Message | [] => {
-    if (message.role === 'user') return message;
+async function implement(model: Model, request: ModelRequest, files: Files, rewrites: boolean): Promise<Reply> {
+  const prompt = request.messages[0]?.text ?? '';
+  const focused = focusedOnFunction(prompt, filesShownIn(prompt), rewrites);
+  const history = request.messages.flatMap((message, n): Message | [] => {
+    if (message.role === 'user') return n === 0 && focused ? { ...message, text: focused } : message;
     return message.role === 'assistant' && message.text ? { ...message, calls: [] } : [];
   });
-  const maxOutput = SPARE_TOKENS + Math.ceil([...files.values()].join('').length / CHARACTERS_OF_CODE_PER_TOKEN);
+  const form = {
+    ...(focused ? { instructions: fill(oneBlock), stopAt: END_OF_BLOCK } : { instructions: fill(instructions) }),
+    maxOutput: SPARE_TOKENS + Math.ceil([...files.values()].join('').length / CHARACTERS_OF_CODE_PER_TOKEN),
+    tools: [],
+  };
   const ask = async (messages: Message[]): Promise<Reply> => {
-    const reply = await model.reply({ ...request, instructions: fill(instructions), tools: [], messages, maxOutput });
+    const reply = await model.reply({ ...request, ...form, messages });
     // The blocks that a cut reply has closed are whole, and a reply without any is asked for again below.
-    const { cut: _, empty: __, ...whole } = reply.message;
-    const calls = callsFor(whole.text, files, request.messages[0]?.text ?? '');
-    return { ...reply, message: { ...whole, calls } };
+    const { cut, empty: _, ...whole } = reply.message;
+    const text = focused && !cut ? withLastBlockClosed(whole.text) : whole.text;
+    return { ...reply, message: { ...whole, text, calls: callsFor(text, files, prompt) } };
   };
   let reply = await ask(history);
   if (reply.message.calls.length > 0) return reply;
@@ -73,6 +92,10 @@ async function implement(model: Model, request: ModelRequest, files: Files): Pro
   return reply;
 }
 
+/** A server leaves out the text at which it was told to stop. */
+const withLastBlockClosed = (text: string): string =>
+  (text.match(/^```/gm)?.length ?? 0) % 2 === 1 ? text + END_OF_BLOCK.trimEnd() : text;
+
 function callsFor(text: string, files: Files, prompt: string): ToolCall[] {
   const changed = new Map(files);
   for (const block of blocksIn(text)) place(block, changed);
@@ -88,11 +111,12 @@ function callsFor(text: string, files: Files, prompt: string): ToolCall[] {
   });
 }
 
+const filesShownIn = (prompt: string): Files =>
+  new Map(blocksIn(prompt).flatMap(({ path, code }) => (path ? [[path, code]] : [])));
+
 /** The files that the first prompt showed, as the calls since have left them. */
 function filesKnownFrom(messages: readonly Message[]): Files {
-  const files: Files = new Map(
-    blocksIn(messages[0]?.text ?? '').flatMap(({ path, code }) => (path ? [[path, code]] : [])),
-  );
+  const files = filesShownIn(messages[0]?.text ?? '');
   const succeeded = new Set(
     messages.flatMap((message) => (message.role === 'tool' && !message.failed ? message.call : [])),
   );

@@ -1,4 +1,5 @@
 // Where a code block belongs. Models give a whole file or only the definitions that change, with or without its path.
+import { definitionsIn, functionNameIn, keepingDocs } from './definitions.ts';
 
 /** Text by path, without its last line break. */
 export type Files = Map<string, string>;
@@ -11,9 +12,7 @@ export interface Block {
 
 const LABEL = /^[\s#*`]*(?:file: *)?(?:\.\/)?([\w@.-][\w@./-]*\.\w+)[\s*`:]*$/i;
 const NOT_CODE = /^(sh|bash|shell|console|text|diff)$/;
-/** A line at the margin that neither closes a definition nor goes on with one. */
-const OPENS = /^(?![\s)\]}{]|end\b|else\b|$)/;
-const LEADS_IN = /^(\/\/|\/\*|#|@|--)/;
+const IMPORT = /^(import|from|use|require)\b/;
 
 export function blocksIn(text: string): Block[] {
   const blocks: Block[] = [];
@@ -46,35 +45,23 @@ export function place({ path, code }: Block, files: Files): void {
 
   const old = files.get(target) ?? '';
   const definitions = definitionsIn(old);
+  for (const [head, text] of given) given.set(head, keepingDocs(text, definitions.get(head) ?? ''));
   const isWhole = !old || (path && repeated(old) > definitions.size / 2);
-  if (isWhole) return void files.set(target, code);
+  files.set(target, (isWhole ? [...given.values()].join('') : merged(definitions, given, !path)).trimEnd());
+}
+
+/** What else a block without a path holds is most often an example of its use, unless the definitions call it. */
+function merged(old: Map<string, string>, given: Map<string, string>, dropsExamples: boolean): string {
+  const replacements = [...given].flatMap(([head, text]) => (old.has(head) ? text : [])).join('');
+  const isCalled = (head: string): boolean => replacements.includes(`${functionNameIn(head) ?? head}(`);
+  const spacingOf = (text: string): string => /\n*$/.exec(text)?.[0] ?? '';
+  const parts = [...old].map(([head, text]) => given.get(head)?.trimEnd().concat(spacingOf(text)) ?? text);
+  const lastImport = [...old.keys()].findLastIndex((head) => IMPORT.test(head));
+  const imports: string[] = [];
   for (const [head, text] of given) {
-    const spacing = /\n*$/.exec(definitions.get(head) ?? '')?.[0];
-    if (definitions.has(head)) definitions.set(head, text.trimEnd() + spacing);
-    // What else an unlabelled block holds is most often an example of its use.
-    else if (path) definitions.set(head, `\n${text.trimEnd()}\n`);
+    if (old.has(head) || !text.trim()) continue;
+    if (IMPORT.test(head)) imports.push(`${text.trimEnd()}\n`);
+    else if (!dropsExamples || isCalled(head)) parts.push(`\n${text.trimEnd()}\n`);
   }
-  files.set(target, [...definitions.values()].join('').trimEnd());
-}
-
-/** A text in its top-level parts, each with the comments above it, by the words that it starts with. */
-function definitionsIn(text: string): Map<string, string> {
-  const parts = new Map<string, string>();
-  let [head, above] = ['', ''];
-  for (const line of text.split('\n')) {
-    if (LEADS_IN.test(line) || (above && !OPENS.test(line))) {
-      above += `${line}\n`;
-      continue;
-    }
-    if (OPENS.test(line)) head = headOf(line, parts);
-    parts.set(head, `${parts.get(head) ?? ''}${above}${line}\n`);
-    above = '';
-  }
-  return above ? parts.set(`${parts.size}`, above) : parts;
-}
-
-/** `export function add(a, b) {` gives `export function add`. A line that names nothing, or nothing new, is its own head. */
-function headOf(line: string, taken: ReadonlyMap<string, string>): string {
-  const head = /^[\w$]+(?: [\w$*]+)+(?= *[(=:{<])/.exec(line)?.[0] ?? line;
-  return taken.has(head) ? `${line} ${taken.size}` : head;
+  return parts.toSpliced(lastImport + 1, 0, ...imports).join('');
 }

@@ -5,7 +5,7 @@ import { isAgent } from '../../models/backends.ts';
 import { needsCodeBlocks, rememberCodeBlocks } from '../../models/small/choosing.ts';
 import noChangePrompt from '../prompts/no-change.md?raw';
 import { isWholeFile } from './relevant-files/excerpt.ts';
-import { type Brief, implement, work } from './steps.ts';
+import { type Brief, implement, usesCodeBlocks, work } from './steps.ts';
 import { isVersion1, type Screened, type Task } from './task.ts';
 
 type Remedy = 'tell' | 'code-blocks' | 'none';
@@ -29,15 +29,15 @@ export async function implementAdapting(task: Task, brief: Brief): Promise<Scree
   return done;
 }
 
-async function remedyFor(task: Task, { leads }: Brief, wasTold: boolean): Promise<Remedy> {
-  const { host, run } = task.live;
-  const route = routeOf(task.live, 'implement');
-  const canUseCodeBlocks = !isAgent(route) && route.codeBlocks !== false && leads.some(isWholeFile);
+async function remedyFor(task: Task, brief: Brief, wasTold: boolean): Promise<Remedy> {
   // A turn in code blocks asks again by itself.
-  if (task.implementer?.codeBlocks || (canUseCodeBlocks && (await needsCodeBlocks(route, host)))) return 'none';
+  if (await usesCodeBlocks(task, brief)) return 'none';
   if (!wasTold) return 'tell';
-  if (!canUseCodeBlocks || hasUsedTools(task)) return 'none';
-  await run.journal.append({ type: 'notice', text: 'The model used none of its tools, so it goes on without them.' });
+  const route = routeOf(task.live, 'implement');
+  const canDoWithout = !isAgent(route) && route.codeBlocks !== false && brief.leads.some(isWholeFile);
+  if (!canDoWithout || hasUsedTools(task)) return 'none';
+  const text = 'The model used none of its tools, so it goes on in code blocks.';
+  await task.live.run.journal.append({ type: 'notice', text });
   return 'code-blocks';
 }
 

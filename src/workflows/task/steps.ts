@@ -10,9 +10,11 @@ import { clip } from '../../core/clip.ts';
 import type { Finish } from '../../core/events.ts';
 import { Halt } from '../../core/run.ts';
 import { fill } from '../../core/template.ts';
-import { attemptsAllowed, temperatureOfRetry } from '../../execution/attempts.ts';
+import { attemptsAllowed } from '../../execution/attempts.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { diffBetween, patchFor } from '../../git/diff.ts';
+import { isAgent } from '../../models/backends.ts';
+import { needsCodeBlocks } from '../../models/small/choosing.ts';
 import { describeAdvice } from '../../verify/advice/config.ts';
 import { checkBaseline } from '../../verify/baseline.ts';
 import { describeReceipt, nameOf } from '../../verify/explain.ts';
@@ -21,11 +23,13 @@ import { requiredAmong } from '../../verify/required-tests.ts';
 import { openProject } from '../../workspace/project.ts';
 import evidencePrompt from '../prompts/evidence.md?raw';
 import implementPrompt from '../prompts/implement.md?raw';
+import codeBlocksPrompt from '../prompts/implement-in-code-blocks.md?raw';
 import planPrompt from '../prompts/plan.md?raw';
 import reviewPrompt from '../prompts/review.md?raw';
 import { unlessUnreachable } from './closing-note.ts';
 import { leaksCredential, reading } from './guards.ts';
 import { lackOfTests } from './lack-of-tests.ts';
+import { isWholeFile } from './relevant-files/excerpt.ts';
 import { withLinesRead } from './relevant-files/planned.ts';
 import { findRelevantFiles, showRelevantFiles } from './relevant-files/relevant-files.ts';
 import { consultReviewers } from './reviewing.ts';
@@ -44,6 +48,8 @@ export async function snapshot(live: LiveRun, input: TaskInput): Promise<Task> {
 export interface Brief {
   /** The checks, in words. */
   text: string;
+  /** What the first failing test printed, if one fails. */
+  failure?: string;
   /** The excerpts of relevant files. The name is stored format. */
   leads: string[];
   /** Set where the task points to its files, and no other model was chosen to plan. */
@@ -78,6 +84,7 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
     const { routes } = live.settings;
     return {
       text: lines.join('\n') || 'None were found.',
+      failure: baseline.firstOutput,
       leads: excerpts,
       skipsPlan: areNamed && isDeepStrictEqual(routes.plan, routes.implement),
       searches: attemptsAllowed(live.settings) > 1,
@@ -97,16 +104,24 @@ export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish
   });
 }
 
-export function implement(task: Task, { text: checks, leads }: Brief): Promise<Screened> {
+/** Whether the implementer would now answer in code blocks, for which it must be shown a whole file. */
+export async function usesCodeBlocks({ live, implementer }: Task, { leads }: Brief): Promise<boolean> {
+  const route = routeOf(live, 'implement');
+  if (isAgent(route) || !leads.some(isWholeFile)) return false;
+  return implementer?.codeBlocks ?? needsCodeBlocks(route, live.host);
+}
+
+export function implement(task: Task, brief: Brief): Promise<Screened> {
+  const { text: checks, failure, leads } = brief;
   const plan = task.plan?.trim() ?? '';
   return work(task, 'implement', async (room) => {
     const known = withLinesRead(task.live.run.journal, planner.name, leads);
-    const files = await showRelevantFiles(task.project.trees, task.base, known, room);
-    return fill(implementPrompt, {
+    return fill((await usesCodeBlocks(task, brief)) ? codeBlocksPrompt : implementPrompt, {
       // A fresh conversation has missed what a person said to the earlier ones.
       task: task.implementer ? messagesTo(task).join('\n\n') : task.input.task,
-      files,
+      files: await showRelevantFiles(task.project.trees, task.base, known, room),
       checks,
+      failure: failure ? `${failure}\n\n` : '',
       plan: plan && `# Plan\n\n${clip(plan, room)}\n\n`,
     });
   });
@@ -128,14 +143,10 @@ export function work(
   });
 }
 
-function seatOf({ live, implementer }: Task, stage: Stage): Pick<Consultation, 'conversation' | 'manner'> {
-  if (!implementer) return {};
-  const { conversation, isRetry, codeBlocks } = implementer;
-  const route = routeOf(live, stage);
+function seatOf({ live, implementer }: Task, stage: Stage): Pick<Consultation, 'conversation' | 'variation'> {
   // A repair may be routed to another model, which may well use its tools.
-  const isSameModel = route.model === routeOf(live, 'implement').model;
-  const temperature = isRetry && stage === 'implement' ? temperatureOfRetry(route) : route.temperature;
-  return { conversation, manner: { temperature, ...(codeBlocks && isSameModel && { codeBlocks }) } };
+  const isSameModel = routeOf(live, stage).model === routeOf(live, 'implement').model;
+  return { conversation: implementer?.conversation, variation: isSameModel ? implementer : undefined };
 }
 
 /** A turn of a role that may change files, and the tree that it leaves. */

@@ -1,4 +1,4 @@
-import type { Cast } from '../../agent/consultation.ts';
+import type { Cast, Variation } from '../../agent/consultation.ts';
 import { instructed } from '../../agent/task-instructions.ts';
 import type { Role } from '../../core/backend.ts';
 import type { Finish } from '../../core/events.ts';
@@ -40,13 +40,7 @@ export interface Task {
 }
 
 /** The conversation in which the implementer works, and how it differs from the first one. */
-export interface Implementer {
-  conversation: string;
-  /** Set from the second attempt on. */
-  isRetry?: boolean;
-  /** Set once the model has been seen to use none of its tools. */
-  codeBlocks?: boolean;
-}
+export type Implementer = Variation & { conversation: string };
 
 /** One turn of the implementer, and the tree that it left. */
 export interface Work {

@@ -3,7 +3,7 @@ import type { Workflow } from '../../execution/live-run.ts';
 import revisePrompt from '../prompts/revise.md?raw';
 import { implementAdapting } from '../task/adapting.ts';
 import { plan, provision, snapshot, work } from '../task/steps.ts';
-import type { Screened, Task, TaskInput, TaskOutcome } from '../task/task.ts';
+import type { Task, TaskInput, TaskOutcome } from '../task/task.ts';
 import { search } from './attempts.ts';
 import { land } from './landing.ts';
 import { type Candidate, candidateFrom, recheck, settle } from './settle.ts';
@@ -35,8 +35,7 @@ export async function firstCandidate(task: Task): Promise<Candidate> {
   const brief = await provision(task, { needsTests: true });
   const planned = brief.skipsPlan ? undefined : await plan(task, brief);
   if (planned?.kind === 'answered') task.plan = planned.text;
-  const implement = (): Promise<Screened> => implementAdapting(task, brief);
-  return brief.searches ? search(task, implement) : candidateFrom(task, await implement());
+  return brief.searches ? search(task, brief) : candidateFrom(task, await implementAdapting(task, brief));
 }
 
 /** Takes an outcome further, as a person's message asks. */

@@ -34,7 +34,7 @@ describe('attempts', () => {
       'implement#1 verify#1 choose#1 implement#2 choose#2 implement#3 verify#2 review#1 deliver#1',
     );
     const openings = bodies(server).filter(({ messages }) => messages.length === 2);
-    expect(openings.map(({ temperature }) => temperature)).toEqual([0.2, 0.2, 1, 1, 0.2]);
+    expect(openings.map(({ temperature }) => temperature)).toEqual([0.2, 0.2, 0.8, 0.8, 0.2]);
     await json(['approve', id, '--yes']);
     expect(contents(root)['sum.js']).toBe(sum('a + b'));
     expect(contents(root)).not.toHaveProperty(['stray.txt']);
@@ -53,7 +53,7 @@ describe('attempts', () => {
 
   const local = { backend: 'llama-cpp', url: 'http://127.0.0.1:8080/v1', model: 'm' };
   it.each([
-    ['a free local model', local, 5, 1],
+    ['a free local model', local, 3, 0.8],
     ['one with a price', { ...local, price: { input: 1, output: 1 } }, 1, undefined],
     ['one on another machine', { ...local, url: 'https://models.example/v1' }, 1, undefined],
     ["Ollama's cloud", { ...local, backend: 'ollama', model: 'm:cloud' }, 1, undefined],
