@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { build } from 'esbuild';
 import { bundled } from '../../bin/launch.js';
 import { writeFiles } from '../files.js';
 import { confined } from './confine.js';
@@ -37,7 +38,9 @@ export async function belay(modelFlags, home) {
 
 /** The model alone. It is shown the whole project and asked once, and its code is put in place as Belay would put it. */
 export async function bare(modelFlags) {
-  const { blocksIn, place } = await import('../../src/models/small/placing.ts');
+  const entryPoints = [join(CHECKOUT, 'src/models/small/placing.ts')];
+  const [placing] = (await build({ entryPoints, bundle: true, format: 'esm', write: false })).outputFiles;
+  const { blocksIn, place } = await import(`data:text/javascript,${encodeURIComponent(placing.text)}`);
   const { root, model, key } = serverIn(modelFlags);
 
   return async ({ text, given }, { folder, seconds }) => {

@@ -45,7 +45,7 @@ describe('Belay on a scripted model', () => {
       implement: [calling('write', { path: SOURCE, content }), { text: 'Scripted: it is fixed.' }],
       review: [calling('verdict', { approved: true, summary: 'Scripted.' })],
     });
-    return attempt(await belay(flags, folder()), range, { folder: folder(), seconds: 100 });
+    return attempt(await belay([...flags, '--sandbox', 'none'], folder()), range, { folder: folder(), seconds: 100 });
   }
 
   it('solves a task with its fix', async () => {

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { endpointOf } from '../../src/models/endpoint.ts';
 import { blocksIn, place } from '../../src/models/small/placing.ts';
 import { parametersOf } from '../../src/models/window.ts';
-import { FILES as SHOP, sum, task, verdict } from '../shells/cli/shop.ts';
+import { FILES as SHOP, sum, task } from '../shells/cli/shop.ts';
 import { contents, repository } from '../support/files.ts';
 import { rawServer, sendJson } from './harness.ts';
 
@@ -52,27 +52,27 @@ it.each([
   expect(changesBy(reply)).toEqual(expected);
 });
 
-it('takes a task through a copy and a repair in code blocks, with no tool but the verdict', async () => {
+it('takes a task through a copy and a repair in code blocks, with no tools and no review', async () => {
   const coding = (body) => ({ text: block(sum(body).trim()) });
-  const replies = [coding('a - b'), { text: 'It subtracts.' }, coding('a * b'), coding('a + b'), verdict(true)];
+  const replies = [coding('a - b'), { text: 'It subtracts.' }, coding('a * b'), coding('a + b')];
   const { run, server } = await task(() => replies.shift(), { config: { codeBlocks: true } });
   expect(await run('--must-pass', 'adds')).toMatchObject({ state: 'done', receipt: { verdict: 'green' } });
-  expect(server.requests.map(({ body }) => body.tools?.length)).toEqual([...Array(4), 1]);
+  expect(server.requests.map(({ body }) => body.tools?.length)).toEqual([...Array(4)]);
 });
 
 it('limits a reply, and uses the blocks that a model closed before it ran on', async () => {
   const endless = { text: `${block(sum('a + b').trim())}\n${'And again. '.repeat(100)}`, fault: 'length' };
-  const replies = [endless, verdict(true)];
+  const replies = [endless];
   const { run, server } = await task(() => replies.shift(), { config: { codeBlocks: true } });
   expect(await run('--must-pass', 'adds')).toMatchObject({ state: 'done', receipt: { verdict: 'green' } });
-  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([expect.closeTo(800, -2), undefined]);
+  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([expect.closeTo(800, -2)]);
 });
 
 it('has a documented function written anew in every second attempt, and keeps its documentation', async () => {
   const source = (body) => `/** Adds two numbers. */\nexport function sum(a, b) {\n  return ${body};\n}\n`;
   // The server leaves out the end of the block, at which it was told to stop.
   const coding = (body) => ({ text: `\`\`\`js\n${source(body).replace(/.*\n/, '').trim()}` });
-  const replies = [coding('a * b'), coding('a + b'), verdict(true)];
+  const replies = [coding('a * b'), coding('a + b')];
   const root = repository({ ...SHOP, 'sum.js': source('a - b') });
   const { run, json, server } = await task(() => replies.shift(), { root, config: { codeBlocks: true } });
   await json(['approve', (await run('--attempts', '2')).id, '--yes']);

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Host } from '../../config/host.ts';
 import { codeBlocksFile } from '../../config/state-folder.ts';
+import { isAgent } from '../backends.ts';
 import { endpointOf } from '../endpoint.ts';
 import type { Route } from '../route.ts';
 import { parametersOf } from '../window.ts';
@@ -14,6 +15,7 @@ const nameOf = ({ backend, model }: Route): string => `${backend}/${model}`;
 
 /** The config decides, or else what the model did in an earlier task, or else its size. */
 export async function needsCodeBlocks(route: Route, host: Host): Promise<boolean> {
+  if (isAgent(route)) return false;
   if (route.codeBlocks !== undefined || !route.url) return route.codeBlocks ?? false;
   if (existsSync(codeBlocksFile(host, nameOf(route)))) return true;
   const parameters = await parametersOf(endpointOf(route, host), route.model);

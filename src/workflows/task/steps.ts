@@ -13,7 +13,6 @@ import { fill } from '../../core/template.ts';
 import { attemptsAllowed } from '../../execution/attempts.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { diffBetween, patchFor } from '../../git/diff.ts';
-import { isAgent } from '../../models/backends.ts';
 import { needsCodeBlocks } from '../../models/small/choosing.ts';
 import { describeAdvice } from '../../verify/advice/config.ts';
 import { checkBaseline } from '../../verify/baseline.ts';
@@ -106,9 +105,8 @@ export function plan(task: Task, { text: checks, leads }: Brief): Promise<Finish
 
 /** Whether the implementer would now answer in code blocks, for which it must be shown a whole file. */
 export async function usesCodeBlocks({ live, implementer }: Task, { leads }: Brief): Promise<boolean> {
-  const route = routeOf(live, 'implement');
-  if (isAgent(route) || !leads.some(isWholeFile)) return false;
-  return implementer?.codeBlocks ?? needsCodeBlocks(route, live.host);
+  if (!leads.some(isWholeFile)) return false;
+  return implementer?.codeBlocks ?? needsCodeBlocks(routeOf(live, 'implement'), live.host);
 }
 
 export function implement(task: Task, brief: Brief): Promise<Screened> {
@@ -175,11 +173,21 @@ export const messagesTo = ({ live, input }: Task): string[] => [
   ...live.run.journal.all('message').map(({ text }) => text),
 ];
 
-/** Each review has a fresh conversation, and sees nothing of what the implementer said. */
-export function review(task: Task, receipt: Receipt): Promise<Finish> {
+/**
+ * Each review has a fresh conversation, and sees nothing of what the implementer said. A model that cannot use tools is
+ * not asked, because its verdict is a matter of chance, and a rejection has it spoil a change that was right.
+ */
+export function review(task: Task, receipt: Receipt): Promise<Finish | null> {
+  const { live } = task;
   const prompt = async (room: number): Promise<string> =>
     fill(reviewPrompt, { task: messagesTo(task).join('\n\n'), evidence: await evidenceFor(task, receipt, room) });
-  return task.live.run.step('review', async (key) => {
+  return live.run.step('review', async (key) => {
+    const route = routeOf(live, 'review');
+    if (await needsCodeBlocks(route, live.host)) {
+      const text = `No model has reviewed the change, since ${route.model} is too small for that. Read the diff yourself.`;
+      await live.run.journal.append({ type: 'notice', text });
+      return null;
+    }
     const seats = [{ role: reviewer, conversation: key }];
     return (await consultReviewers(task, { key, seats, tree: receipt.tree, prompt }))[0] as Finish;
   });

@@ -27,7 +27,8 @@ export interface Candidate {
   work: Screened;
   rounds: Rounds;
   verification?: Verification | undefined;
-  review?: Finish | undefined;
+  /** `null` where no model is able to review. */
+  review?: Finish | null | undefined;
   /** Set once a person has asked for the checks alone, after which no model has a turn. */
   isRechecked?: boolean;
 }
@@ -56,7 +57,7 @@ async function concernsOf(candidate: Candidate): Promise<Concern[]> {
   const { action } = decide(concerns, rounds);
   if (!verification || (action !== 'deliver' && action !== 'ask')) return concerns;
 
-  if (!isRechecked) candidate.review ??= await review(task, verification.receipt);
+  if (!isRechecked && candidate.review === undefined) candidate.review = await review(task, verification.receipt);
   return [...objections(candidate.review), ...concerns];
 }
 
@@ -81,7 +82,7 @@ export async function concernsBeforeReview(candidate: Candidate): Promise<Concer
   return unapproved(task, tree, gaveUp ? [...concerns, { cause: 'request', reason: gaveUp }] : concerns);
 }
 
-function objections(review: Finish | undefined): Concern[] {
+function objections(review: Candidate['review']): Concern[] {
   if (!review) return [];
   const verdict = verdictOf(review);
   if (!verdict) {
@@ -168,7 +169,7 @@ function resultOf(candidate: Candidate): TaskResult {
 
 function evidenceOf({ task, verification, review }: Candidate): TaskResult {
   const receipt = verification && withApprovals(task, verification.receipt);
-  const verdict = verdictOf(review);
+  const verdict = review && verdictOf(review);
   if (!verdict) return { receipt };
   const { approved, summary, findings } = verdict;
   return { receipt, review: { approved, summary }, findings };

@@ -70,20 +70,18 @@ describe('an implementer that changes nothing', () => {
   const inWords = { text: `Scripted: I changed it.\n\`\`\`js\n${sum('a + b')}\`\`\`` };
 
   it('is told so, then goes on in code blocks, as its next task does at once', async () => {
-    const { json, server, root, steps } = await task(
-      ({ tools }) => (tools.includes('verdict') ? verdict(true) : inWords),
-      {
-        config,
-      },
-    );
+    const { json, server, root, steps } = await task(() => inWords, {
+      config,
+    });
     const run = () => json(['run', 'fix sum.js', '--path', root, ...server.flags]);
     const { id, ...first } = await run();
     expect(first).toMatchObject({ code: 0, receipt: { verdict: 'green' } });
+    expect(first).not.toHaveProperty('review');
     expect(await steps(id)).not.toContain('plan#1');
     expect(bodies(server)[1].messages.at(-1).content).toContain('You have changed no file');
 
     expect(await run()).toMatchObject({ code: 0 });
-    expect(bodies(server).map(({ tools }) => tools?.length)).toEqual([8, 8, undefined, 1, undefined, 1]);
+    expect(bodies(server).map(({ tools }) => tools?.length)).toEqual([8, 8, undefined, undefined]);
   });
 
   it('keeps its tools if it shows that it can use them', async () => {
