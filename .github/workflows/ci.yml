@@ -27,7 +27,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
       - if: github.event_name == 'schedule'
-        run: env -i PATH="$PWD/.ci/cache/bin:$PATH" HOME="$(mktemp -d)" npm run test:slow
+        run: |
+          for script in .ci/install-slow/*; do bash "$script"; done
+          env -i PATH="$PWD/.ci/cache/bin:$PATH" HOME="$(mktemp -d)" npm run test:slow
 
   macos:
     runs-on: macos-15
