@@ -4,7 +4,7 @@ import type { Adapter, Attempt } from './adapter.ts';
 import type { Protocol } from './backend-kind.ts';
 import { backendNamed } from './backends.ts';
 import { type Credentials, endpointOf } from './endpoint.ts';
-import { fittingImages } from './images.ts';
+import { fittingImages } from './images/fit.ts';
 import { knownWindow } from './known-windows.ts';
 import { quirksOf } from './quirks.ts';
 import { retrying } from './retry.ts';

@@ -79,7 +79,8 @@ const OVERFLOWS = [
   /maximum (context|prompt) length/i,
   /(prompt|input) (is )?too long|prompt exceeds max length/i,
   /exceeds? (the )?(available |maximum )?(context|allowed input length)/i,
-  /(longer|greater) than the (model's )?context length/i,
+  /(longer|greater) than the (model's )?(context|maximum model) length/i,
+  /context length is only|too long to fit into the model/i,
   /(input|prompt) token count.*exceeds/i,
   /reduce the length of the messages/i,
   /exceeded model token limit|context window exceeds limit|range of input length should be/i,
@@ -89,7 +90,9 @@ const NO_MODEL =
   /model_not_found|DeploymentNotFound|model.{0,200}(not found|not exist)|(unknown|invalid|not a valid) model|^not_found_error model/i;
 
 /** The failures that another request might get past. A rate limit may speak of tokens too, and is not one. */
-export function kindOf({ status, code, message }: Fault): ProviderError['kind'] {
+export function kindOf(fault: Fault): ProviderError['kind'] {
+  if (isMalformedCall(fault)) return undefined; // Its message may quote anything that the model wrote.
+  const { status, code, message } = fault;
   const said = `${code} ${message}`;
   if (status === 402 || QUOTA.test(said)) return 'quota';
   if (status === 429) return undefined;
@@ -98,8 +101,9 @@ export function kindOf({ status, code, message }: Fault): ProviderError['kind'] 
 }
 
 /** The model wrote a call that the server could not read. Asked again, it may well write a better one. */
-export const isMalformedCall = ({ code }: Fault): boolean =>
-  /^malformed$|tool_use_failed|output_parse_failed/.test(code);
+export const isMalformedCall = ({ code, message }: Fault): boolean =>
+  /^malformed$|tool_use_failed|output_parse_failed/.test(code) ||
+  /error parsing tool call|invalid tool call arguments|output that does not match the expected/i.test(message);
 
 export const isLoading = (fault: Fault): boolean => fault.status === 503 && /loading/i.test(fault.message);
 

@@ -14,6 +14,9 @@ export const dataUrl = ({ mediaType, data }: Image): string => `data:${mediaType
 /** Providers refuse a name that no tool could have, even in a call that has already failed. */
 export const nameOf = ({ name }: { name: string }): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || '_';
 
+/** The only ids that Mistral's models take, even for calls that another model made. */
+export const SHORT_ID = /^[a-zA-Z\d]{9}$/;
+
 /** An id in the form that a provider allows. Nine letters and digits suit them all. */
 export const idFor = (id: string, allowed: RegExp): string => (allowed.test(id) ? id : hashOf(id).slice(0, 9));
 

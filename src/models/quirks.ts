@@ -1,14 +1,12 @@
 // How services and families of models depart from their wire protocol. The adapters read these rows, and name no vendor.
 import { serviceAt } from './backends.ts';
 import type { Endpoint } from './endpoint.ts';
-import type { ImageLimits } from './images.ts';
+import type { ImageLimits } from './images/fit.ts';
 import type { Feature } from './protocols/negotiate.ts';
 
 export interface Quirks {
   /** What it is known to refuse, so that no request is spent on finding that out. */
   refuses: readonly Feature[];
-  /** The ids that it takes for calls, even for those that another model made. */
-  callIds?: RegExp;
   /** The field that every earlier reply must have, with or without thinking in it. */
   reasoningField?: 'reasoning_content';
   /** Stands in for the signature that it demands on the first call of a reply. */
@@ -45,8 +43,8 @@ const ROWS: readonly Row[] = [
     at: ['bedrock', 'vertex', 'openrouter'],
     images: { ...CLAUDE_IMAGES, each: 5 * MB, total: 18 * MB },
   },
-  { model: /(mi|mini|magi|code|dev|pi)[sx]tral/i, refuses: ['userAfterResult'], callIds: /^[a-zA-Z\d]{9}$/ },
-  { at: ['mistral'], refuses: ['userAfterResult'], callIds: /^[a-zA-Z\d]{9}$/ },
+  { model: /(mi|mini|magi|code|dev|pi)[sx]tral/i, refuses: ['userOutOfTurn', 'anyCallId'] },
+  { at: ['mistral'], refuses: ['userOutOfTurn', 'anyCallId'] },
   { model: /^deepseek-(chat|reasoner|flash|v\d)/i, reasoningField: 'reasoning_content' },
   {
     model: /^(models\/)?gemini-/i,

@@ -1,4 +1,4 @@
-// Anthropic and OpenAI refuse a whole request over one tool whose schema has alternatives at its top, as MCP allows.
+// A provider refuses a whole request over one tool whose schema it cannot read, though MCP allows that schema.
 import type { ToolSpec } from '../core/tool-result.ts';
 
 interface Schema {
@@ -11,8 +11,28 @@ const REFUSED_AT_TOP = ['anyOf', 'oneOf', 'allOf', 'enum', 'const', 'not', '$ref
 /** A schema may refer to itself, so only this many of its parts are read. */
 const MOST_PARTS = 500;
 
-/** A tool whose schema is one object with the properties of all its alternatives. The tool itself still checks a call. */
+/** A tool with a schema that every provider takes. The tool itself still checks a call against its own. */
 export function withPlainSchema(tool: ToolSpec): ToolSpec {
+  const merged = withoutAlternatives(tool);
+  return { ...merged, parameters: withoutBooleans(merged.parameters) };
+}
+
+/** Ollama cannot read `true` or `false` as the schema of a property or an alternative, nor as the value of `required`. */
+function withoutBooleans(part: unknown): Schema {
+  if (!part || typeof part !== 'object') return {};
+  const { properties, anyOf, required } = part as Schema;
+  const plain: Schema = { ...part };
+  if (!Array.isArray(required)) delete plain.required;
+  if (Array.isArray(anyOf)) plain.anyOf = anyOf.filter(Boolean).map(withoutBooleans);
+  if (properties) {
+    const allowed = Object.entries(properties).filter(([, schema]) => schema);
+    plain.properties = Object.fromEntries(allowed.map(([name, schema]) => [name, withoutBooleans(schema)]));
+  }
+  return plain;
+}
+
+/** Anthropic and OpenAI take no alternatives at a schema's top, so it becomes one object with all their properties. */
+function withoutAlternatives(tool: ToolSpec): ToolSpec {
   const root = tool.parameters as Schema;
   if (!REFUSED_AT_TOP.some((keyword) => keyword in root)) return tool;
   const variants = new Map<string, Map<string, unknown>>();

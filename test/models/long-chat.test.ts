@@ -6,6 +6,7 @@ import { summarise } from '../../src/core/summary.ts';
 import { trial } from '../../src/models/trial.ts';
 import { newRun } from '../core/harness.ts';
 import { ask, modelAt, READ, user } from './harness.ts';
+import { LOCAL_SERVERS, rulesWith, TEMPLATES } from './local-stand-ins.ts';
 import { PROVIDERS, standIn } from './stand-ins.ts';
 
 const UPLOAD = {
@@ -13,13 +14,14 @@ const UPLOAD = {
   description: 'Upload a file',
   parameters: {
     type: 'object',
-    anyOf: [READ.parameters, { properties: { url: { type: 'string' } }, required: ['url'] }],
+    anyOf: [READ.parameters, { properties: { url: { type: 'string' }, meta: true }, required: ['url'] }],
   },
 };
 const read = (...paths) => ({ calls: paths.map((path) => ({ name: 'read', arguments: { path } })) });
 const SIGNED = /"signature"|"encrypted_content"/;
 
-it.each(Object.keys(PROVIDERS))('%s takes a long chat, and finds no rule broken', async (backend) => {
+/** Tools, thinking, images, steering, a mode switch, compactions and resumes. Gives the stand-in that served them. */
+async function longChat(backend, overrides) {
   const replies = [
     [read('a.txt', 'b.png'), { text: 'Now the next.', ...read('steer') }, { text: 'One.' }],
     [read('a.txt'), {}, { text: 'Tw', fault: 'length' }, { text: 'o.' }],
@@ -27,11 +29,15 @@ it.each(Object.keys(PROVIDERS))('%s takes a long chat, and finds no rule broken'
     [read('a.txt'), { text: 'Four.' }],
   ].flat();
   const seen = [];
-  const server = await standIn(backend, (request) => {
-    if (request.tools.length === 0) return { text: 'Notes.' };
-    seen.push(request);
-    return replies.shift();
-  });
+  const server = await standIn(
+    backend,
+    (request) => {
+      if (request.tools.length === 0) return { text: 'Notes.' };
+      seen.push(request);
+      return replies.shift();
+    },
+    overrides,
+  );
   const { store, id, claim } = await newRun();
   const attachments = [{ mediaType: 'image/png', name: 'b.png', blob: await store.putBlob(Buffer.from('pixels')) }];
   const streamed = { text: '', thinking: '' };
@@ -69,7 +75,6 @@ it.each(Object.keys(PROVIDERS))('%s takes a long chat, and finds no rule broken'
   const answers = [await turn('one', 'plan'), await turn('two', 'agent'), await turn('three', 'agent')];
   answers.push(await turn('four', 'plan', (context) => context.compact('')));
 
-  expect(server.refusals).toEqual([]);
   expect(answers).toEqual(['One.', 'Two.', 'Three.', 'Four.']);
   expect(streamed.text).toBe('Now the next.One.Two.Three.Four.');
   expect(streamed.thinking.replaceAll('\n', '')).toBe('Let me see.'.repeat(13));
@@ -77,9 +82,31 @@ it.each(Object.keys(PROVIDERS))('%s takes a long chat, and finds no rule broken'
   expect(seen[2].messages.flatMap(({ images = [] }) => images)).toHaveLength(2);
   expect(JSON.stringify(seen[10])).not.toContain('longlong');
   expect(seen.at(-1).messages[0].text).toContain('Notes.');
+  return server;
+}
+
+it.each(Object.keys(PROVIDERS))('%s takes a long chat, and finds no rule broken', async (backend) => {
+  const server = await longChat(backend);
+  expect(server.refusals).toEqual([]);
   // Thinking is given up only where it is stale: what was written since the last change goes back.
   const isSigned = ['anthropic', 'bedrock', 'vertex', 'openai', 'azure', 'openrouter'].includes(backend);
   expect(SIGNED.test(JSON.stringify(server.requests.at(-1).body))).toBe(isSigned);
+  const field = { ollama: 'thinking', 'llama-cpp': 'reasoning_content', vllm: 'reasoning' }[backend];
+  if (field) expect(server.requests.at(-1).body.messages.at(-2)[field]).toBe('Let me see.');
+});
+
+it.each(Object.keys(LOCAL_SERVERS).flatMap((backend) => Object.keys(TEMPLATES).map((name) => [backend, name])))(
+  "%s takes a long chat under %s's template, whose rules are learned from its refusals",
+  async (backend, template) => {
+    const { refusals } = await longChat(backend, { rules: rulesWith(backend, template) });
+    expect(new Set(refusals)).toEqual(new Set(Object.keys(TEMPLATES[template])));
+  },
+);
+
+it('keeps thinking to itself where the server refuses to take back what it sent', async () => {
+  const words = "'messages.2' : property 'reasoning' is unsupported";
+  const { refusals } = await longChat('groq', { rules: [(body) => body.messages.some((it) => it.reasoning) && words] });
+  expect(new Set(refusals)).toEqual(new Set([words]));
 });
 
 /** A conversation of one reply with a call, and its result. */

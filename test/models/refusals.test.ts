@@ -1,10 +1,10 @@
 // What providers refuse or leave out, each in its own words.
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { backendNamed } from '../../src/models/backends.ts';
 import { Fault, kindOf } from '../../src/models/faults.ts';
 import { quirksOf } from '../../src/models/quirks.ts';
 import { withPlainSchema } from '../../src/models/schemas.ts';
-import { ask, eventServer, inTurn, modelAt, rawServer, scripted, sendJson, sse, user } from './harness.ts';
+import { ask, eventServer, modelAt, rawServer, sendJson, sse, user } from './harness.ts';
 
 const HELLO = sse([{ choices: [{ delta: { content: 'hi' }, finish_reason: 'stop' }] }]);
 const failingOnce = (fail) => rawServer((response, _, n) => (n === 1 ? fail(response) : response.end(HELLO)));
@@ -16,6 +16,8 @@ it.each([
   'Your request exceeded model token limit: 262144',
   'invalid params, context window exceeds limit',
   'Range of input length should be [1, 129024]',
+  'The decoder prompt (length 21535) is longer than the maximum model length of 16384.',
+  'The prompt (total length 25938) is too long to fit into the model (context length 4096).',
 ])('takes "%s" for an overflow, but not from a rate limit', (message) => {
   expect([400, 429].map((status) => kindOf(new Fault(message, { status })))).toEqual(['overflow', undefined]);
 });
@@ -24,6 +26,17 @@ const GROQ = { error: { type: 'invalid_request_error', code: 'tool_use_failed', 
 it.each([
   ['Groq', (response) => sendJson(response, 400, GROQ)],
   ['Groq in a stream', (response) => response.end(sse([GROQ]))],
+  [
+    'Ollama, which quotes the call',
+    (response) => sendJson(response, 500, { error: `error parsing tool call: raw='{"a": "prompt too long", "format'` }),
+  ],
+  [
+    'llama.cpp',
+    (response) =>
+      sendJson(response, 500, {
+        error: { message: 'The model produced output that does not match the expected peg-native format' },
+      }),
+  ],
   [
     'Gemini',
     (response) =>
@@ -100,56 +113,5 @@ it('makes one object of a schema with alternatives at its top, even if it refers
       properties: { id: { anyOf: [text, number] }, body: text, url: text, name: text },
       required: ['name', 'id'],
     },
-  });
-});
-
-describe('images', () => {
-  /** As much of a PNG as tells its size, padded to this many bytes. */
-  function png(side, bytes = 30) {
-    const content = Buffer.alloc(bytes);
-    content.write('\x89PNG\r\n\x1a\n\0\0\0\rIHDR', 'latin1');
-    content.writeUInt32BE(1, 16);
-    content.writeUInt32BE(side, 20);
-    return { mediaType: 'image/png', data: content.toString('base64') };
-  }
-  const showing = (images) => images.map((image) => ({ ...user('See'), images: [image] }));
-  const sentIn = ({ messages }) => messages.map(({ images }) => Boolean(images));
-  const many = (count, make) => Array.from({ length: count }, make);
-
-  it.each([
-    ['anthropic', [png(8000), png(8001)], [true, false], '8000 pixels a side'],
-    ['bedrock', [png(9, 3_800_000), png(9)], [false, true], 'up to 3.8 MB'],
-    ['anthropic', [png(2001), ...many(20, () => png(9))], [false, ...many(20, () => true)], 'no room'],
-    ['groq', [png(9, 1_400_000), png(9, 1_400_000)], [false, true], 'no room'],
-  ])('that %s would refuse are left out, and the user is told once: %#', async (backend, images, sent, reason) => {
-    const server = await scripted((request) => ({ text: JSON.stringify(sentIn(request)) }));
-    const model = await modelAt(backend, server, { model: backend === 'groq' ? 'qwen' : 'claude-opus-5-5' });
-    const messages = showing(images);
-    const { message, notices } = await ask(model, { messages });
-    expect([JSON.parse(message.text), notices]).toEqual([sent, [expect.stringContaining(reason)]]);
-    expect(server.requests[0].raw).toContain(reason);
-    expect((await ask(model, { messages })).notices).toEqual([]);
-  });
-
-  it.each([
-    [400, 'messages.1.content.1.image.source.base64: image exceeds 5 MB maximum', [true, false, true]],
-    [413, 'Request Entity Too Large', [true, false, true]],
-    [400, 'Could not process image', [true, true, false]],
-    [400, 'Too many images provided', [false, true, true]],
-    [400, 'messages[1].content must be a string', [false, false, false]],
-  ])('lose only what %i "%s" is about', async (status, text, sent) => {
-    const replies = [{ status, text }];
-    const server = await scripted((request) => replies.shift() ?? { text: JSON.stringify(sentIn(request)) });
-    const { message } = await ask(modelAt('openai-compat', server), {
-      messages: showing([png(9), png(9, 900), png(9)]),
-    });
-    expect(JSON.parse(message.text)).toEqual(sent);
-  });
-
-  it('are not blamed for a 413 that counts tokens', async () => {
-    const server = await inTurn({ status: 413, text: 'Request too large on tokens per minute' });
-    const request = { messages: showing([png(9, 900)]) };
-    await expect(ask(modelAt('groq', server), request)).rejects.toMatchObject({ kind: 'overflow' });
-    expect(server.requests).toHaveLength(1);
   });
 });

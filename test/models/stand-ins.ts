@@ -1,4 +1,4 @@
-// Strict stand-ins for the hosted providers. Each holds a request to the rules in its provider's docs and users' reports,
+// Strict stand-ins for the providers. Each holds a request to the rules in its provider's docs and users' reports,
 // refuses in its provider's words, and streams thinking in its provider's way. They share no code with the adapters' quirks.
 import { hashOf } from '../../src/core/hash.ts';
 import { NO_USAGE } from '../../src/core/messages.ts';
@@ -6,6 +6,7 @@ import { scriptedCalls } from '../../src/models/scripted.ts';
 import { readRequest } from '../../src/models/served/requests.ts';
 import { WIRES } from '../../src/models/served/wires.ts';
 import { KEY, rawServer, sendJson } from './harness.ts';
+import { LOCAL_SERVERS } from './local-stand-ins.ts';
 
 const sign = (...parts) => hashOf(JSON.stringify(parts, (key, value) => (key === 'cache_control' ? undefined : value)));
 const hasAlternatives = (schema) => ['anyOf', 'oneOf', 'allOf'].some((keyword) => keyword in schema);
@@ -125,6 +126,7 @@ const noReasoningBack = (body) =>
   repliesIn(body).some((reply) => 'reasoning_content' in reply) && "property 'reasoning_content' is unsupported";
 
 export const PROVIDERS = {
+  ...LOCAL_SERVERS,
   anthropic: claude,
   bedrock: { ...claude, base: '/anthropic', path: '/anthropic/v1/messages', model: 'global.anthropic.claude-opus-5-5' },
   vertex: {
@@ -244,10 +246,14 @@ export async function standIn(backend, script, overrides) {
     if (path !== provider.path) return sendJson(response, 404, error('Not Found'));
     if (headers[header] !== key) return sendJson(response, 401, error('Invalid API key'));
     const broken = firstOf(provider.rules, (rule) => rule(body));
-    if (broken) refusals.push(broken);
+    if (broken) {
+      const [status, words] = Array.isArray(broken) ? broken : [400, broken];
+      refusals.push(words);
+      return sendJson(response, status, error(words, status));
+    }
     const request = readRequest(body);
-    const reply = broken ? {} : await script(request);
-    if (broken || reply.tooLong) return sendJson(response, 400, error(broken ?? provider.tooLong));
+    const reply = await script(request);
+    if (reply.tooLong) return sendJson(response, 400, error(provider.tooLong, 400));
 
     const content = wire.content(reply.text ?? '', scriptedCalls(reply, request), String(count));
     const events = [

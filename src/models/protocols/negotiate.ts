@@ -1,16 +1,19 @@
 // Servers differ in what they take, and say so only by refusing. A request is made again without the part refused.
 import type { ModelRequest } from '../../core/model.ts';
 import { Fault, isMalformedCall, kindOf } from '../faults.ts';
-import { blamesAnImage, hasImages, withoutImages } from '../images.ts';
+import { blamesAnImage, hasImages, withoutImages } from '../images/fit.ts';
 import type { Route } from '../route.ts';
 
 const BAD_SIGNATURE = /invalid .?signature.? in .?thinking|bound to a different conversation/i;
 
-/** The parts that a request can do without, and how servers word their refusal. The first that fits is dropped. */
+/** The parts and forms that a request can do without, and how servers word their refusal. The first that fits is dropped. */
 const REFUSALS = {
   staleThinking: BAD_SIGNATURE,
   signedThinking: BAD_SIGNATURE,
-  userAfterResult: /Unexpected role 'user' after role 'tool'/,
+  userOutOfTurn: /Unexpected role 'user' after role 'tool'|roles must alternate/,
+  parallelCalls: /only supports single tool-calls/,
+  anyCallId: /tool call id.{0,100}length (of )?9/i,
+  reasoningBack: /(property|messages).{0,40}\breasoning\b/,
   temperature: /temperature/i,
   usage: /stream_options/,
   mustCall: /tool_choice|(\b|_)format\b|grammar|schema/i,

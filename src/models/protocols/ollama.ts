@@ -4,17 +4,20 @@ import { type Message, NO_USAGE, type Usage } from '../../core/messages.ts';
 import { argumentsOf, argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish, type Listeners } from '../adapter.ts';
 import { Fault } from '../faults.ts';
-import { bodyEncoder, nameOf, textOf } from '../history.ts';
+import { bodyEncoder, idFor, nameOf, SHORT_ID, textOf } from '../history.ts';
 import { send } from '../http.ts';
 import { quirksOf } from '../quirks.ts';
 import { negotiating, temperatureFor } from './negotiate.ts';
+import { type Accepted, acceptedFor, inOrder } from './turn-order.ts';
 
 /** An empty reply that took more than this was a malformed call, which Ollama drops without a word. */
 const TOKENS_OF_SILENCE = 8;
 
 export const ollama: Adapter = (endpoint, route) => {
   const { model, contextLimit, think } = route;
-  const encode = bodyEncoder<WireMessage, undefined>((messages) => messages.map(toWire));
+  const encode = bodyEncoder<WireMessage, Accepted>((messages, { previous, style }) =>
+    inOrder(messages, previous?.role, style).map((message) => toWire(message, style)),
+  );
 
   const open = negotiating(
     quirksOf(endpoint, model),
@@ -33,7 +36,7 @@ export const ollama: Adapter = (endpoint, route) => {
         format: forced?.parameters,
       };
       const leading = instructions ? [{ role: 'system', content: instructions }] : [];
-      const { body } = encode({ fields, messages, leading, style: undefined });
+      const { body } = encode({ fields, messages, leading, style: acceptedFor(allows) });
       return { forced, ...(await send(endpoint, '/chat', { body, signal })) };
     },
   );
@@ -87,16 +90,17 @@ async function* linesOf(body: AsyncIterable<Buffer>): AsyncGenerator<string> {
   if (open.trim()) yield open;
 }
 
-function toWire(message: Message): WireMessage & { tool_call_id?: string } {
+function toWire(message: Message, { anyCallId }: Accepted): WireMessage & { tool_call_id?: string } {
+  const wireId = (id: string): string => (anyCallId ? id : idFor(id, SHORT_ID));
   if (message.role !== 'assistant') {
     const content = { content: textOf(message), images: message.images?.map(({ data }) => data) };
     if (message.role === 'user') return { role: 'user', ...content };
-    return { role: 'tool', ...content, tool_name: nameOf(message), tool_call_id: message.call };
+    return { role: 'tool', ...content, tool_name: nameOf(message), tool_call_id: wireId(message.call) };
   }
   const { thinking, calls } = message;
   if (calls.length === 0) return { role: 'assistant', content: textOf(message), thinking };
   const wireCalls = calls.map((call) => ({
-    id: call.id,
+    id: wireId(call.id),
     function: { name: nameOf(call), arguments: argumentsOf(call) },
   }));
   return { role: 'assistant', content: message.text, thinking, tool_calls: wireCalls };

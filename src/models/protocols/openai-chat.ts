@@ -6,18 +6,17 @@ import { argumentsOf } from '../../core/nesting.ts';
 import type { ToolSpec } from '../../core/tool-result.ts';
 import { type Adapter, finish } from '../adapter.ts';
 import { openEvents } from '../events.ts';
-import { bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, textOf } from '../history.ts';
+import { bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, SHORT_ID, textOf } from '../history.ts';
 import { type Quirks, quirksOf } from '../quirks.ts';
 import { isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
 import { assemble, type Chunk, type Extras, joinDetails } from './openai-chunks.ts';
+import { type Accepted, acceptedFor, inOrder } from './turn-order.ts';
 
 const ALLOWED_ID = /^[\w.:-]{1,40}$/;
-/** Goes between a result and a user's message, for a server that refuses the one straight after the other. */
-const ACKNOWLEDGEMENT = { role: 'assistant', content: 'I have the results.' } as const;
 
-interface Style {
+interface Style extends Accepted {
   signed: Signed;
-  userAfterResult: boolean;
+  reasoningBack: boolean;
 }
 
 export const openaiChat: Adapter = (endpoint, route) => {
@@ -27,19 +26,18 @@ export const openaiChat: Adapter = (endpoint, route) => {
 
   function extrasOf(message: Message, { style, prefix }: Place<unknown, Style>): Extras {
     const { details, ...extras } = (message.role === 'assistant' && replay.recall(message)) || {};
+    if (extras.reasoningField === 'reasoning' && !style.reasoningBack) delete extras.reasoningField;
     // A journal may hold the fragments as they were streamed.
     return details && isReplayable(style.signed, extras.prefix, prefix)
       ? { ...extras, details: joinDetails(details) }
       : extras;
   }
 
-  const encode = bodyEncoder<ChatCompletionMessageParam, Style>((messages, place) => {
-    const wires = withResultImages(messages).map((message) => toWire(message, quirks, extrasOf(message, place)));
-    if (place.style.userAfterResult) return wires;
-    return wires.flatMap((wire, index) =>
-      wire.role === 'user' && (wires[index - 1] ?? place.previous)?.role === 'tool' ? [ACKNOWLEDGEMENT, wire] : [wire],
-    );
-  });
+  const encode = bodyEncoder<ChatCompletionMessageParam, Style>((messages, place) =>
+    inOrder(withResultImages(messages), place.previous?.role, place.style).map((message) =>
+      toWire(message, quirks, place.style, extrasOf(message, place)),
+    ),
+  );
 
   const open = negotiating(quirks, async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
     const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
@@ -57,7 +55,7 @@ export const openaiChat: Adapter = (endpoint, route) => {
     const { body, prefix } = encode({
       fields,
       messages,
-      style: { signed: signedFor(allows), userAfterResult: allows('userAfterResult') },
+      style: { ...acceptedFor(allows), signed: signedFor(allows), reasoningBack: allows('reasoningBack') },
       opening: [instructions, forced ?? tools],
       leading: instructions ? [{ role: 'system', content: instructions }] : [],
     });
@@ -105,8 +103,8 @@ function userContent(message: UserMessage): string | ChatCompletionContentPart[]
   return [{ type: 'text', text: textOf(message) }, ...images];
 }
 
-function toWire(message: Message, quirks: Quirks, extras: Extras): ChatCompletionMessageParam {
-  const allowedId = quirks.callIds ?? ALLOWED_ID;
+function toWire(message: Message, quirks: Quirks, { anyCallId }: Style, extras: Extras): ChatCompletionMessageParam {
+  const allowedId = anyCallId ? ALLOWED_ID : SHORT_ID;
   if (message.role === 'user') return { role: 'user', content: userContent(message) };
   if (message.role === 'tool') {
     return { role: 'tool', tool_call_id: idFor(message.call, allowedId), content: textOf(message) };

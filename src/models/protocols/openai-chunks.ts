@@ -42,7 +42,7 @@ interface Fragment {
 /** What the server wants back with this reply. */
 export interface Extras {
   /** The field that carried the thinking, where it must return in the same one. */
-  reasoningField?: 'reasoning_content';
+  reasoningField?: 'reasoning_content' | 'reasoning';
   /** OpenRouter's `reasoning_details`. */
   details?: Detail[];
   /** The prefix that the details were written under. */
@@ -78,6 +78,7 @@ export async function assemble(
         if (thinking) onThinking?.(thinking);
         if (text) onText(text);
         if (typeof delta.reasoning_content === 'string') extras.reasoningField = 'reasoning_content';
+        else if (delta.reasoning && !delta.reasoning_details) extras.reasoningField ??= 'reasoning';
         for (const detail of delta.reasoning_details ?? []) details.push(detail);
         for (const fragment of delta.tool_calls ?? []) addFragment(calls, fragment);
       }

@@ -6,7 +6,7 @@ import { argumentsOf, argumentsText } from '../../core/nesting.ts';
 import { type Adapter, type Draft, finish } from '../adapter.ts';
 import { Fault } from '../faults.ts';
 import { nameOf, textOf } from '../history.ts';
-import { withoutImages } from '../images.ts';
+import { withoutImages } from '../images/fit.ts';
 import { type Frame, listen, publish } from './app.ts';
 
 const REQUESTS_CHANNEL = 'ai-output';
