@@ -4,6 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { smallText } from '../config/credentials.ts';
 import { namesIn } from '../config/folders.ts';
 import type { Mount } from '../core/sandbox.ts';
+import { usersGit } from '../git/git.ts';
+import { idOfFile } from '../git/obeyed.ts';
 import { identityOf } from '../sandbox/paths.ts';
 import type { SecretFiles } from './tool.ts';
 
@@ -46,8 +48,8 @@ export class Exposure {
     }
   }
 
-  /** The user's secret files that the command could have read by now. */
-  async find(): Promise<string[]> {
+  /** The user's secret files that the command could have read by now. `checkout` is the user's, if git has run there. */
+  async find(checkout?: string): Promise<string[]> {
     const now = Date.now();
     const open = this.#files
       .covers(await this.#files.list())
@@ -57,11 +59,23 @@ export class Exposure {
     // A command cannot have written a file that was covered.
     const own = open.filter((path) => !this.#covered.has(path) && this.#written.has(basename(path)));
     for (const path of own) this.#files.adopt(path);
-    const exposed = open.filter((path) => !own.includes(path) && !isCopyOfExample(path));
+    const exposed: string[] = [];
+    for (const path of open.filter((each) => !own.includes(each) && !isCopyOfExample(each))) {
+      if (!checkout || !(await isInHistory(checkout, path))) exposed.push(path);
+    }
     if (exposed.length === 0) this.safeUntil = now;
     return exposed;
   }
 }
+
+/** A switch of branch brings files that count as tracked only once its draft has been kept. */
+const isInHistory = (checkout: string, path: string): Promise<boolean> =>
+  idOfFile(checkout, path)
+    .then((id) => usersGit(['cat-file', '-e', id], checkout, undefined, { GIT_NO_LAZY_FETCH: '1' }))
+    .then(
+      () => true,
+      () => false,
+    );
 
 /** Many projects have a script that starts a `.env` from its example. */
 function isCopyOfExample(path: string): boolean {

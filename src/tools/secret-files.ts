@@ -103,7 +103,8 @@ async function runCovered(
 
   /** Gives a note for the model if it must not have what the command did. */
   async function judge(exposure: Exposure): Promise<string | undefined> {
-    const exposed = (await context.sandbox()).confined ? await exposure.find() : [];
+    if (!(await context.sandbox()).confined) return undefined;
+    const exposed = await exposure.find(/\bgit\b/.test(line) ? (await context.repositories?.())?.top : undefined);
     if (exposed.length === 0) return undefined;
     redactValues = redactor([...files, ...exposed].flatMap(valuesIn));
     // The quarantine comes first, since Belay may be killed while it waits for the answer.

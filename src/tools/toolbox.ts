@@ -144,7 +144,10 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
         effect?.confirm?.();
         const execution = { signal, call: call.id, spoolFile: spoolFileOf(call) };
         const perform = async (): Promise<Output> => tool.execute(args, where, execution);
-        return effect?.kind === 'command' ? withSightings(effect, where, perform) : perform();
+        const output = await (effect?.kind === 'command' ? withSightings(effect, where, perform) : perform());
+        // This is judged before the snapshot that follows, which would take a new secret file for the agent's work.
+        await where.isWithheld?.();
+        return output;
       }
       if (!effect || readOnly || !context.track) return work();
       return context.track(work, effect.kind === 'change' ? writable(String(args.path), context).name : undefined);

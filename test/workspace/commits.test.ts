@@ -43,6 +43,12 @@ it('commits, switches, stashes, merges and rebases as the user', async () => {
   ]);
   expect(git(root, 'reflog', '-3')).toContain('rebase (finish)');
   git(root, 'fsck', '--strict');
+
+  // A file that another branch tracks is no secret that was saved meanwhile.
+  git(writeFiles(root, { 'test.key': 'Made up' }), 'add', 'test.key');
+  git(root, 'commit', '-qam', 'Key');
+  expect(await run('git switch -q main')).toMatch(OK);
+  expect(await run('git switch -q topic')).toMatch(OK);
 });
 
 it('leaves nothing that the git of the user would run or obey', async () => {

@@ -32,8 +32,8 @@ async function stopAt(requests, { host, server }, going, id) {
   return going;
 }
 
-/** Takes a task on a project without checks to the end of the implementer's turn. */
-async function implemented(root, implement) {
+/** Takes a task on a project without checks to the last gate before the implementer's turn. */
+async function aboutToImplement(root, implement) {
   const space = await workspace(root, {
     'when You explore': [FINISH],
     'when You find out how': [calling('propose_checks', { summary: 'None.', commands: [] })],
@@ -42,7 +42,14 @@ async function implemented(root, implement) {
   const task = await space.start({ kind: 'explore' });
   await task.answer('exploration', 'other');
   await task.answer('next-step', 'implement');
-  return { ...space, task: await task.answer('checks', 'skip') };
+  return { ...space, task };
+}
+
+/** Takes it on to the end of that turn. */
+async function implemented(root, implement) {
+  const space = await aboutToImplement(root, implement);
+  await space.task.answer('checks', 'skip');
+  return space;
 }
 
 it('knows a project by its real path, and only hides one that is removed', async () => {
@@ -247,3 +254,17 @@ it('commits line ends and submodules as the repository has them, and unsigned wh
   git(task.worktree, 'status');
   expect(existsSync(mark)).toBe(false);
 }, 60_000);
+
+needing('bubblewrap', hasBubblewrap)(
+  'withholds a secret file that is saved in the worktree during a command',
+  async () => {
+    const command = 'touch started; until test -s .env; do sleep 0.02; done; rev .env';
+    const calls = [command, 'rev .env'].map((command) => calling('run', { command }));
+    const { task, server } = await aboutToImplement(checkout({ 'a.txt': 'a' }), [...calls, FINISH]);
+    const going = task.answer('checks', 'skip');
+    await vi.waitUntil(() => existsSync(join(task.worktree, 'started')), { timeout: 60_000 });
+    writeFiles(task.worktree, { '.env': 'SHOP=Corner\n' });
+    await going;
+    expect(server.requests.map(({ raw }) => raw).join()).toMatch(/^(?!.*renroC).*output is withheld/s);
+  },
+);
