@@ -17,30 +17,32 @@ import { harmlessPart } from './untrusted.ts';
 import { verifySettings } from './verify-settings.ts';
 import type { Warn } from './warning.ts';
 
-const prefixes = z.array(z.string().trim().min(1)).optional();
-
-export const configSchema = z.strictObject({
-  $schema: z.string().optional(),
-  ...modelSettings.shape,
-  ...sandboxSettings.shape,
-  ...chatSettings.shape,
-  maxRounds: z.int().positive().optional(),
-  attempts: z.int().positive().optional(),
-  maxSubagents: z.int().min(0).max(16).optional(),
-  autoAccept: z.enum(AUTO_ACCEPT_LEVELS).optional(),
-  safeCommands: prefixes,
-  deniedCommands: prefixes,
-  secretFiles: z
-    .array(
-      z
-        .string()
-        .trim()
-        .regex(/[^!./]/, 'Give a glob, such as *.sqlite, or !.env.test to lift one'),
-    )
-    .optional(),
-  verify: verifySettings.optional(),
-  ...extensionSettings.shape,
-  ...deliverySettings.shape,
+/** This schema and its parts are lazy, since building them would be a good part of each start. */
+export const configSchema = z.lazy(() => {
+  const prefixes = z.array(z.string().trim().min(1)).optional();
+  return z.strictObject({
+    $schema: z.string().optional(),
+    ...modelSettings.unwrap().shape,
+    ...sandboxSettings.unwrap().shape,
+    ...chatSettings.unwrap().shape,
+    maxRounds: z.int().positive().optional(),
+    attempts: z.int().positive().optional(),
+    maxSubagents: z.int().min(0).max(16).optional(),
+    autoAccept: z.enum(AUTO_ACCEPT_LEVELS).optional(),
+    safeCommands: prefixes,
+    deniedCommands: prefixes,
+    secretFiles: z
+      .array(
+        z
+          .string()
+          .trim()
+          .regex(/[^!./]/, 'Give a glob, such as *.sqlite, or !.env.test to lift one'),
+      )
+      .optional(),
+    verify: verifySettings.optional(),
+    ...extensionSettings.unwrap().shape,
+    ...deliverySettings.unwrap().shape,
+  });
 });
 
 export type Config = z.infer<typeof configSchema>;
@@ -118,7 +120,10 @@ export interface EffectiveSetting {
 export function effectiveSettings(places: Places, folder: string): EffectiveSetting[] {
   const { user, project = {} } = layers(places, folder, () => {});
   const config = overlay(user, project);
-  const keys = configSchema.keyof().options.filter((key) => key !== '$schema');
+  const keys = configSchema
+    .unwrap()
+    .keyof()
+    .options.filter((key) => key !== '$schema');
   return keys.map((key) => {
     const value = config[key];
     if (value === undefined || !(key in project || key in user)) return { key, value: undefined, source: 'default' };

@@ -28,20 +28,22 @@ const repoSettings = z.lazy(() =>
 );
 
 /** The config's keys that concern pull requests and the daemon. */
-export const deliverySettings = z.strictObject({
-  repos: z.record(z.string(), repoSettings).optional(),
-  daemon: z
-    .lazy(() =>
-      z
-        .strictObject({
-          concurrency: z.int().positive(),
-          pollSeconds: z.number().positive().max(86_400),
-          maxDailyCost: z.number().positive(),
-        })
-        .partial(),
-    )
-    .optional(),
-});
+export const deliverySettings = z.lazy(() =>
+  z.strictObject({
+    repos: z.record(z.string(), repoSettings).optional(),
+    daemon: z
+      .lazy(() =>
+        z
+          .strictObject({
+            concurrency: z.int().positive(),
+            pollSeconds: z.number().positive().max(86_400),
+            maxDailyCost: z.number().positive(),
+          })
+          .partial(),
+      )
+      .optional(),
+  }),
+);
 
 export interface Repo extends Omit<z.infer<typeof repoSettings>, 'verify'> {
   /** `owner/name` */

@@ -47,11 +47,13 @@ function conform(node: Node, schema: z.core.$ZodType | undefined, fail: Fail): u
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return conform(node, schema.unwrap(), fail);
   }
-  if (schema instanceof z.ZodCatch || schema instanceof z.ZodLazy) return conform(node, schema.unwrap(), fail);
+  if (schema instanceof z.ZodCatch) return conform(node, schema.unwrap(), fail);
+  // Its `unwrap` would build the schema anew each time.
+  if (schema instanceof z.ZodLazy) return conform(node, schema._zod.innerType, fail);
   if (schema instanceof z.ZodPipe) return conform(node, schema.in, fail);
   if (schema instanceof z.ZodUnion) {
     const option = schema.options
-      .map((each) => (each instanceof z.ZodLazy ? each.unwrap() : each))
+      .map((each) => (each instanceof z.ZodLazy ? each._zod.innerType : each))
       .find((each) => each._zod.def.type === node.type);
     return conform(node, option, fail);
   }

@@ -15,7 +15,7 @@ const timeout = z
 
 /** A project's `.mcp.json`. Other programs read it too, so keys that Belay does not know are passed over. */
 export function parseMcpServers({ path, text }: ProjectFile): Record<string, McpServerSettings> {
-  const entry = mcpServerEntry(mcpServerFields.extend({ timeout }));
+  const entry = mcpServerEntry(mcpServerFields.unwrap().extend({ timeout }));
   const schema = z.object({ mcpServers: z.record(z.string(), entry).default({}) });
   return parseJsonc(text, path, schema).mcpServers;
 }

@@ -4,26 +4,25 @@ import type { Limits, Network } from '../core/sandbox.ts';
 import { ruleFrom } from '../sandbox/allowlist.ts';
 import { DEFAULT_SANDBOX, SANDBOX_NAMES, type SandboxName } from '../sandbox/open.ts';
 
-const allowedHost = z
-  .string()
-  .trim()
-  .refine(ruleFrom, 'Give a host, not a URL: example.com, *.example.com or example.com:8443');
-
-const image = z
-  .string()
-  .trim()
-  .regex(/^\w[\w.:/@-]*$/, "Give an image's name or id, such as node:24");
-
-const limit = z.int().positive().optional();
-
 /** The config's keys that say where commands run. */
-export const sandboxSettings = z.strictObject({
-  sandbox: z.enum(SANDBOX_NAMES).optional(),
-  network: z.enum(['none', 'allowlist', 'unrestricted']).optional(),
-  allowedHosts: z.array(allowedHost).optional(),
-  image: image.optional(),
-  baseImage: image.optional(),
-  limits: z.strictObject({ memoryMb: limit, processes: limit, fileSizeMb: limit }).optional(),
+export const sandboxSettings = z.lazy(() => {
+  const allowedHost = z
+    .string()
+    .trim()
+    .refine(ruleFrom, 'Give a host, not a URL: example.com, *.example.com or example.com:8443');
+  const image = z
+    .string()
+    .trim()
+    .regex(/^\w[\w.:/@-]*$/, "Give an image's name or id, such as node:24");
+  const limit = z.int().positive().optional();
+  return z.strictObject({
+    sandbox: z.enum(SANDBOX_NAMES).optional(),
+    network: z.enum(['none', 'allowlist', 'unrestricted']).optional(),
+    allowedHosts: z.array(allowedHost).optional(),
+    image: image.optional(),
+    baseImage: image.optional(),
+    limits: z.strictObject({ memoryMb: limit, processes: limit, fileSizeMb: limit }).optional(),
+  });
 });
 
 type SandboxSettings = z.infer<typeof sandboxSettings>;

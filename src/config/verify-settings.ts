@@ -13,7 +13,7 @@ const inside = text
   .transform((path) => posix.normalize(path).replace(/(?<=.)\/$/, ''))
   .refine((path) => !/^(\/|\.\.(\/|$))/.test(path), 'Give a path inside the project, relative to it');
 
-/** The `verify` part of the config. Large schemas are lazy, since building them is a good part of each start. */
+/** The `verify` part of the config. */
 export const verifySettings = z.lazy(() =>
   z
     .strictObject({

@@ -8,7 +8,6 @@ import { distinctRoutes, type Settings } from '../execution/settings.ts';
 import { endpointOf } from '../models/endpoint.ts';
 import { declarationOfWorkflow, workflowNamed } from '../workflows/workflows.ts';
 import { type Announcer, announce } from './announce.ts';
-import { checkSandbox } from './launch.ts';
 import { requireIdle } from './requests.ts';
 
 export interface Driver extends Pick<Execution, 'observer' | 'signal' | 'settings' | 'known' | 'amendStop'> {
@@ -55,5 +54,5 @@ export async function requireReady(host: Host, status: Status, settings: Setting
   requireIdle(status);
   const { needsSandbox } = declarationOfWorkflow(status.created.workflow);
   for (const route of distinctRoutes(settings)) if (route.url) endpointOf(route, host);
-  if (needsSandbox) await checkSandbox(host, settings);
+  if (needsSandbox) await (await import('./launch.ts')).checkSandbox(host, settings);
 }

@@ -48,7 +48,7 @@ function storeError(path: string, error: unknown): UserError {
 
 export async function openSqliteStore(stateFolder: string): Promise<Store> {
   const path = join(stateFolder, 'belay.db');
-  for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
+  for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
     let database: Database | undefined;
     try {
       mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
@@ -61,8 +61,7 @@ export async function openSqliteStore(stateFolder: string): Promise<Store> {
     } catch (error) {
       database?.close();
       // SQLite does not wait when two processes switch a new file to WAL at once.
-      if (!messageOf(error).includes('database is locked') || performance.now() > deadline)
-        throw storeError(path, error);
+      if (!messageOf(error).includes('database is locked') || Date.now() > deadline) throw storeError(path, error);
       await new Promise((resolve) => setTimeout(resolve, Math.random() * 50));
     }
   }

@@ -56,7 +56,7 @@ it("ships the config's JSON Schema", async () => {
   const schema = {
     title: "Belay's config",
     allowTrailingCommas: true,
-    ...z.toJSONSchema(configSchema, { io: 'input' }),
+    ...z.toJSONSchema(configSchema.unwrap(), { io: 'input' }),
   };
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot('../../config.schema.json');
 });
@@ -67,7 +67,7 @@ it("describes the config's keys, and no others", () => {
     .match(/^\| `[^|]+/gm)
     .join('');
   const described = [...firstCells.matchAll(/`(.+?)`/g)].map(([, key]) => key);
-  expect(described.sort()).toEqual(Object.keys(configSchema.shape).sort());
+  expect(described.sort()).toEqual(Object.keys(configSchema.unwrap().shape).sort());
 });
 
 it('names the licence of every dependency', async () => {

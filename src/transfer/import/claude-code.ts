@@ -57,7 +57,10 @@ const labelOf = (event: string, command: unknown): string =>
 
 /** A group for each of an event's hooks that Belay can run. */
 function groupsOf(name: string, list: unknown, { left }: Merged): [Event, Group][] {
-  const event = hookSettings.keyof().options.find((each) => fold(each) === fold(name));
+  const event = hookSettings
+    .unwrap()
+    .keyof()
+    .options.find((each) => fold(each) === fold(name));
   if (!event || !Array.isArray(list)) {
     left.push(`${name} hooks: ${event ? 'they are not a list' : 'Belay has no such event'}`);
     return [];

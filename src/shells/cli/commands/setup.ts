@@ -25,7 +25,7 @@ const STEPS: ((env: Env, look: boolean) => Promise<Step[]>)[] = [serverSteps, ag
 export async function setup(given: Flags): Promise<number> {
   const around = surroundings(given);
   const { configFile, configFolder } = around.places;
-  const config = parseJsonc(readText(configFile) ?? '', configFile, z.looseObject(modelSettings.shape));
+  const config = parseJsonc(readText(configFile) ?? '', configFile, z.looseObject(modelSettings.unwrap().shape));
   const saved = withBackend(config);
   const flags = withBackend(given);
   const envFile = join(configFolder, '.env');
