@@ -29,7 +29,9 @@ export function localRemote(root: string, url: string): string | undefined {
 export function obeyedPaths(place: Place, settings: readonly Setting[]): string[] {
   const { root, gitDir, commonDir } = place;
   const hooks = hooksFolder(place, settings);
-  const hookFiles = statOf(hooks)?.isDirectory() ? readdirSync(hooks).map((name) => join(hooks, name)) : [];
+  const hookNames = statOf(hooks)?.isDirectory() ? readdirSync(hooks) : [];
+  // Git puts a dozen samples in every repository, and runs none of them.
+  const hookFiles = hookNames.filter((name) => !name.endsWith('.sample')).map((name) => join(hooks, name));
   const named = settings.flatMap(({ key, value, file }): string[] => {
     if (INCLUDE.test(key)) return [pathIn(dirname(file), value)];
     if (REMOTE.test(key)) return [localRemote(root, value) ?? []].flat();

@@ -14,7 +14,9 @@ function birthOf(pid: number): string | undefined {
   }
 }
 
-export const thisProcess = (): Owner => ({ pid: process.pid, birth: birthOf(process.pid) });
+const ownBirth = birthOf(process.pid);
+
+export const thisProcess = (): Owner => ({ pid: process.pid, birth: ownBirth });
 
 /** Whether an owner on this machine still runs. */
 export function isRunning({ pid, birth }: Owner): boolean {
