@@ -74,7 +74,9 @@ const answers = [];
 while (answers.length < STARTS) answers.push(await timed(0));
 const [one, few] = [await timed(1, reading), await timed(FEW, reading)];
 const many = isLong ? await timed(MANY, reading) : undefined;
-const commands = harness.confined && (await timed(FEW, (n) => harness.confined(`head -n 1 ${fileAt(n)}`), true));
+const commands = (rest) =>
+  harness.confined && timed(FEW, (n) => harness.confined(`head -n 1 ${fileAt(n)}${rest}`), true);
+const [looking, writing] = [await commands(''), isLong ? await commands(' | tee last.txt') : undefined];
 rmSync(root, { recursive: true, force: true, maxRetries: 5 });
 
 console.log(
@@ -85,7 +87,8 @@ console.log(
     [`a tool turn over ${MANY}, ms`]: many?.turn,
     'peak memory at 1 turn, MB': one.peak,
     [`peak memory at ${MANY}, MB`]: many?.peak,
-    'a sandboxed command, ms': commands?.turn,
+    'a sandboxed command that reads, ms': looking?.turn,
+    'a sandboxed command that writes, ms': writing?.turn,
     'broken prefixes': many?.breaks,
   }),
 );

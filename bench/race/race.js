@@ -37,7 +37,7 @@ function lap(name, path, isLong) {
 
 const laps = Object.fromEntries(entrants.map(([name]) => [name, []]));
 try {
-  // In turn, so that a busy machine slows all alike. Only the first lap has the long conversation, which takes most time.
+  // In turn, so that a busy machine slows all alike. Only the first lap has the conversations that take longest.
   for (let run = 0; run < runs; run++) {
     for (const [name, path] of entrants) laps[name].push(lap(name, path, run === 0));
   }
