@@ -14,7 +14,7 @@ export const nearestWith = (path: string, folder: string): string | undefined =>
 /** The names in a folder, sorted. One that cannot be listed has none. */
 export function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder).sort();
+    return existsSync(folder) ? readdirSync(folder).sort() : [];
   } catch {
     return [];
   }

@@ -1,6 +1,5 @@
 // All model traffic goes through here, on node:http. The global fetch is slow to load and gives up after 300 s.
 import type { Agent, IncomingMessage } from 'node:http';
-import { createRequire } from 'node:module';
 import { json } from 'node:stream/consumers';
 import { getProxyForUrl } from 'proxy-from-env';
 import type { Endpoint } from './endpoint.ts';
@@ -124,9 +123,9 @@ async function exchange(url: URL, endpoint: Endpoint, outgoing: Outgoing): Promi
   });
 }
 
-/** Required, not imported: importing node:http reads all its lazy exports, and on Node 22 one of them loads undici. */
+/** Not imported, since importing node:http reads all its lazy exports, and on Node 22 one of them loads undici. */
 export const transport = (url: URL): typeof import('node:http') =>
-  createRequire(import.meta.url)(url.protocol === 'https:' ? 'node:https' : 'node:http');
+  process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
 
 const agents = new Map<string, Agent>();
 
