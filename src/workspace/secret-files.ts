@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from
 import { dirname, join, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
 import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../config/credentials.ts';
-import { findSecretFiles } from '../config/find-secret-files.ts';
+import { findSecretFiles, secretFileFinder } from '../config/find-secret-files.ts';
 import type { Host } from '../config/host.ts';
 import { standInsFolder } from '../config/plain-folders.ts';
 import { quarantinedIn, stampOf } from '../config/quarantined.ts';
@@ -13,6 +13,7 @@ import type { VerifySettings } from '../config/verify-settings.ts';
 import { orWarn } from '../config/warning.ts';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
+import { once } from '../core/once.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { snapshotFolder } from '../git/snapshot.ts';
@@ -55,10 +56,11 @@ export function secretFilesOf(
   /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
   const made = new Map<string, string>();
   const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
+  const finder = once(async () => secretFileFinder(folder, await looksSecret(folder, secretFiles), untrackedAmong));
   let lastFound: string[] | undefined;
 
   async function find(): Promise<string[]> {
-    lastFound = await findSecretFiles(folder, await looksSecret(folder, secretFiles), untrackedAmong);
+    lastFound = await (await finder())();
     return lastFound;
   }
 
