@@ -139,8 +139,8 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
     const asks = effect && (await decide(effect, context)) === 'ask';
     const readOnly = isReadOnly(effect);
 
-    function attempt(signal: AbortSignal, where: ToolContext): Promise<Output> {
-      async function work(): Promise<Output> {
+    async function attempt(signal: AbortSignal, place: ToolContext): Promise<Output> {
+      async function work(where: ToolContext): Promise<Output> {
         effect?.confirm?.();
         const execution = { signal, call: call.id, spoolFile: spoolFileOf(call) };
         const perform = async (): Promise<Output> => tool.execute(args, where, execution);
@@ -149,8 +149,12 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
         await where.isWithheld?.();
         return output;
       }
-      if (!effect || readOnly || !context.track) return work();
-      return context.track(work, effect.kind === 'change' ? writable(String(args.path), context).name : undefined);
+      if (!effect || readOnly || !context.track) return work(place);
+      const sealed =
+        effect.kind === 'command' && (await (await import('./reading-command.ts')).readOnlyContextFor(effect, place));
+      if (sealed) return work(sealed);
+      const path = effect.kind === 'change' ? writable(String(args.path), context).name : undefined;
+      return context.track(() => work(place), path);
     }
 
     async function execute(signal: AbortSignal): Promise<Output> {

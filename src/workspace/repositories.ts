@@ -48,7 +48,7 @@ export function openRepositories(
 
   /** Runs a command with all that git obeys out of its reach. */
   async function exec(sandbox: Sandbox, command: Command): Promise<Exit> {
-    const reach = [top, folder].find((each) => command.mounts.some(({ path, writable }) => writable && path === each));
+    const reach = [top, folder].find((each) => command.mounts.findLast(({ path }) => path === each)?.writable);
     if (!reach || isWithin(reach, realpathSync(homedir()))) return sandbox.exec(command);
     const before = await survey(reach, top, hidden);
     const own = newCommandFolder(records);
