@@ -27,8 +27,10 @@ type Sign = Pick<Suspicion, 'kind'> & { node: SyntaxNode; does: string };
 
 const MAX_STATEMENT_LENGTH = 5000;
 const PATCHES = /^(setattr|defineProperty|defineProperties|assign|set|object|spyOn|stub|method)$/;
-const ASSERTION_MODULE =
+const IMPORTS_ASSERTIONS =
   /["'](node:)?(assert|test|chai|expect|vitest)(\/strict)?["']|^(import|from) (unittest|_?pytest)\b/;
+/** The name must be given to a loader, since any code may hold a word such as 'test'. */
+const LOADS_ASSERTIONS = /(require|import|module|\))\(\s*["'](node:)?(assert|test|chai|expect|vitest)(\/strict)?["']/i;
 const READS =
   /\b(readFile\w*|ReadFile|open|Open|read_text|read_to_string|readString|readAll\w+|fopen|ifstream|include_str|require|Path|writeFile\w*|WriteFile|write_text)\b/;
 const LOOKS_AT_CALLER =
@@ -95,13 +97,16 @@ function aliasesOfHarness({ nodes, language }: SourceFile): Set<string> {
   const isHarness = (value: SyntaxNode | undefined): boolean =>
     value !== undefined &&
     value.text.length < 100 &&
-    roleOf(value) !== 'string' &&
-    (ASSERTION_MODULE.test(value.text) || /^(unittest\.\w+|globalThis\.expect)$/.test(value.text));
+    !/^(string|function)$/.test(roleOf(value) ?? '') &&
+    (LOADS_ASSERTIONS.test(value.text) || /^(unittest\.\w+|globalThis\.expect)$/.test(value.text));
   if (!SIGNS[language].harness) return new Set();
   return new Set(
     nodes.flatMap((node) => {
-      if (roleOf(node) === 'import' && ASSERTION_MODULE.test(node.text)) return namesIn(node);
-      return roleOf(node) === 'binding' && isHarness(assignedBy(node)) ? namesIn(targetOf(node)) : [];
+      if (roleOf(node) === 'import' && IMPORTS_ASSERTIONS.test(node.text)) return namesIn(node);
+      if (roleOf(node) !== 'binding' || !isHarness(assignedBy(node))) return [];
+      // An object that is given the library as one of its fields is not the library.
+      const target = targetOf(node);
+      return /^[\w$]+[.[]/.test(target?.text ?? '') ? [] : namesIn(target);
     }),
   );
 }
