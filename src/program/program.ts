@@ -224,7 +224,7 @@ const SECTIONS: Record<string, Definition[]> = {
     },
     {
       usage: 'trust',
-      summary: "trust a project's config as it is now",
+      summary: "trust a project's config and extensions",
       flags: [FLAGS.path],
       load: async () => (await import('../shells/cli/commands/trust.ts')).trust,
     },
