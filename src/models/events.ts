@@ -2,13 +2,13 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Endpoint } from './endpoint.ts';
 import { Fault } from './faults.ts';
-import { send } from './http.ts';
+import { type Outgoing, send } from './http.ts';
 
 /** Posts to a path that answers with server-sent events, and gives their data. An event that reports an error throws. */
 export async function openEvents<Data>(
   endpoint: Endpoint,
   path: string,
-  outgoing: Parameters<typeof send>[2],
+  outgoing: Outgoing,
 ): Promise<AsyncIterable<Data>> {
   const { body } = await send(endpoint, path, { ...outgoing, wantsEvents: true });
   return dataOf<Data>(eventsIn(body));

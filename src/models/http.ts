@@ -13,17 +13,15 @@ const ERROR_BODY_LIMIT = 64 * 1024;
 /** An event that is part of a reply, unlike the comments and pings that only keep a connection open. */
 const PROGRESS = /^data:(?!\s*$| ?\{\s*"type":\s*"(ping|keepalive)")/m;
 
-interface Outgoing {
+export interface Outgoing {
   /** The pieces of a JSON body. Without one, the request is a GET. */
   body?: readonly (string | Buffer)[];
   signal: AbortSignal;
   wantsEvents?: boolean;
 }
 
-/** As much of a fetch `Response` as the SDKs' stream decoders read. */
 interface Incoming {
   body: AsyncIterable<Buffer>;
-  headers: Map<string, unknown>;
 }
 
 /** Gives a successful response or throws. Redirects are not followed, so a key goes only to its own URL. */
@@ -33,7 +31,7 @@ export async function send(endpoint: Endpoint, path: string, outgoing: Outgoing)
   const isDocument = /^(application\/json|text\/html)/i.test(response.headers['content-type'] ?? '');
   if ((response.statusCode ?? 0) >= 300 || (outgoing.wantsEvents && isDocument)) throw await refusal(response);
   const body = outgoing.wantsEvents ? whileProgressing(response, endpoint.timeout) : capped(response);
-  return { body, headers: new Map(Object.entries(response.headers)) };
+  return { body };
 }
 
 async function* capped(response: IncomingMessage): AsyncGenerator<Buffer> {
@@ -60,7 +58,7 @@ async function* whileProgressing(response: IncomingMessage, seconds: number): As
 
 const idle = (seconds: number): Fault => new Fault(`${seconds} s`, { code: 'idle' });
 
-/** The SDKs copy and search an unfinished event again with each chunk, which takes quadratic time on a large one. */
+/** Joins chunks until an event ends, since only a whole event can be told from a ping. */
 async function* inWholeEvents(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let held: Buffer[] = [];
   let lastBytes = '';
@@ -85,10 +83,6 @@ export async function peek<T>(endpoint: Endpoint, path: string, fields?: object)
     return undefined;
   }
 }
-
-/** Posts to a path that answers with server-sent events. */
-export const openEvents = async (endpoint: Endpoint, path: string, outgoing: Outgoing): Promise<Response> =>
-  (await send(endpoint, path, { ...outgoing, wantsEvents: true })) as unknown as Response;
 
 async function exchange(url: URL, endpoint: Endpoint, outgoing: Outgoing): Promise<IncomingMessage> {
   const { headers, timeout } = endpoint;
