@@ -3,7 +3,8 @@
 // - `quick` starts neither Belay, a sandbox nor a program other than git. Whatever starts one learns from programs.ts
 //   whether it can, so a quick file does not import that.
 // - `programs` asks for a program other than bubblewrap, which CI may still be installing.
-// - `private` mocks a module, and so cannot share its process with other files as the other tiers do.
+// - `private` gets a process of its own, where the other tiers share theirs. It mocks a module, or it points the process's
+//   environment at a container engine, and nothing that it leaves behind may go on to ask the machine's own engine.
 // - `plain` is all others.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -23,7 +24,7 @@ function read(path) {
 }
 
 function tierOf(file) {
-  if (read(file).text.includes('vi.mock(')) return 'private';
+  if (/vi\.mock\(|useEngines\(/.test(read(file).text)) return 'private';
   const reached = new Set([file]);
   for (const each of reached) for (const imported of read(each).imports) reached.add(imported);
   if (!reached.delete(PROGRAMS)) return 'quick';
