@@ -32,7 +32,7 @@ export async function printSummary(screen: Screen, host: Host, flags: Flags, sta
   await printChange(screen, host, status);
   printReview(screen, result);
   const isUnreviewed = state === 'done' && result.patch && !result.review;
-  if (isUnreviewed) screen.print(toned('warn', 'It was only checked again, so no model has reviewed it.'));
+  if (isUnreviewed) screen.print(toned('warn', 'No model has reviewed this change. Read the patch yourself.'));
   if (result.draftFor) screen.print(toned('warn', `${headlineOf(result.draftFor)}, so the pull request is a draft.`));
   if (gate) printGate(screen, gate);
   printEnding(screen, host, flags, status);
