@@ -1,10 +1,11 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect } from 'vitest';
 import { confined } from '../../bench/eval/confine.js';
-import { belay, pi } from '../../bench/eval/harnesses.js';
+import { bare, belay, pi } from '../../bench/eval/harnesses.js';
 import { attempt, judge } from '../../bench/eval/score.js';
 import { loadTasks } from '../../bench/eval/tasks.js';
+import { rawServer, sendJson } from '../models/harness.ts';
 import { calling, model } from '../support/belay.ts';
 import { folder } from '../support/files.ts';
 import { hasBubblewrap, needing } from '../support/programs.ts';
@@ -36,6 +37,22 @@ describe('the hidden tests', () => {
     });
     expect(stdout).toBe(`${paths[0]}\n`);
   });
+});
+
+it('reads a task from another folder as Windows saves it, and names one without hidden tests', () => {
+  const source = readFileSync('bench/eval/tasks/01-range.md', 'utf8');
+  expect(loadTasks(folder({ '01-range.MD': `\ufeff${source.replaceAll('\n', '\r\n')}` }))).toEqual([range]);
+  expect(() => loadTasks(folder({ 'a.md': 'Fix it.' }))).toThrow(/a\.md has no section "## hidden/);
+});
+
+it('asks a bare model once, without the hidden tests, and puts its code in place', async () => {
+  const content = `Scripted.\n\`\`\`js\n${range.fixed[SOURCE]}\`\`\``;
+  const { url, requests } = await rawServer((response) => sendJson(response, 200, { choices: [{ message: { content } }] }));
+  const harness = await bare(['--url', url, '--model', 'scripted']);
+  expect(await attempt(harness, range, { folder: folder(), seconds: 100 })).toMatchObject({ solved: true });
+  expect(requests).toHaveLength(1);
+  expect(JSON.stringify(requests[0].body)).toContain(SOURCE);
+  expect(JSON.stringify(requests[0].body)).not.toContain(Object.keys(range.hidden)[0]);
 });
 
 describe('Belay on a scripted model', () => {
