@@ -80,6 +80,7 @@ it('has a documented function written anew in every second attempt, and keeps it
 
   const [first, second] = server.requests.map(({ body }) => body.messages.at(-1).content);
   expect(first).toMatch(/^What `sum` must do:\nAdds two numbers\..*```js\nexport.*a - b.*adds failed with/s);
+  expect(server.requests[0].body.stop).toEqual(['\n```\n\n']);
   expect(second).toContain('export function sum(a, b) {\n```');
 });
 

@@ -21,13 +21,18 @@ export const ollama: Adapter = (endpoint, route) => {
 
   const open = negotiating(
     quirksOf(endpoint, model),
-    async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
+    async ({ instructions, tools, messages, mustCall, maxOutput, stopAt, signal }, allows) => {
       // There is no tool_choice, but the text of a reply can be held to the tool's schema.
       const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
       const fields = {
         model,
         stream: true,
-        options: { num_ctx: contextLimit, num_predict: maxOutput, ...temperatureFor(route, allows) },
+        options: {
+          num_ctx: contextLimit,
+          num_predict: maxOutput,
+          stop: stopAt && [stopAt],
+          ...temperatureFor(route, allows),
+        },
         // By default Ollama silently drops the oldest messages, the task among them, once the window is full.
         truncate: false,
         shift: false,

@@ -39,28 +39,32 @@ export const openaiChat: Adapter = (endpoint, route) => {
     ),
   );
 
-  const open = negotiating(quirks, async ({ instructions, tools, messages, mustCall, maxOutput, signal }, allows) => {
-    const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
-    const heldTo = quirks.forcesCallsBySchema ? forced : undefined;
-    const fields = {
-      model,
-      stream: true,
-      max_tokens: maxOutput,
-      ...temperatureFor(route, allows),
-      ...(allows('usage') && { stream_options: { include_usage: true } }),
-      ...(quirks.cachesOnRequest && allows('cache') && { cache_control: { type: 'ephemeral' } }),
-      ...(think && allows('think') && thinking(think, quirks)),
-      ...(heldTo ? formatOf(heldTo) : offering(tools, forced)),
-    };
-    const { body, prefix } = encode({
-      fields,
-      messages,
-      style: { ...acceptedFor(allows), signed: signedFor(allows), reasoningBack: allows('reasoningBack') },
-      opening: [instructions, forced ?? tools],
-      leading: instructions ? [{ role: 'system', content: instructions }] : [],
-    });
-    return { heldTo, prefix, chunks: await openEvents<Chunk>(endpoint, '/chat/completions', { body, signal }) };
-  });
+  const open = negotiating(
+    quirks,
+    async ({ instructions, tools, messages, mustCall, maxOutput, stopAt, signal }, allows) => {
+      const forced = mustCall && allows('mustCall') ? tools.find(({ name }) => name === mustCall) : undefined;
+      const heldTo = quirks.forcesCallsBySchema ? forced : undefined;
+      const fields = {
+        model,
+        stream: true,
+        max_tokens: maxOutput,
+        stop: stopAt && [stopAt],
+        ...temperatureFor(route, allows),
+        ...(allows('usage') && { stream_options: { include_usage: true } }),
+        ...(quirks.cachesOnRequest && allows('cache') && { cache_control: { type: 'ephemeral' } }),
+        ...(think && allows('think') && thinking(think, quirks)),
+        ...(heldTo ? formatOf(heldTo) : offering(tools, forced)),
+      };
+      const { body, prefix } = encode({
+        fields,
+        messages,
+        style: { ...acceptedFor(allows), signed: signedFor(allows), reasoningBack: allows('reasoningBack') },
+        opening: [instructions, forced ?? tools],
+        leading: instructions ? [{ role: 'system', content: instructions }] : [],
+      });
+      return { heldTo, prefix, chunks: await openEvents<Chunk>(endpoint, '/chat/completions', { body, signal }) };
+    },
+  );
 
   return async (request) => {
     const { heldTo, prefix, chunks } = await open(request);

@@ -66,18 +66,19 @@ async function implement(model: Model, request: ModelRequest, files: Files, rewr
     return message.role === 'assistant' && message.text ? { ...message, calls: [] } : [];
   });
   const form = {
-    ...(focused ? { instructions: fill(oneBlock), stopAt: END_OF_BLOCK } : { instructions: fill(instructions) }),
+    instructions: fill(focused ? oneBlock : instructions),
     maxOutput: SPARE_TOKENS + Math.ceil([...files.values()].join('').length / CHARACTERS_OF_CODE_PER_TOKEN),
     tools: [],
   };
-  const ask = async (messages: Message[]): Promise<Reply> => {
-    const reply = await model.reply({ ...request, ...form, messages });
+  const ask = async (messages: Message[], stopAt?: string): Promise<Reply> => {
+    const reply = await model.reply({ ...request, ...form, messages, stopAt });
     // The blocks that a cut reply has closed are whole, and a reply without any is asked for again below.
     const { cut, empty: _, ...whole } = reply.message;
-    const text = focused && !cut ? withLastBlockClosed(whole.text) : whole.text;
+    const text = stopAt && !cut ? withLastBlockClosed(whole.text) : whole.text;
     return { ...reply, message: { ...whole, text, calls: callsFor(text, files, prompt) } };
   };
-  let reply = await ask(history);
+  // Only the first request, since a block in a model's reasoning would end the reply before its answer.
+  let reply = await ask(history, focused && END_OF_BLOCK);
   if (reply.message.calls.length > 0) return reply;
 
   // It has most likely copied the code, and would copy its own copy too. Naming the fault first gets it past that.
