@@ -47,7 +47,9 @@ it('reads a task from another folder as Windows saves it, and names one without 
 
 it('asks a bare model once, without the hidden tests, and puts its code in place', async () => {
   const content = `Scripted.\n\`\`\`js\n${range.fixed[SOURCE]}\`\`\``;
-  const { url, requests } = await rawServer((response) => sendJson(response, 200, { choices: [{ message: { content } }] }));
+  const { url, requests } = await rawServer((response) =>
+    sendJson(response, 200, { choices: [{ message: { content } }] }),
+  );
   const harness = await bare(['--url', url, '--model', 'scripted']);
   expect(await attempt(harness, range, { folder: folder(), seconds: 100 })).toMatchObject({ solved: true });
   expect(requests).toHaveLength(1);
