@@ -19,7 +19,7 @@ it('installs from a pipe, updates and uninstalls, and keeps the state until it i
       [ -z "$NPM_FAILS" ] || exit 1
       [ "$1" != ci ] || exec ln -s '${resolve('node_modules')}' node_modules
       mkdir node_modules
-      for name in @libsql @vscode esbuild; do ln -s '${resolve('node_modules')}'/$name node_modules; done`,
+      for name in @libsql @vscode esbuild libsql; do ln -s '${resolve('node_modules')}'/$name node_modules; done`,
   });
   chmodSync(join(tools, 'npm'), 0o755);
   const HOME = writeFiles(join(folder(), "ada's home"), { '.bashrc': 'alias l=ls' });
