@@ -12,9 +12,12 @@ export function throughPrompt(request: ModelRequest): ModelRequest {
     const last = messages.at(-1);
     const plain = asText(message);
     // Many chat templates insist that the user and the model take turns.
-    const continues = last && message.role === 'tool' && request.messages[at - 1]?.role === 'tool';
-    if (continues) last.text += `\n${plain.text}`;
-    else messages.push(plain);
+    const continues = last?.role === 'user' && message.role === 'tool' && request.messages[at - 1]?.role === 'tool';
+    if (continues) {
+      last.text += `\n${plain.text}`;
+      last.attachments = [...(last.attachments ?? []), ...(message.attachments ?? [])];
+      last.images = [...(last.images ?? []), ...(message.images ?? [])];
+    } else messages.push(plain);
   }
   const instructions = fill(template, { instructions: request.instructions, tools });
   return { ...request, instructions, tools: [], mustCall: undefined, messages };
@@ -22,7 +25,10 @@ export function throughPrompt(request: ModelRequest): ModelRequest {
 
 function asText(message: Message): Message {
   if (message.role === 'user') return message;
-  if (message.role === 'tool') return { role: 'user', text: `<tool_response>\n${message.text}\n</tool_response>` };
+  if (message.role === 'tool') {
+    const { text, attachments, images } = message;
+    return { role: 'user', text: `<tool_response>\n${text}\n</tool_response>`, attachments, images };
+  }
   const calls = message.calls.map(
     (call) => `<tool_call>${JSON.stringify({ name: call.name, arguments: argumentsOf(call) })}</tool_call>`,
   );

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { throughPrompt } from '../../../src/models/small/prompted.ts';
 import { calling, model, user } from '../../support/belay.ts';
 import { contents, folder } from '../../support/files.ts';
 
@@ -34,6 +35,12 @@ it('drives a model without tool support through its prompt', async () => {
   const { answer } = await user().json(args, { cwd: folder({ a: 'the content' }) });
   expect(answer).toBe('<tool_response>\n1\tthe content\n</tool_response>');
   expect(server.requests.at(-1).body.messages[0].content).toContain('"name":"grep"');
+});
+
+it('shows such a model the images in its results', () => {
+  const result = (name) => ({ role: 'tool', text: name, images: [{ name }] });
+  const { messages } = throughPrompt({ instructions: '', tools: [], messages: [result('a.png'), result('b.png')] });
+  expect(messages).toMatchObject([{ role: 'user', images: [{ name: 'a.png' }, { name: 'b.png' }] }]);
 });
 
 it('stops at --max-cost with the cost of each step, and goes on under a higher one', async () => {
