@@ -5,7 +5,9 @@ import { smallText } from '../config/credentials.ts';
 import { isGitConfig, valuesIn } from '../config/secret-files.ts';
 import type { Question } from '../core/events.ts';
 import { redactor } from '../core/secrets.ts';
+import { CLOCK_MS } from '../sandbox/exact.ts';
 import { Exposure } from './exposure.ts';
+import { lifetimeOfKilled, recordingLifetime } from './lifetime.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
 
@@ -52,14 +54,17 @@ function isMissed(path: string, output: string): boolean {
   return mentions(output, path) || variables.some((name = '') => words.has(name));
 }
 
-/** Whether a secret file was saved during a command whose process was killed, and before its last output. */
-export async function mayHaveSpooledSecret(spoolFile: string, context: ToolContext): Promise<boolean> {
-  const [began = 0, ended] = [context.lastHeardAt?.(), statSync(spoolFile, { throwIfNoEntry: false })?.mtimeMs];
-  if (!ended) return false;
-  return ((await context.secretFiles?.list()) ?? []).some((path) => {
+/** Tells whether a secret file was saved during a command that was killed. What it wrote then goes into quarantine. */
+export async function quarantineAfterKill(spoolFile: string, { secretFiles }: ToolContext): Promise<boolean> {
+  const lifetime = lifetimeOfKilled(spoolFile);
+  if (!lifetime || !secretFiles) return false;
+  const { began, ended } = lifetime;
+  const saved = (await secretFiles.list()).filter((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && stats.ctimeMs >= began && stats.birthtimeMs <= ended;
+    return stats && stats.ctimeMs >= began - CLOCK_MS && stats.birthtimeMs <= ended;
   });
+  if (saved.length > 0) secretFiles.noteExposed(saved, began, ended).announce();
+  return saved.length > 0;
 }
 
 type Attempt = (where: ToolContext) => Promise<Output>;
@@ -67,13 +72,14 @@ type Attempt = (where: ToolContext) => Promise<Output>;
 /** Makes a call with the secret files out of its reach. */
 export async function aroundSecretFiles(
   effect: Effect | undefined,
-  { call, path }: { call: string; path: unknown },
+  { call, path, spoolFile }: { call: string; path: unknown; spoolFile: string },
   context: ToolContext,
   attempt: Attempt,
 ): Promise<Output> {
   const { secretFiles } = context;
   if (secretFiles && (effect?.kind === 'command' || effect?.kind === 'custom')) {
-    return runCovered({ line: effect.line, call, secretFiles }, context, attempt);
+    const recorded: Attempt = (where) => recordingLifetime(spoolFile, () => attempt(where));
+    return runCovered({ line: effect.line, call, secretFiles }, context, recorded);
   }
   if (!secretFiles || effect?.kind !== 'change') return attempt(context);
   const written = writable(String(path), context).path;

@@ -36,9 +36,9 @@ export interface SecretFiles {
   isOwn(path: string): boolean;
   /**
    * For files that a command could read since a time, and may have copied. Their values are redacted from now on, in later
-   * runs too, and all that was written since then is put in quarantine.
+   * runs too, and all that was written since then, up to `until`, is put in quarantine.
    */
-  noteExposed(files: readonly string[], since: number): Quarantine;
+  noteExposed(files: readonly string[], since: number, until?: number): Quarantine;
   /** Counts a file as the agent's own, until someone else changes it. */
   adopt(path: string): void;
 }

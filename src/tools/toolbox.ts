@@ -23,7 +23,7 @@ import { readable, writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
-import { aroundSecretFiles, mayHaveSpooledSecret, questionBeforeOpening } from './secret-files.ts';
+import { aroundSecretFiles, quarantineAfterKill, questionBeforeOpening } from './secret-files.ts';
 import { sightingsIn, withSightings } from './seen.ts';
 import { switchMode } from './switch-mode.ts';
 import type { Effect, Output, Tool, ToolContext } from './tool.ts';
@@ -158,9 +158,10 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
     }
 
     async function execute(signal: AbortSignal): Promise<Output> {
+      const about = { call: call.id, path: args.path, spoolFile: spoolFileOf(call) };
       const guarded = (where: ToolContext): Promise<Output> =>
         amidBackground(effect, where, () =>
-          aroundSecretFiles(effect, { call: call.id, path: args.path }, where, (covered) => attempt(signal, covered)),
+          aroundSecretFiles(effect, about, where, (covered) => attempt(signal, covered)),
         );
       const output = await guarded(context);
       const outside = output.blocked && effect && (await context.chat?.offerRerun(effect.detail, call.id));
@@ -188,7 +189,7 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
     } catch {
       // The workspace has changed since, and the call is reported all the same.
     }
-    const isWithheld = await mayHaveSpooledSecret(spoolFileOf(call), context);
+    const isWithheld = await quarantineAfterKill(spoolFileOf(call), context);
     const text = takeSpooled(spoolFileOf(call));
     return resultOf({ text: isWithheld ? '' : text, note: SALVAGED, failed: true }, context);
   }

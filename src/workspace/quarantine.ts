@@ -31,11 +31,18 @@ export function quarantineNote(host: Host, paths: readonly string[], folder: str
   );
 }
 
-/** Puts all that has changed in a folder since a time in quarantine, and gives the paths. A new folder counts as one. */
-export function quarantine(host: Host, folder: string, secrets: readonly string[], time: number): string[] {
+/** Puts all that has changed in a folder between two times in quarantine, and gives the paths. A new folder counts as one. */
+export function quarantine(
+  host: Host,
+  folder: string,
+  secrets: readonly string[],
+  time: number,
+  until = Infinity,
+): string[] {
   const list = listOf(host, secrets);
   if (waived.has(list)) return [];
   const since = time - CLOCK_MS;
+  const isMeanwhile = (at: number): boolean => since <= at && at <= until;
   const hidden = privatePaths(host);
   let changed: string[] = [];
   const folders = [folder];
@@ -44,9 +51,9 @@ export function quarantine(host: Host, folder: string, secrets: readonly string[
       const path = `${parent}/${entry.name}`;
       const stats = secrets.includes(path) || hidden.includes(path) ? undefined : statsOf(path);
       if (stats?.isDirectory()) {
-        if (stats.birthtimeMs >= since && !secrets.some((secret) => isWithin(path, secret))) changed.push(path);
+        if (isMeanwhile(stats.birthtimeMs) && !secrets.some((secret) => isWithin(path, secret))) changed.push(path);
         else if (!isDotGit(path)) folders.push(path);
-      } else if (stats?.isFile() && stats.size > 0 && stats.ctimeMs >= since) changed.push(path);
+      } else if (stats?.isFile() && stats.size > 0 && isMeanwhile(stats.ctimeMs)) changed.push(path);
     }
   }
   if (changed.length === 0) return [];

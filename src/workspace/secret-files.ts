@@ -78,13 +78,13 @@ export function secretFilesOf(
     isOwn: (path) => !isUsers(path),
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
-    noteExposed(files, since) {
+    noteExposed(files, since, until) {
       host.concealValues(files.flatMap(valuesIn));
       mkdirSync(dirname(exposed), { recursive: true });
       appendFileSync(exposed, files.map((path) => `${path}\0`).join(''));
       if (untrackedAmong) addSecretNames(host, (live.parent ?? live).id, files);
       // In a task's worktree, all else that a command writes is the work that the person will be shown.
-      const paths = untrackedAmong ? [] : quarantine(host, folder, files, since);
+      const paths = untrackedAmong ? [] : quarantine(host, folder, files, since, until);
       return {
         paths,
         announce: () => paths.length > 0 && live.observer.onWarning(quarantineNote(host, paths, folder)),

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
@@ -88,6 +88,12 @@ it('withholds all that a command did while the user saved a secret file, unless 
   expect(await saveDuring('echo built | tee d', 'y')).toMatch(/^built/);
   expect(await run('cat d; cat .e?v || true')).toMatch(/^built\n.*Permission denied/);
   expect(await run("node -e \"fs.copyFileSync('.env.example', '.env.local')\"; echo made")).toMatch(/^made/);
+
+  void saveDuring('rev .env | tee silent; sleep 100');
+  await expect.poll(() => existsSync(join(root, 'silent')) && statSync(join(root, 'silent')).size, SOON).toBeTruthy();
+  await chat.kill();
+  chat.start('--continue');
+  expect(await run('cat silent')).toMatch(/^(?!.*renroC).*Permission denied/s);
 });
 
 it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
