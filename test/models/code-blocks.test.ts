@@ -71,7 +71,7 @@ it('limits a reply, and uses the blocks that a model closed before it ran on', a
 it('has a documented function written anew in every second attempt, and keeps its documentation', async () => {
   const source = (body) => `/** Adds two numbers. */\nexport function sum(a, b) {\n  return ${body};\n}\n`;
   // The server leaves out the end of the block, at which it was told to stop.
-  const coding = (body) => ({ text: `\`\`\`js\n${source(body).replace(/.*\n/, '').trim()}` });
+  const coding = (body) => ({ text: `\`\`\`js\n${source(body).replace('two numbers', 'things').trim()}` });
   const replies = [coding('a * b'), coding('a + b')];
   const root = repository({ ...SHOP, 'sum.js': source('a - b') });
   const { run, json, server } = await task(() => replies.shift(), { root, config: { codeBlocks: true } });

@@ -7,9 +7,9 @@ import type { ToolSpec } from '../../core/tool-result.ts';
 import instructions from './code-blocks.md?raw';
 import correct from './correct.md?raw';
 import diagnose from './diagnose.md?raw';
-import { focusedOnFunction } from './focus.ts';
+import { focusedOnFunction, withoutDocs } from './focus.ts';
 import oneBlock from './one-block.md?raw';
-import { blocksIn, type Files, place } from './placing.ts';
+import { type Block, blocksIn, type Files, place } from './placing.ts';
 
 const NOTHING_MORE: Reply = { message: { role: 'assistant', text: '', calls: [] }, usage: NO_USAGE };
 
@@ -75,7 +75,8 @@ async function implement(model: Model, request: ModelRequest, files: Files, rewr
     // The blocks that a cut reply has closed are whole, and a reply without any is asked for again below.
     const { cut, empty: _, ...whole } = reply.message;
     const text = stopAt && !cut ? withLastBlockClosed(whole.text) : whole.text;
-    return { ...reply, message: { ...whole, text, calls: callsFor(text, files, prompt) } };
+    const blocks = blocksIn(text).map((block) => (focused ? { ...block, code: withoutDocs(block.code) } : block));
+    return { ...reply, message: { ...whole, text, calls: callsFor(blocks, files, prompt) } };
   };
   // Only the first request, since a block in a model's reasoning would end the reply before its answer.
   let reply = await ask(history, focused && END_OF_BLOCK);
@@ -97,9 +98,9 @@ async function implement(model: Model, request: ModelRequest, files: Files, rewr
 const withLastBlockClosed = (text: string): string =>
   (text.match(/^```/gm)?.length ?? 0) % 2 === 1 ? text + END_OF_BLOCK.trimEnd() : text;
 
-function callsFor(text: string, files: Files, prompt: string): ToolCall[] {
+function callsFor(blocks: readonly Block[], files: Files, prompt: string): ToolCall[] {
   const changed = new Map(files);
-  for (const block of blocksIn(text)) place(block, changed);
+  for (const block of blocks) place(block, changed);
   return [...changed].flatMap(([path, content]) => {
     const before = files.get(path);
     // A file of which the prompt showed only a passage would lose the rest.

@@ -10,6 +10,7 @@ import rewritePrompt from './rewrite-function.md?raw';
 /** A longer function does more than its documentation says, and writing it anew would lose that. */
 const MOST_LINES_REWRITTEN = 30;
 const BLOCK = /^(`{3,}).*\n[\s\S]*?^\1$/gm;
+const ABOUT_DOCS = /\b(docs?|docstrings?|document\w*|comments?)\b/i;
 const COMMENT_MARKS = /"""|'''|\*\/|^[ \t]*(\/\*+|\*|\/\/+|#|--)?[ \t]*/gm;
 
 /**
@@ -19,7 +20,7 @@ const COMMENT_MARKS = /"""|'''|\*\/|^[ \t]*(\/\*+|\*|\/\/+|#|--)?[ \t]*/gm;
 export function focusedOnFunction(prompt: string, files: Files, rewrites: boolean): string | undefined {
   const words = prompt.replace(BLOCK, '');
   const [subject, other] = functionsNamedIn(words, files);
-  if (!subject || other) return undefined;
+  if (!subject || other || ABOUT_DOCS.test(words)) return undefined;
   const { name, text } = subject;
   const { comments, signature, docstring, body } = piecesOf(text.trimEnd());
   const description = `${comments}${docstring}`.replace(COMMENT_MARKS, '').trim();
@@ -30,6 +31,14 @@ export function focusedOnFunction(prompt: string, files: Files, rewrites: boolea
   const ending = hidesBody ? fill(rewritePrompt, { name }) : fill(correctPrompt);
   return [description && fill(descriptionPrompt, { name, description }), shown, ending].filter(Boolean).join('\n\n');
 }
+
+/** The model saw no documentation in the code, so any that it writes must not take the place of the real one. */
+export const withoutDocs = (code: string): string =>
+  [...definitionsIn(code).values()]
+    .map(piecesOf)
+    .map(({ signature, body }) => signature + body)
+    .join('')
+    .trimEnd();
 
 function functionsNamedIn(words: string, files: Files): { name: string; text: string }[] {
   const mentioned = new Set(words.match(/\w+(?!\w|\.\w)/g));

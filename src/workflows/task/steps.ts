@@ -184,7 +184,7 @@ export function review(task: Task, receipt: Receipt): Promise<Finish | null> {
   return live.run.step('review', async (key) => {
     const route = routeOf(live, 'review');
     if (await needsCodeBlocks(route, live.host)) {
-      const text = `No model has reviewed the change, since ${route.model} is too small for that. Read the diff yourself.`;
+      const text = `The review is left out, because ${route.model} is too small to give one.`;
       await live.run.journal.append({ type: 'notice', text });
       return null;
     }
