@@ -7,8 +7,8 @@ import { git } from '../../support/files.ts';
 import { checkout, driver, workspace } from './driver.ts';
 
 const STRIDE = import.meta.env.MODE === 'every-position' ? 1 : 12;
-/** What every resume appends before it gets any further. */
-const REPEATED = ['claimed', 'step-started', 'configured', 'asked', 'stopped'];
+/** What every resume appends before it gets any further, and what stands between a write's intent and its effect. */
+const REPEATED = ['claimed', 'step-started', 'configured', 'asked', 'stopped', 'changing'];
 
 const SCRIPT = {
   'when You interview': [
