@@ -1,6 +1,5 @@
 import type { Backend } from '../core/backend.ts';
 import { circuit } from '../core/circuit.ts';
-import { once } from '../core/once.ts';
 import { temperatureOfRetry } from '../execution/attempts.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { isAgent } from '../models/backends.ts';
@@ -14,7 +13,7 @@ import type { Consultation } from './consultation.ts';
 export async function backendFor(
   live: LiveRun,
   route: Route,
-  { workspace, variation: { isRetry, codeBlocks, rewrites = false } = {} }: Consultation,
+  { workspace, variation: { isRetry, codeBlocks, rewrites } = {} }: Consultation,
 ): Promise<{ backend: Backend; contextLimit: number | undefined }> {
   const { host, settings } = live;
   // A resumed run may name variables that no config at hand does.
@@ -28,7 +27,7 @@ export async function backendFor(
   if (settings.routes.chat) return { backend: circuit(model), contextLimit: model.contextLimit };
   const { throughCodeBlocks } = await import('../models/small/code-blocks.ts');
   const { needsCodeBlocks } = await import('../models/small/choosing.ts');
-  const isTooSmall = once(async () => codeBlocks ?? needsCodeBlocks(route, host));
+  const isTooSmall = async (): Promise<boolean> => codeBlocks ?? needsCodeBlocks(route, host);
   const driven = throughCodeBlocks(model, { isTooSmall, isRetry, rewrites });
   return { backend: circuit(driven), contextLimit: model.contextLimit };
 }

@@ -20,8 +20,8 @@ export interface Variation {
   isRetry?: boolean | undefined;
   /** Does without tools, whatever is known of the model. */
   codeBlocks?: boolean | undefined;
-  /** In code blocks, has the function that the task names written anew. */
-  rewrites?: boolean | undefined;
+  /** In code blocks, has the function of this name written anew. */
+  rewrites?: string | undefined;
 }
 
 export interface Consultation extends Pick<Turn, 'attachments'>, Pick<ToolContext, 'chat'> {

@@ -26,7 +26,7 @@ export interface Terms {
   instructionFiles?: readonly string[] | undefined;
 }
 
-/** The receipt gives all but `stopped`, `rejected` and `request`, which come from an agent or a reviewer. */
+/** The receipt gives all but `stopped`, `rejected`, `request` and `rewritten`, which come from the work of an agent or a reviewer. */
 export type Cause =
   | 'stopped'
   | 'unchecked'
@@ -38,6 +38,7 @@ export type Cause =
   | 'settings-changed'
   | 'request'
   | 'unproven'
+  | 'rewritten'
   | 'gaps';
 
 /** Something that stands between a change and its delivery. */
@@ -69,6 +70,7 @@ const REMEDIES: Record<Cause, { round?: Round; afterwards: 'escalate' | 'ask' | 
   'settings-changed': { afterwards: 'ask' },
   request: { afterwards: 'ask' },
   unproven: { round: 'tests', afterwards: 'ask' },
+  rewritten: { afterwards: 'ask' },
   gaps: { round: 'tests', afterwards: 'deliver' },
 };
 

@@ -1,5 +1,6 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { endpointOf } from '../../src/models/endpoint.ts';
+import { functionToRewrite } from '../../src/models/small/focus.ts';
 import { blocksIn, place } from '../../src/models/small/placing.ts';
 import { parametersOf } from '../../src/models/window.ts';
 import { FILES as SHOP, sum, task } from '../shells/cli/shop.ts';
@@ -68,20 +69,44 @@ it('limits a reply, and uses the blocks that a model closed before it ran on', a
   expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([expect.closeTo(800, -2)]);
 });
 
-it('has a documented function written anew in every second attempt, and keeps its documentation', async () => {
+describe('attempts in code blocks', () => {
   const source = (body) => `/** Adds two numbers. */\nexport function sum(a, b) {\n  return ${body};\n}\n`;
   // The server leaves out the end of the block, at which it was told to stop.
   const coding = (body) => ({ text: `\`\`\`js\n${source(body).replace('two numbers', 'things').trim()}` });
-  const replies = [coding('a * b'), coding('a + b')];
-  const root = repository({ ...SHOP, 'sum.js': source('a - b') });
-  const { run, json, server } = await task(() => replies.shift(), { root, config: { codeBlocks: true } });
-  await json(['approve', (await run('--attempts', '2')).id, '--yes']);
-  expect(contents(root)['sum.js']).toBe(source('a + b'));
+  function answering(...bodies) {
+    const root = repository({ ...SHOP, 'sum.js': source('a - b') });
+    return task(() => coding(bodies.shift()), { root, config: { codeBlocks: true } });
+  }
 
-  const [first, second] = server.requests.map(({ body }) => body.messages.at(-1).content);
-  expect(first).toMatch(/^What `sum` must do:\nAdds two numbers\..*```js\nexport.*a - b.*adds failed with/s);
-  expect(server.requests[0].body.stop).toEqual(['\n```\n\n']);
-  expect(second).toContain('export function sum(a, b) {\n```');
+  it('have a documented function written anew every second time, which a person must then read', async () => {
+    const { run, json, server, root } = await answering('a * b', 'a + b');
+    const { id, ...waiting } = await run('--attempts', '2');
+    expect(waiting).toMatchObject({ state: 'waiting', gate: { kind: 'rewritten' }, receipt: { verdict: 'green' } });
+    expect(await json(['approve', id])).toMatchObject({ state: 'done' });
+    await json(['approve', id, '--yes']);
+    expect(contents(root)['sum.js']).toBe(source('a + b'));
+
+    const [first, second] = server.requests.map(({ body }) => body.messages.at(-1).content);
+    expect(first).toMatch(/^What `sum` must do:\nAdds two numbers\..*```js\nexport.*a - b.*adds failed with/s);
+    expect(server.requests[0].body.stop).toEqual(['\n```\n\n']);
+    expect(second).toContain('export function sum(a, b) {\n```');
+  });
+
+  it('are neither asked again after a copy nor repaired', async () => {
+    const { run, server } = await answering('a * b', 'a - b');
+    const { state, reason } = await run('--attempts', '2', '--must-pass', 'adds');
+    expect([state, reason]).toEqual(['escalated', expect.stringMatching(/^The receipt is red/)]);
+    expect(server.requests).toHaveLength(2);
+  });
+
+  it.each([
+    ['a test of it fails', source('a - b'), 'assert.equal(sum(2, 3), 5)', 'sum'],
+    ['another test fails', source('a - b'), 'assert.equal(summary(), 5)', undefined],
+    ['it has no documentation', sum('a - b'), 'assert.equal(sum(2, 3), 5)', undefined],
+    ['it is long', source(`a${'\n    - b'.repeat(30)}`), 'assert.equal(sum(2, 3), 5)', undefined],
+  ])('choose what to write anew where %s', (_, code, failure, name) => {
+    expect(functionToRewrite(`sum.js\n${block(code)}\n\nFix sum.`, failure)).toBe(name);
+  });
 });
 
 it.each([

@@ -103,6 +103,20 @@ it.each(Object.keys(LOCAL_SERVERS).flatMap((backend) => Object.keys(TEMPLATES).m
   },
 );
 
+it('gives the instructions as a first turn to a template that has no system role', async () => {
+  const words = 'System role not supported';
+  const rules = [({ messages }) => messages[0].role === 'system' && words];
+  const server = await standIn('vllm', () => ({ text: 'Scripted.' }), { rules });
+  const model = await modelAt('vllm', server, { model: server.model });
+  for (const _ of [1, 2]) await ask(model, { instructions: 'Be brief.' });
+  expect(server.refusals).toEqual([words]);
+  expect(server.requests.at(-1).body.messages).toMatchObject([
+    { role: 'user', content: 'Be brief.' },
+    { role: 'assistant' },
+    { role: 'user', content: 'Hello' },
+  ]);
+});
+
 it('keeps thinking to itself where the server refuses to take back what it sent', async () => {
   const words = "'messages.2' : property 'reasoning' is unsupported";
   const { refusals } = await longChat('groq', { rules: [(body) => body.messages.some((it) => it.reasoning) && words] });

@@ -11,6 +11,7 @@ const REFUSALS = {
   staleThinking: BAD_SIGNATURE,
   signedThinking: BAD_SIGNATURE,
   userOutOfTurn: /Unexpected role 'user' after role 'tool'|roles must alternate/,
+  systemRole: /System role not supported/i,
   parallelCalls: /only supports single tool-calls/,
   anyCallId: /tool call id.{0,100}length (of )?9/i,
   reasoningBack: /(property|messages).{0,40}\breasoning\b/,

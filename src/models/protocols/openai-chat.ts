@@ -8,9 +8,9 @@ import { type Adapter, finish } from '../adapter.ts';
 import { openEvents } from '../events.ts';
 import { bodyEncoder, dataUrl, idFor, nameOf, type Place, replayer, SHORT_ID, textOf } from '../history.ts';
 import { type Quirks, quirksOf } from '../quirks.ts';
-import { isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
+import { type Allows, isReplayable, negotiating, type Signed, signedFor, temperatureFor } from './negotiate.ts';
 import { assemble, type Chunk, type Extras, joinDetails } from './openai-chunks.ts';
-import { type Accepted, acceptedFor, inOrder } from './turn-order.ts';
+import { type Accepted, acceptedFor, inOrder, UNDERSTOOD } from './turn-order.ts';
 
 const ALLOWED_ID = /^[\w.:-]{1,40}$/;
 
@@ -60,7 +60,7 @@ export const openaiChat: Adapter = (endpoint, route) => {
         messages,
         style: { ...acceptedFor(allows), signed: signedFor(allows), reasoningBack: allows('reasoningBack') },
         opening: [instructions, forced ?? tools],
-        leading: instructions ? [{ role: 'system', content: instructions }] : [],
+        leading: instructions ? openingWith(instructions, allows) : [],
       });
       return { heldTo, prefix, chunks: await openEvents<Chunk>(endpoint, '/chat/completions', { body, signal }) };
     },
@@ -73,6 +73,15 @@ export const openaiChat: Adapter = (endpoint, route) => {
     return { message: finish(draft, kept, heldTo), usage };
   };
 };
+
+/** A template without a system role gets the instructions as the user's first turn. */
+function openingWith(instructions: string, allows: Allows): ChatCompletionMessageParam[] {
+  if (allows('systemRole')) return [{ role: 'system', content: instructions }];
+  return [
+    { role: 'user', content: instructions },
+    { role: 'assistant', content: UNDERSTOOD },
+  ];
+}
 
 /** Many servers take no tool's name as the choice, but they do require a call of the only tool. */
 function offering(tools: readonly ToolSpec[], forced: ToolSpec | undefined): object {

@@ -18,10 +18,12 @@ export const acceptedFor = (allows: Allows): Accepted => ({
 
 const reply = (text: string): AssistantMessage => ({ role: 'assistant', text, calls: [] });
 
+export const UNDERSTOOD = 'I understand.';
+
 /** What the model is made to say after a message of each role, so that the user has the next turn. */
 const ACKNOWLEDGEMENTS = new Map([
   ['tool', reply('I have the results.')],
-  ['user', reply('I understand.')],
+  ['user', reply(UNDERSTOOD)],
 ]);
 
 /** The messages in an order that the server takes. `previous` is the role of the message before them. */

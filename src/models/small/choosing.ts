@@ -11,6 +11,9 @@ import { parametersOf } from '../window.ts';
 /** A smaller model would spend minutes on failed calls before it showed that it cannot use tools. */
 const PARAMETERS_FOR_TOOLS = 2e9;
 
+/** The server is asked once in a run, so that a slow answer cannot change how its later turns are put. */
+const sizes = new WeakMap<Route, Promise<number | undefined>>();
+
 const nameOf = ({ backend, model }: Route): string => `${backend}/${model}`;
 
 /** The config decides, or else what the model did in an earlier task, or else its size. */
@@ -18,7 +21,8 @@ export async function needsCodeBlocks(route: Route, host: Host): Promise<boolean
   if (isAgent(route)) return false;
   if (route.codeBlocks !== undefined || !route.url) return route.codeBlocks ?? false;
   if (existsSync(codeBlocksFile(host, nameOf(route)))) return true;
-  const parameters = await parametersOf(endpointOf(route, host), route.model);
+  if (!sizes.has(route)) sizes.set(route, parametersOf(endpointOf(route, host), route.model));
+  const parameters = await sizes.get(route);
   return parameters !== undefined && parameters < PARAMETERS_FOR_TOOLS;
 }
 

@@ -9,7 +9,7 @@ import correct from './correct.md?raw';
 import diagnose from './diagnose.md?raw';
 import { focusedOnFunction, withoutDocs } from './focus.ts';
 import oneBlock from './one-block.md?raw';
-import { type Block, blocksIn, type Files, place } from './placing.ts';
+import { type Block, blocksIn, type Files, filesShownIn, place } from './placing.ts';
 
 const NOTHING_MORE: Reply = { message: { role: 'assistant', text: '', calls: [] }, usage: NO_USAGE };
 
@@ -33,13 +33,15 @@ const BARE_VERDICT: ToolSpec = {
 
 interface Options {
   isTooSmall(): Promise<boolean>;
-  isRetry: boolean | undefined;
-  /** Has the function that the task names written anew from its documentation, where it has any. */
-  rewrites: boolean;
+  /** Set in a task's later attempts. */
+  isRetry?: boolean | undefined;
+  /** The name of a function that is to be written anew from its documentation. */
+  rewrites?: string | undefined;
 }
 
 /** For the roles of a task. It applies where `isTooSmall` says so and the prompt shows the files to work on. */
-export function throughCodeBlocks(model: Model, { isTooSmall, isRetry, rewrites }: Options): Model {
+export function throughCodeBlocks(model: Model, options: Options): Model {
+  const { isTooSmall, isRetry } = options;
   return {
     ...model,
     async reply(request) {
@@ -53,14 +55,19 @@ export function throughCodeBlocks(model: Model, { isTooSmall, isRetry, rewrites 
       if (request.messages.length === 1 && !isRetry) {
         await request.onNotice(`${model.name} answers in code blocks, without tools.`);
       }
-      return implement(model, request, files, rewrites);
+      return implement(model, request, files, options);
     },
   };
 }
 
-async function implement(model: Model, request: ModelRequest, files: Files, rewrites: boolean): Promise<Reply> {
+async function implement(
+  model: Model,
+  request: ModelRequest,
+  files: Files,
+  { isRetry, rewrites }: Options,
+): Promise<Reply> {
   const prompt = request.messages[0]?.text ?? '';
-  const focused = focusedOnFunction(prompt, filesShownIn(prompt), rewrites);
+  const focused = focusedOnFunction(prompt, rewrites);
   const history = request.messages.flatMap((message, n): Message | [] => {
     if (message.role === 'user') return n === 0 && focused ? { ...message, text: focused } : message;
     return message.role === 'assistant' && message.text ? { ...message, calls: [] } : [];
@@ -80,7 +87,8 @@ async function implement(model: Model, request: ModelRequest, files: Files, rewr
   };
   // Only the first request, since a block in a model's reasoning would end the reply before its answer.
   let reply = await ask(history, focused && END_OF_BLOCK);
-  if (reply.message.calls.length > 0) return reply;
+  // Where there are several attempts, the next one costs less than asking again, and is no less likely to succeed.
+  if (reply.message.calls.length > 0 || isRetry) return reply;
 
   // It has most likely copied the code, and would copy its own copy too. Naming the fault first gets it past that.
   await request.onNotice('The reply changed nothing, so the model is asked for the cause first.');
@@ -112,9 +120,6 @@ function callsFor(blocks: readonly Block[], files: Files, prompt: string): ToolC
     return { id: '', name: call.name, arguments: JSON.stringify(call.args) };
   });
 }
-
-const filesShownIn = (prompt: string): Files =>
-  new Map(blocksIn(prompt).flatMap(({ path, code }) => (path ? [[path, code]] : [])));
 
 /** The files that the first prompt showed, as the calls since have left them. */
 function filesKnownFrom(messages: readonly Message[]): Files {

@@ -32,6 +32,9 @@ export function blocksIn(text: string): Block[] {
   return blocks;
 }
 
+export const filesShownIn = (prompt: string): Files =>
+  new Map(blocksIn(prompt).flatMap(({ path, code }) => (path ? [[path, code]] : [])));
+
 /** Puts a block into the one file that it can belong to, if there is one. Nothing is dropped that it does not replace. */
 export function place({ path, code }: Block, files: Files): void {
   const given = definitionsIn(code);

@@ -5,7 +5,7 @@ import { isAgent } from '../../models/backends.ts';
 import { needsCodeBlocks, rememberCodeBlocks } from '../../models/small/choosing.ts';
 import noChangePrompt from '../prompts/no-change.md?raw';
 import { isWholeFile } from './relevant-files/excerpt.ts';
-import { type Brief, implement, usesCodeBlocks, work } from './steps.ts';
+import { type Brief, conversationOf, implement, usesCodeBlocks, work } from './steps.ts';
 import { isVersion1, type Screened, type Task } from './task.ts';
 
 type Remedy = 'tell' | 'code-blocks' | 'none';
@@ -40,8 +40,6 @@ async function remedyFor(task: Task, brief: Brief, wasTold: boolean): Promise<Re
   await task.live.run.journal.append({ type: 'notice', text });
   return 'code-blocks';
 }
-
-const conversationOf = (task: Task): string => task.implementer?.conversation ?? 'implementer';
 
 /** Whether a call has succeeded in the implementer's latest turn. */
 function hasUsedTools(task: Task): boolean {

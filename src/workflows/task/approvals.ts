@@ -10,6 +10,7 @@ const TITLES: Partial<Record<Cause, string>> = {
   'settings-changed': 'The change alters settings or instructions',
   request: 'The agent did not finish',
   unproven: 'The tests do not hold the change well enough',
+  rewritten: 'A function was written anew, and no model has reviewed it',
 };
 
 /** Names the most serious concern, and says how many others there are. */

@@ -53,8 +53,7 @@ export interface Brief {
   leads: string[];
   /** Set where the task points to its files, and no other model was chosen to plan. */
   skipsPlan?: boolean;
-  /** Set where the task may take more than one attempt. */
-  searches?: boolean;
+  hasSeveralAttempts?: boolean;
 }
 
 /** Installs and runs the checks on the base before any model is called, and describes them for the implementer. */
@@ -86,7 +85,7 @@ export function provision({ live, input, project, base }: Task, { needsTests = f
       failure: baseline.firstOutput,
       leads: excerpts,
       skipsPlan: areNamed && isDeepStrictEqual(routes.plan, routes.implement),
-      searches: attemptsAllowed(live.settings) > 1,
+      hasSeveralAttempts: attemptsAllowed(live.settings) > 1,
     };
   });
 }
@@ -141,11 +140,16 @@ export function work(
   });
 }
 
-function seatOf({ live, implementer }: Task, stage: Stage): Pick<Consultation, 'conversation' | 'variation'> {
-  // A repair may be routed to another model, which may well use its tools.
-  const isSameModel = routeOf(live, stage).model === routeOf(live, 'implement').model;
-  return { conversation: implementer?.conversation, variation: isSameModel ? implementer : undefined };
-}
+/** A repair may be routed to another model, which may well use its tools. */
+export const isImplementersModel = ({ live }: Task, stage: Stage): boolean =>
+  routeOf(live, stage).model === routeOf(live, 'implement').model;
+
+export const conversationOf = (task: Task): string => task.implementer?.conversation ?? implementer.name;
+
+const seatOf = (task: Task, stage: Stage): Pick<Consultation, 'conversation' | 'variation'> => ({
+  conversation: conversationOf(task),
+  variation: isImplementersModel(task, stage) ? task.implementer : undefined,
+});
 
 /** A turn of a role that may change files, and the tree that it leaves. */
 export async function writing(task: Task, turn: () => Promise<Finish>): Promise<Screened> {

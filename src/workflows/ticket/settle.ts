@@ -31,14 +31,22 @@ export interface Candidate {
   review?: Finish | null | undefined;
   /** Set once a person has asked for the checks alone, after which no model has a turn. */
   isRechecked?: boolean;
+  /** Set where the implementer is not to be sent back. */
+  skipsRepairs?: boolean;
 }
 
 export const candidateFrom = (task: Task, work: Screened): Candidate => ({ task, work, rounds: freshRounds(task) });
 
+export const withoutRepairs = (candidate: Candidate): Candidate => ({
+  ...candidate,
+  rounds: { ...ALL_ROUNDS },
+  skipsRepairs: true,
+});
+
 /** Has the checks run again on the same work. Its review, if it had one, still stands. */
 export function recheck(candidate: Candidate): void {
   Object.assign(candidate.rounds, ALL_ROUNDS);
-  Object.assign(candidate, { verification: undefined, isRechecked: true });
+  Object.assign(candidate, { verification: undefined, isRechecked: true, skipsRepairs: true });
 }
 
 export const settle = (candidate: Candidate): Promise<TaskOutcome> =>
@@ -58,7 +66,15 @@ async function concernsOf(candidate: Candidate): Promise<Concern[]> {
   if (!verification || (action !== 'deliver' && action !== 'ask')) return concerns;
 
   if (!isRechecked && candidate.review === undefined) candidate.review = await review(task, verification.receipt);
-  return [...objections(candidate.review), ...concerns];
+  return [...objections(candidate.review), ...concerns, ...unreadRewrite(candidate)];
+}
+
+/** No test can show what the old body of a function did beyond the tests, so a reviewer or a person must compare the two. */
+function unreadRewrite({ task, work, review }: Candidate): Concern[] {
+  const name = task.implementer?.rewrites;
+  if (!name || review) return [];
+  const reason = `The model wrote \`${name}\` anew without seeing its old body. Check that it has lost nothing that the tests leave out.`;
+  return unapproved(task, work.tree, [{ cause: 'rewritten', reason }]);
 }
 
 /** What the implementer's own ending and the receipt have against a candidate. */
@@ -145,10 +161,10 @@ function questionOn(concerns: Concern[], diff = ''): Question {
   return { kind, title, ...shown, choices: ['approve', 'deny'] };
 }
 
-function reasonToStop({ isRechecked }: Candidate, { cause, reason, detail = '' }: Concern): string {
+function reasonToStop({ skipsRepairs }: Candidate, { cause, reason, detail = '' }: Concern): string {
   if (cause === 'unchecked')
     return `${clip(detail, 2000)}\nIf other commands check this project, resume with --verify.`;
-  return cause === 'stopped' || isRechecked ? reason : `${MAX_REPAIRS} repair rounds were not enough. ${reason}`;
+  return cause === 'stopped' || skipsRepairs ? reason : `${MAX_REPAIRS} repair rounds were not enough. ${reason}`;
 }
 
 async function escalate(candidate: Candidate, reason: string): Promise<TaskOutcome> {

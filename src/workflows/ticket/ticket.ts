@@ -35,7 +35,7 @@ export async function firstCandidate(task: Task): Promise<Candidate> {
   const brief = await provision(task, { needsTests: true });
   const planned = brief.skipsPlan ? undefined : await plan(task, brief);
   if (planned?.kind === 'answered') task.plan = planned.text;
-  return brief.searches ? search(task, brief) : candidateFrom(task, await implementAdapting(task, brief));
+  return brief.hasSeveralAttempts ? search(task, brief) : candidateFrom(task, await implementAdapting(task, brief));
 }
 
 /** Takes an outcome further, as a person's message asks. */
