@@ -69,7 +69,9 @@ export async function ripgrep(pass: Pass, context: ToolContext, signal: AbortSig
     const lines = chunk.split('\n');
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? '';
-    results.push(...lines.filter(isTrusted).flatMap((line) => show(line.replace(/\r$/, '')) ?? []));
+    // With `--crlf`, ripgrep also ends a bare file name with a CR.
+    const trusted = lines.map((line) => line.replace(/\r$/, '')).filter(isTrusted);
+    results.push(...trusted.flatMap((line) => show(line) ?? []));
     if (results.length > limit) child.kill();
   });
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {

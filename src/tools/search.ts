@@ -38,7 +38,7 @@ export async function search(query: Search, context: ToolContext, signal: AbortS
     secret.length > 0 && `Left out as secret: ${inWords(secret, root)}.`,
     ...(isEmpty ? [await ignoredMatches(pass, context, signal), ...unvisited(query, context)] : []),
   ];
-  const note = notes.filter(Boolean).join(' ') || undefined;
+  const note = [...new Set(notes)].filter(Boolean).join(' ') || undefined;
   if (!isEmpty) return { text: results.join('\n'), note, failed, count: results.length };
   return { text: note ? 'No matches in the files that were searched.' : 'No matches.', note, count: 0 };
 }
@@ -62,9 +62,12 @@ async function ignoredMatches(first: Search & Pass, context: ToolContext, signal
   const show = (name: string): string | undefined => (first.covers(name) ? name : undefined);
   const second = { ...first, flags, show, limit: MOST_IGNORED, timeoutMs: SECOND_PASS_MS };
   const { results, shortfall } = await ripgrep(second, context, signal);
-  const isWhole = shortfall === undefined || shortfall === 'unreadable';
-  if (results.length === 0) return isWhole ? '' : 'There was no time to search all ignored files.';
-  return `These ignored or binary files match: ${results.sort().join(', ')}${isWhole ? '' : ' and more'}.`;
+  if (results.length > 0) {
+    const isWhole = shortfall === undefined || shortfall === 'unreadable';
+    return `These ignored or binary files match: ${results.sort().join(', ')}${isWhole ? '' : ' and more'}.`;
+  }
+  if (shortfall === 'unreadable') return inSentence(shortfall, MOST_IGNORED);
+  return shortfall ? 'There was no time to search all ignored files.' : '';
 }
 
 /** Names the links and the closed folders, which ripgrep does not enter. */

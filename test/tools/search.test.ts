@@ -40,6 +40,12 @@ it('says "No matches" only when nothing that it passed over may match', async ()
   expect(await glob('*.md')).toContain('Links were not followed: CLAUDE.md');
 });
 
+it('names an ignored file that matches while a command runs in the background', async () => {
+  const background = { opened: () => ({ running: [{}] }) };
+  const { call } = workbench({ '.gitignore': 'dist', 'dist/out.js': 'built' }, { background });
+  expect((await call('grep', { pattern: 'built' })).text).toContain('files match: dist/out.js');
+});
+
 it('gives the nearest real names for a path that does not exist', async () => {
   const { call } = workbench({ 'src/utils/format.ts': '', 'src/components/Button.tsx': '', 'README.md': '' });
   const nearest = async (name, args) => /nearest names are: ([^\]]*?)\.?\]?$/.exec((await call(name, args)).text)?.[1];
