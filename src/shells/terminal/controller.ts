@@ -122,6 +122,11 @@ export class Controller extends EventEmitter<Events> {
     this.#warned.add(text);
   }
 
+  /** Lets each warning be shown once more, so that silence after a new attempt means that it worked. */
+  forgetWarnings(): void {
+    this.#warned.clear();
+  }
+
   fail(error: unknown): void {
     const isExpected = error instanceof UserError || error instanceof ToolError || 'syscall' in Object(error);
     this.hasFailed = true;

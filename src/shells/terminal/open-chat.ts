@@ -35,6 +35,7 @@ interface ChatController {
   ask(hint: Line, options: { gate: Gate; signal: AbortSignal }): Promise<string | undefined>;
   work(label: string, perform: (job: Job) => Promise<void>): Promise<void>;
   warn(text: string): void;
+  forgetWarnings(): void;
   fail(error: unknown): void;
   emit(event: 'change'): unknown;
 }
@@ -96,10 +97,12 @@ export class OpenChat {
     return this.#extensions;
   }
 
-  /** Has pins, prompts, instruction files, skills and tools read again for the next request. */
+  /** Has pins, prompts, instruction files, skills and tools read again, and says again what is wrong with them. */
   async refresh(): Promise<void> {
     await this.#closeExtensions();
     await this.session.configureChat({ revision: this.session.chat.revision + 1 });
+    this.#controller.forgetWarnings();
+    await this.extensions();
   }
 
   /** Checks the server and learns its window. Neither holds up the prompt. */

@@ -34,7 +34,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-/** The server refused to start without a login, or with the one that was saved. */
+/** The server refused a start or a call, because there is no login or the saved one no longer works. */
 export class LoginNeeded extends Error {}
 
 /** A remote server no longer knows the session, as after a restart of its own. It did not take the call. */
@@ -67,10 +67,12 @@ export function connect(settings: McpServerSettings, folder: string, login?: OAu
       return (await client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult;
     } catch (error) {
       isUnreachable ||= !settings.command && !signal.aborted && !(error instanceof McpError);
+      if (!settings.command && isUnauthorized(error)) throw new LoginNeeded(causeOf(error));
       // The protocol says 404, and many servers answer 400.
       const isRefused = error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400);
       if (isRefused) throw new SessionExpired(`The server refused the call. ${causeOf(error)}`);
-      const advice = isLost() ? '\nThe server has stopped. The next call starts it again.' : '';
+      const next = settings.command ? 'The server has stopped. The next call starts it' : 'The next call connects';
+      const advice = isLost() ? `\n${next} again.` : '';
       throw new ToolError(`The call failed, and may or may not have had its effect. ${causeOf(error)}${advice}`);
     }
   }

@@ -5,7 +5,7 @@ import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/sdk/t
 import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { messageOf, ToolError } from '../../core/errors.ts';
 import { isWithin } from '../../sandbox/paths.ts';
-import { type Connection, type Server, SessionExpired } from './connect.ts';
+import { type Connection, LoginNeeded, type Server, SessionExpired } from './connect.ts';
 
 export interface Restarting {
   /** As the server listed them at its first start. Rejects with the cause where it does not start. */
@@ -39,7 +39,9 @@ export function restarting(open: () => Server, settings: McpServerSettings, fold
       connection = await server.ready;
       return connection;
     } catch (error) {
-      throw new ToolError(`The server had stopped, and did not start again: ${messageOf(error)}`);
+      if (error instanceof LoginNeeded) throw error;
+      const problem = command ? 'had stopped, and did not start again' : 'cannot be reached';
+      throw new ToolError(`The server ${problem}: ${messageOf(error)}`);
     }
   }
 

@@ -3,7 +3,7 @@ import type { Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { withVariables } from '../../config/mcp-servers.ts';
 import type { Warn } from '../../config/warning.ts';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, ToolError } from '../../core/errors.ts';
 import { onDemand } from '../on-demand.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
 import type { JsonSchema, Tool } from '../tool.ts';
@@ -17,6 +17,7 @@ const WAIT_SECONDS = 3;
 const MOST_CHARACTERS = 8000;
 
 const RESTARTED = 'The server had stopped and was started again, so it has lost what it held from earlier calls';
+const RECONNECTED = 'This is a new session with the server, so it may have lost what it held from earlier calls';
 
 export interface McpServers {
   /** The same list every time, so that a conversation's opening holds. */
@@ -49,7 +50,7 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
       servers.push(server);
       toolsOf.set(name, outsideTools(name, settings, await server.tools, server));
     } catch (error) {
-      const needsLogin = `it wants a login. Run \`belay mcp-login ${name}\`, or check its "headers".`;
+      const needsLogin = `it wants a login. Run \`belay mcp-login ${name}\`, or check its "headers". An open chat then needs /refresh.`;
       const cause = error instanceof LoginNeeded ? needsLogin : messageOf(error);
       if (!isClosed) warn(`The MCP server ${name} did not start: ${cause}`);
     }
@@ -83,10 +84,18 @@ export function startServers(all: [string, McpServerSettings][], { folder, env, 
 
 function outsideTools(
   server: string,
-  { autoApprove = [] }: McpServerSettings,
+  { autoApprove = [], command }: McpServerSettings,
   tools: Listed[],
   connection: Restarting,
 ): OutsideTool[] {
+  const afterRestart = command ? RESTARTED : RECONNECTED;
+
+  function explain(error: unknown): never {
+    if (!(error instanceof LoginNeeded)) throw error;
+    const advice = `Ask the user to run \`belay mcp-login ${server}\`, and then call it again.`;
+    throw new ToolError(`The server refused the call, because it wants a new login. ${advice}`);
+  }
+
   return tools.map(({ name, description = '', inputSchema, annotations }) => {
     const { $schema: _, ...parameters } = inputSchema as JsonSchema;
     const tool: Tool<JsonSchema> = {
@@ -103,8 +112,8 @@ function outsideTools(
         };
       },
       async execute(args, { blobs }, { signal }) {
-        const { result, wasRestarted } = await connection.call(name, args, signal);
-        return { ...(await outputOf(result, blobs)), note: wasRestarted ? RESTARTED : undefined };
+        const { result, wasRestarted } = await connection.call(name, args, signal).catch(explain);
+        return { ...(await outputOf(result, blobs)), note: wasRestarted ? afterRestart : undefined };
       },
     };
     return {

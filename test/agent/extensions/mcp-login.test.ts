@@ -87,6 +87,14 @@ it('asks for a login, keeps it private, renews it, and asks again once it is rev
   const saved = join(logins.state, 'mcp-logins');
   expect(readdirSync(saved).map((name) => statSync(join(saved, name)).mode & 0o777)).toEqual([0o600]);
 
+  const open = startServers([['tracker', { url }]], { folder: '/', env: {}, logins, warn() {} });
+  onTestFinished(() => open.close());
+  const [{ tool }] = await open.everyTool();
+  const call = () => tool.execute({}, {}, { signal: new AbortController().signal });
   expire({ forGood: true });
   expect(await start()).toEqual(asking);
+  // The first call is refused in its session, and the second while it connects again.
+  for (const _ of [1, 2]) await expect(call()).rejects.toThrow('Ask the user to run `belay mcp-login tracker`');
+  await logIn({ url }, logins, (address) => fetch(address).catch(() => {}));
+  expect(await call()).toMatchObject({ failed: false });
 });

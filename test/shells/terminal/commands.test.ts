@@ -127,6 +127,12 @@ it('names only a test script that the package has', () => {
   expect(packages.map(commandsFor)).toEqual([['npm test'], ['npm run test:unit'], []]);
 });
 
+it('says at each /refresh what is still wrong', async () => {
+  const { pipe } = await chatting({ config: { mcpServers: { broken: {} } } });
+  const { stderr } = await pipe(['a', '/refresh', 'b']);
+  expect(stderr.match(/broken did not start/g)).toHaveLength(2);
+});
+
 it('pins a file as it was until /refresh, and never what a link in its place leads to', async () => {
   const { pipe, sent, cwd, home } = await chatting({ cwd: folder({ 'my notes.md': 'Version one' }) });
   await pipe([
