@@ -23,20 +23,25 @@ export const REPAIR = 'repair';
 /** Gives the chat's role as its settings now have it: the same one for as long as they stay the same. */
 export function assistant(live: LiveRun, folder: string, extensions: () => Promise<Extensions>) {
   let cast: Cast | undefined;
+  let castFor: string | undefined;
   return async (room: number): Promise<Cast> => {
     const { chat } = live.settings;
-    const edition = chat && hashOf(JSON.stringify(chat)).slice(0, 8);
-    if (cast && cast.role.edition === edition) return cast;
+    const settings = JSON.stringify(chat);
+    if (cast && castFor === settings) return cast;
 
     const { mode = 'agent', pins = [], skills = [] } = chat ?? {};
     const added = await extensions();
     const outside = await added.tools();
+    const tools = toolsOf(mode, live.settings, outside);
+    // A reopened chat may have other tools, as after a login to an MCP server. The model must be offered those that exist.
+    const edition = chat && hashOf(JSON.stringify([chat, tools])).slice(0, 8);
     const instructions = [
       promptOf(mode, live.host.places),
       ...(mode === 'casual' ? [] : [describeLanguages(languagesIn(folder)), added.instructions(room)]),
       ...added.skills.filter(({ name }) => skills.includes(name)).map(skillText),
       ...pins.map((name) => orWarn(live.observer.onWarning, () => pinned(folder, name, room / pins.length))),
     ];
+    castFor = settings;
     cast = {
       tools: Object.fromEntries(outside.map(({ name, tool }) => [name, tool])),
       instructionsAbove: added.instructionsAbove,
@@ -44,7 +49,7 @@ export function assistant(live: LiveRun, folder: string, extensions: () => Promi
       role: {
         name: ASSISTANT,
         instructions: instructions.filter(Boolean).join('\n\n'),
-        tools: toolsOf(mode, live.settings, outside),
+        tools,
         steerable: true,
         edition,
       },

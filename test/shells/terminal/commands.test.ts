@@ -133,6 +133,14 @@ it('says at each /refresh what is still wrong', async () => {
   expect(stderr.match(/broken did not start/g)).toHaveLength(2);
 });
 
+it('offers a reopened chat the tools that it has now', async () => {
+  const { pipe, tools, home } = await chatting();
+  await pipe(['a']);
+  writeFiles(home, { '.claude/skills/release/SKILL.md': 'How to cut a release.' });
+  await pipe(['b'], '-c');
+  expect([tools(0), tools(1)].map((names) => names.includes('invoke_skill'))).toEqual([false, true]);
+});
+
 it('pins a file as it was until /refresh, and never what a link in its place leads to', async () => {
   const { pipe, sent, cwd, home } = await chatting({ cwd: folder({ 'my notes.md': 'Version one' }) });
   await pipe([
