@@ -2,11 +2,12 @@
 const fs = require('node:fs');
 const { isBuiltin } = require('node:module');
 const { basename, dirname, join, relative } = require('node:path');
-const { build } = require('esbuild');
-const { TARGETS } = require('./targets.js');
+const { buildTarget } = require('./targets.js');
 
 /** A process that is just starting may still want an outdated bundle, so one is removed only at this age. */
 const KEEP_MS = 60 * 60 * 1000;
+
+const BUILD_FILES = ['package.json', 'bin/bundle.js', 'bin/launch.js', 'bin/parts.js', 'bin/targets.js'];
 
 /** The folder of the installed package that a file lies in, and the name of the package that an import asks for. */
 const PACKAGE_FOLDER = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/;
@@ -51,7 +52,7 @@ function noteInputs(root, note) {
 
 /**
  * Bundles the source into a new folder in the first of the `places` that can be written, and gives that folder.
- * @param {keyof typeof TARGETS} target
+ * @param {import('./targets.js').Target} target
  * @param {{root: string, places: string[], stampOf(path: string): number, isWritable(folder: string): boolean}} launcher
  * @returns {Promise<string>}
  */
@@ -67,12 +68,12 @@ async function bundle(target, { root, places, stampOf, isWritable }) {
     const name = relative(root, path);
     if (!inputs.has(name)) inputs.set(name, stampOf(name));
   };
-  for (const path of ['package.json', 'bin/bundle.js', 'bin/launch.js', 'bin/targets.js']) note(join(root, path));
-  const plugins = [noteInputs(root, note), ...(TARGETS[target].plugins ?? [])];
+  for (const path of BUILD_FILES) note(join(root, path));
+  const plugins = [noteInputs(root, note)];
 
   const folder = fs.mkdtempSync(join(place, `${Date.now()}-`));
   try {
-    await build({ ...TARGETS[target], plugins, absWorkingDir: root, outdir: folder, bundle: true, logLevel: 'silent' });
+    await buildTarget(target, { plugins, absWorkingDir: root, outdir: folder, bundle: true, logLevel: 'silent' });
     fs.chmodSync(folder, 0o755);
     // The list comes last, so that another start never takes half a bundle.
     fs.writeFileSync(`${folder}.json`, JSON.stringify([...inputs]));

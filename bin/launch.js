@@ -88,21 +88,18 @@ async function bundled(target = 'cli') {
 }
 
 /**
- * Runs a bundle with the code that V8 compiled for the same command before. A short run, such as one that ends at a
- * mistyped flag, compiles little. So the file ends with the processor time of the run that wrote it, and a run that
- * takes twice as long writes it again.
- * @param {string} folder
- * @returns {void}
+ * Compiles a part of a bundle, with the code that V8 compiled for the same command before. A short run, such as one that
+ * ends at a mistyped flag, compiles little. So the file of code ends with the processor time of the run that wrote it,
+ * and a run that takes twice as long writes it again.
+ * @param {string} filename
+ * @param {string} source
+ * @param {string} compiled The file of code.
+ * @returns {Script}
  */
-function run(folder) {
-  const filename = join(folder, 'main.js');
-  const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
-  const keptIn = isWritable(folder) ? folder : inCache('compiled', basename(folder));
-  const compiled = join(keptIn, `${command}-${process.version}-${process.arch}.cache`);
+function compile(filename, source, compiled) {
   const kept = fs.existsSync(compiled) ? fs.readFileSync(compiled) : Buffer.alloc(TIME_BYTES);
   const cachedData = kept.length > TIME_BYTES ? kept.subarray(0, -TIME_BYTES) : undefined;
-  // The bundle is ASCII, and Node keeps text that it reads as Latin-1 off the heap.
-  const script = new Script(fs.readFileSync(filename).toString('latin1'), { filename, cachedData });
+  const script = new Script(source, { filename, cachedData });
   const accepted = script.cachedDataRejected ? undefined : cachedData;
   process.on('exit', () => {
     const { user } = process.cpuUsage();
@@ -113,14 +110,53 @@ function run(folder) {
       const time = Buffer.alloc(TIME_BYTES);
       time.writeDoubleLE(user);
       const data = Buffer.concat([accepted && accepted.length > code.length ? accepted : code, time]);
-      if (keptIn !== folder) fs.mkdirSync(keptIn, { recursive: true });
       fs.writeFileSync(`${compiled}.${process.pid}`, data, { flush: true });
       fs.renameSync(`${compiled}.${process.pid}`, compiled);
     } catch {
       // The cache cannot be written, or the disk is full. Either only makes the next start slower.
     }
   });
-  script.runInThisContext()(createRequire(anchor), anchor);
+  return script;
+}
+
+/**
+ * Runs the command line's bundle, whose parts require each other's modules as `#PART/PATH`. See parts.js.
+ * @param {string} folder
+ * @returns {void}
+ */
+function run(folder) {
+  const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? '')?.[0] ?? 'any';
+  const keptIn = isWritable(folder) ? folder : inCache('compiled', basename(folder));
+  if (keptIn !== folder) isWritable(keptIn); // This makes it.
+  const requireInstalled = createRequire(anchor);
+  const { resolve } = requireInstalled;
+  /** @type {Record<string, (path: string) => unknown>} */
+  const parts = {};
+  const modules = new Map();
+
+  /** @type {(name: string) => unknown} */
+  function requireAny(name) {
+    const [, part = '', path = ''] = /^#(\w+)\/(.+)/.exec(name) ?? [];
+    if (!modules.has(name)) modules.set(name, parts[part]?.(path) ?? requireInstalled(name));
+    return modules.get(name);
+  }
+
+  for (const name of fs.readdirSync(folder).filter((each) => each.endsWith('.js'))) {
+    const [part, filename] = [basename(name, '.js'), `${folder}/${name}`];
+    const compiled = `${keptIn}/${command}-${part}-${process.version}-${process.arch}.cache`;
+    // It is opened now, since an update may remove the folder before the part is needed.
+    const file = fs.openSync(filename, 'r');
+    /** @type {Record<string, () => unknown> | undefined} */
+    let table;
+    parts[part] = (path) => {
+      table ??= compile(filename, fs.readFileSync(file, 'utf8'), compiled).runInThisContext()(
+        Object.assign(requireAny, { resolve }),
+        anchor,
+      );
+      return table?.[path]?.();
+    };
+  }
+  requireAny('#main/src/program/main.ts');
 }
 
 /** @returns {Promise<void>} */

@@ -2,7 +2,7 @@
 const fs = require('node:fs');
 const { dirname, join } = require('node:path');
 const { build } = require('esbuild');
-const { EXTERNAL, TARGETS } = require('./targets.js');
+const { buildTarget, EXTERNAL } = require('./targets.js');
 
 const root = dirname(__dirname);
 
@@ -13,7 +13,7 @@ const PARSERS = '@vscode/tree-sitter-wasm';
 /** The source loads these through `createRequire`, which esbuild does not follow. */
 const REQUIRED = [PARSERS, 'fast-xml-parser', 'highlight.js/lib/common'];
 
-/** @type {import('esbuild').BuildOptions} */
+/** @satisfies {import('esbuild').BuildOptions} */
 const IN_MEMORY = {
   absWorkingDir: root,
   outdir: root,
@@ -61,9 +61,10 @@ function parserFiles() {
  */
 async function survey() {
   const built = await Promise.all(
-    Object.entries(TARGETS).map(async ([target, options]) => {
-      const { outputFiles = [], metafile } = await build({ ...options, ...IN_MEMORY });
-      return { target, files: outputFiles, outputs: Object.values(metafile?.outputs ?? {}) };
+    /** @type {const} */ (['cli', 'library', 'web']).map(async (target) => {
+      const results = await buildTarget(target, IN_MEMORY);
+      const files = results.flatMap(({ outputFiles = [] }) => outputFiles);
+      return { target, files, outputs: results.flatMap(({ metafile }) => Object.values(metafile?.outputs ?? {})) };
     }),
   );
   const outputs = built.flatMap((each) => each.outputs);

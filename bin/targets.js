@@ -1,5 +1,7 @@
 // What esbuild makes of the source.
 const fs = require('node:fs');
+const { build } = require('esbuild');
+const { buildInParts } = require('./parts.js');
 
 /** Large and seldom needed, so they stay in node_modules and out of every start. Each must be CommonJS, or offer it. */
 const EXTERNAL = [
@@ -42,7 +44,7 @@ const loaders = {
 };
 
 /** The launcher calls this function, so packages are found from `anchor`, wherever the bundle lies. */
-const OPENING = '(function (require, anchor) { "use strict"; const resolveModule = require.resolve;';
+const OPENING = '(function (require, anchor) { "use strict"; const resolveModule = require.resolve, module = {};';
 
 /** @type {import('esbuild').BuildOptions} */
 const FOR_NODE = {
@@ -57,18 +59,17 @@ const FOR_NODE = {
   minifySyntax: true,
   lineLimit: 200,
   define: { 'import.meta.url': 'anchor' },
+  banner: { js: OPENING },
+  footer: { js: 'return module.exports; })' },
   plugins: [loaders],
 };
 
-/** @type {Record<'cli' | 'library' | 'web', import('esbuild').BuildOptions>} */
+/** @typedef {'cli' | 'library' | 'web'} Target */
+
+/** @type {Record<Target, import('esbuild').BuildOptions>} */
 const TARGETS = {
-  cli: { ...FOR_NODE, entryPoints: ['src/program/main.ts'], banner: { js: OPENING }, footer: { js: '})' } },
-  library: {
-    ...FOR_NODE,
-    entryPoints: { main: 'src/index.ts' },
-    banner: { js: `${OPENING} const module = {};` },
-    footer: { js: 'return module.exports; })' },
-  },
+  cli: FOR_NODE,
+  library: { ...FOR_NODE, entryPoints: { main: 'src/index.ts' } },
   web: {
     entryPoints: ['web/index.html', 'web/icon.svg', 'web/home-screen.png', 'web/main.tsx'],
     format: 'esm',
@@ -80,4 +81,15 @@ const TARGETS = {
   },
 };
 
-module.exports = { EXTERNAL, TARGETS };
+/**
+ * @param {Target} target
+ * @param {import('esbuild').BuildOptions & {absWorkingDir: string}} given Its plugins come before the target's own.
+ * @returns {Promise<import('esbuild').BuildResult[]>}
+ */
+async function buildTarget(target, given) {
+  const plugins = [...(given.plugins ?? []), ...(TARGETS[target].plugins ?? [])];
+  const options = { ...TARGETS[target], ...given, plugins };
+  return target === 'cli' ? buildInParts(options, 'src/program/main.ts') : [await build(options)];
+}
+
+module.exports = { buildTarget, EXTERNAL };

@@ -1,15 +1,19 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { bundled } from '../../bin/launch.js';
 import { survey } from '../../bin/packages.js';
 import { dependencies, optionalDependencies } from '../../package.json';
 import { packages as locked } from '../../package-lock.json';
-import { folder, writeFiles } from '../support/files.ts';
+import { calling, model, user } from '../support/belay.ts';
+import { contents, folder, writeFiles } from '../support/files.ts';
 
-// Every start reads the whole bundle, and one line of source can make that dearer.
-const source = readFileSync(join(await bundled('cli'), 'main.js'), 'utf8');
+// A start reads whole parts of the bundle, and one line of source can make that dearer.
+const bundle = await bundled('cli');
+const parts = readdirSync(bundle).filter((name) => name.endsWith('.js'));
+const source = parts.map((name) => readFileSync(join(bundle, name), 'utf8')).join('');
 
 it('is ASCII, which V8 holds in half the room: a regular expression must escape any other character', () => {
   expect(source.match(/.{0,20}\P{ASCII}/gu)).toBeNull();
@@ -17,6 +21,27 @@ it('is ASCII, which V8 holds in half the room: a regular expression must escape 
 
 it("leaves out zod's translations, which any use of `z` as a value brings in", () => {
   expect(source.match(/zod\/v4\/locales\/de\.js/g)).toBeNull();
+});
+
+it('is read only as far as a command needs it, and can be read on after an update has removed it', async () => {
+  const [top, cwd] = [folder(), folder({ 'a.txt': 'old' })];
+  const ready = join(top, 'dist/cli/ready-1');
+  cpSync('bin', join(top, 'bin'), { recursive: true });
+  cpSync('package.json', join(top, 'package.json'));
+  symlinkSync(resolve('node_modules'), join(top, 'node_modules'));
+  for (const name of parts) cpSync(join(bundle, name), join(ready, name));
+  async function ask(script) {
+    const words = [join(top, 'bin/belay.js'), 'ask', 'go', '--auto-accept', 'all', ...(await model(script)).flags];
+    await promisify(execFile)(process.execPath, words, { cwd, env: user().env });
+  }
+
+  await ask([calling('read', { path: 'a.txt' }), { text: 'Scripted answer.' }]);
+  expect(readdirSync(ready).filter((name) => !parts.includes(name))).toEqual([expect.stringMatching(/^ask-main-/)]);
+  await ask(({ messages }) => {
+    rmSync(ready, { recursive: true, force: true });
+    return messages.length === 1 ? calling('write', { path: 'b.txt', content: 'new' }) : { text: 'Scripted answer.' };
+  });
+  expect(contents(cwd)).toEqual({ 'a.txt': 'old', 'b.txt': 'new' });
 });
 
 // npm reads no lock file when it installs from a git URL.
