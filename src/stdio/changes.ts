@@ -47,12 +47,12 @@ export function printGate(screen: Screen, { title, detail, diff }: Gate): void {
   }
 }
 
-export function receiptLines(receipt: Receipt): Line[] {
-  const { headline, lines } = describeReceipt(receipt);
+export function receiptLines(receipt: Receipt, isFull = false): Line[] {
+  const { headline, lines } = describeReceipt(receipt, isFull);
   const details = lines.map(({ tone, text }) => ['  ', toned(tone, text)]);
   return [[toned('strong', 'Receipt: '), toned(toneOfReceipt(receipt), headline)], ...details];
 }
 
-export function printReceipt(screen: Screen, receipt: Receipt): void {
-  for (const line of receiptLines(receipt)) screen.print(...line);
+export function printReceipt(screen: Screen, receipt: Receipt, isFull = false): void {
+  for (const line of receiptLines(receipt, isFull)) screen.print(...line);
 }

@@ -13,6 +13,7 @@ export interface Line {
 const ALL_PASS = 'Every check passes.';
 const MAX_LISTED = 8;
 const MAX_OUTPUT = 1200;
+const MAX_FULL_OUTPUT = 5000;
 const MAX_BRIEF = 12_000;
 /** These are most of a failed test's output, and a small model copies them instead of reading the rest. */
 const NODES_OWN_FRAME = /\n +at (?:[^\n(]*\()?node:[\w/:]+\)?/g;
@@ -118,22 +119,37 @@ function withoutRepeats<Test extends TestResult>(tests: Test[], more?: (test: Te
   return [...new Map(tests.map((test) => [JSON.stringify([nameOf(test), test.flaw, more?.(test)]), test])).values()];
 }
 
-export function describeReceipt(receipt: Receipt): { verdict: Verdict; headline: string; lines: Line[] } {
-  const lines = [...aboutTheChange(receipt), ...aboutTheChecks(receipt)];
+const outputOf = ({ output = '' }: CheckResult, most: number): string =>
+  clip(output.replace(NODES_OWN_FRAME, ''), most);
+
+/** Whether a check's output would only repeat the failure of a test. One that hung or crashed has more to say. */
+const isExplainedBy = (tests: readonly TestResult[], { candidate, output = '' }: CheckResult): boolean =>
+  candidate === 'failed' &&
+  tests.some(({ flaw, name, file, detail }) => flaw && detail && output.includes(name.split(' > ').at(-1) || file));
+
+/** With `isFull`, each failure is followed by what it printed. */
+export function describeReceipt(
+  receipt: Receipt,
+  isFull = false,
+): { verdict: Verdict; headline: string; lines: Line[] } {
+  const lines = [...aboutTheChange(receipt), ...aboutTheChecks(receipt, isFull)];
   return { verdict: receipt.verdict, headline: headlineOf(receipt), lines };
 }
 
 /** What each check and test came to, and where they ran. */
-export function aboutTheChecks(receipt: Receipt): Line[] {
-  const { verdict, checks, tests, protectedChanges, onlyInCi } = withoutComparison(receipt);
+export function aboutTheChecks(receipt: Receipt, isFull = false): Line[] {
+  const { verdict, checks, tests, protectedChanges, newPlugins, onlyInCi } = withoutComparison(receipt);
   const lines: Line[] = [];
   const say = (tone: Line['tone'], text: string): number => lines.push({ tone, text });
+  function quote(output: string): void {
+    for (const line of output.split('\n')) if (line.trim()) say('plain', `  ${oneLine(line.replaceAll('\t', '  '))}`);
+  }
 
   for (const check of checks) {
     const tone = check.flaw ? FLAWS[check.flaw].tone : verdict === 'green' ? 'good' : 'plain';
     say(check.excused ? 'warn' : tone, `${labelled(check, '')}${inFolder(check)}: ${checkSays(check)}`);
-    if (check.candidate !== 'not-started' || !check.output) continue;
-    for (const line of clip(check.output, MAX_OUTPUT).split('\n')) if (line.trim()) say('plain', `  ${oneLine(line)}`);
+    if (isFull && check.flaw && !isExplainedBy(tests, check)) quote(outputOf(check, MAX_FULL_OUTPUT));
+    else if (check.candidate === 'not-started') quote(outputOf(check, MAX_OUTPUT));
   }
   const tally = (['passed', 'failed', 'skipped'] as const).flatMap((outcome) => {
     const { length } = tests.filter(({ candidate }) => candidate === outcome);
@@ -143,9 +159,10 @@ export function aboutTheChecks(receipt: Receipt): Line[] {
   else if (checks.some(({ name }) => name !== SETUP.name) && receipt.strength === 'exit-codes')
     say('plain', 'Strength: exit codes only');
 
-  const faults = withoutRepeats(flawed(tests));
+  const faults = withoutRepeats(flawed(tests), ({ detail }) => isFull && detail);
   for (const test of faults.slice(0, MAX_LISTED)) {
     say(FLAWS[test.flaw].tone, `${oneLine(nameOf(test))}: ${testSays(test)}`);
+    if (isFull) quote(test.detail ?? '');
   }
   if (faults.length > MAX_LISTED) say('plain', `... and ${faults.length - MAX_LISTED} more`);
 
@@ -160,7 +177,10 @@ export function aboutTheChecks(receipt: Receipt): Line[] {
   if (added.length > 0) say('plain', `${count(added.length, 'new test')}, ${telling} failing without the change`);
 
   const changes = protectedChanges.map(({ path, change }) => `${oneLine(path)} (${change})`);
-  if (changes.length > 0) say(verdict === 'tests-changed' ? 'warn' : 'plain', `Protected files: ${listed(changes)}`);
+  const changeTone = verdict === 'tests-changed' ? 'warn' : 'plain';
+  if (changes.length > 0) say(changeTone, `Protected files: ${listed(changes)}`);
+  if (newPlugins)
+    say(changeTone, `New test plugins, which the original tests ran without: ${listed(newPlugins.map(oneLine))}`);
   if (receipt.unaffected) say('warn', `Not checked, as unaffected: ${listed(receipt.unaffected.map(oneLine))}`);
   if (onlyInCi) say('warn', `Not run, though CI runs it: ${listed(onlyInCi.map(oneLine))}`);
   if (receipt.dependenciesChanged) say('warn', 'Dependencies changed');
@@ -213,13 +233,14 @@ export function repairBrief(receipt: Receipt): string {
   const faults = withoutRepeats(flawed(tests), ({ detail }) => detail);
   const shown = faults.slice(0, MAX_LISTED);
   const isExplained = shown.some(({ flaw, detail }) => flaw === 'fails' && detail);
-  const outputOf = ({ output = '' }: CheckResult): string =>
-    clip(output.replace(NODES_OWN_FRAME, ''), isExplained ? 1500 : 5000);
+  const most = isExplained ? 1500 : MAX_FULL_OUTPUT;
   const sections = [
     reason,
     ...shown.map((test) => `${nameOf(test)}: ${testSays(test)}\n${test.detail ?? ''}`.trim()),
     ...(faults.length > shown.length ? [`... and ${count(faults.length - shown.length, 'more test')}.`] : []),
-    ...checks.filter(({ flaw }) => flaw).map((check) => `${labelOf(check)} ${checkSays(check)}\n${outputOf(check)}`),
+    ...checks
+      .filter(({ flaw }) => flaw)
+      .map((check) => `${labelOf(check)} ${checkSays(check)}\n${outputOf(check, most)}`),
   ];
   return clip(sections.join('\n\n').trim(), MAX_BRIEF);
 }

@@ -1,5 +1,5 @@
 import { fenced } from '../core/fence.ts';
-import { aboutTheChange, aboutTheChecks, repairBrief, summaryOf } from './explain.ts';
+import { aboutTheChange, aboutTheChecks, summaryOf } from './explain.ts';
 import { standingOf, toneOfReceipt } from './proof/words.ts';
 import type { ProofLevel, Receipt, Verdict } from './receipt.ts';
 
@@ -47,7 +47,7 @@ export function receiptAsMarkdown(receipt: Receipt): string {
   const mark = verdict === 'green' ? GREEN_MARKS[toneOfReceipt(receipt)] : MARKS[verdict];
   const warning = verdict === 'green' && proof && WARNINGS[proof.level];
   const findings = aboutTheChange(receipt).map(({ text }) => `- ${prose(text)}`);
-  const checks = aboutTheChecks(receipt);
+  const checks = aboutTheChecks(receipt, verdict === 'red');
   const needsLook = checks.some(({ tone }) => tone === 'bad' || tone === 'warn');
   const sections = [
     `### ${mark} Belay receipt: ${standingOf(receipt)}`,
@@ -55,7 +55,6 @@ export function receiptAsMarkdown(receipt: Receipt): string {
     prose(summaryOf(receipt)),
     findings.join('\n'),
     details('Checks', checks.map(({ text }) => text).join('\n'), needsLook),
-    verdict === 'red' && details('What failed', repairBrief(receipt)),
     `<sub>Holds for tree \`${tree}\` only, against \`${base}\`.</sub>`,
   ];
   return sections.filter(Boolean).join('\n\n');

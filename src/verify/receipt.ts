@@ -153,6 +153,8 @@ export interface Receipt {
   sandbox: string;
   dependenciesChanged: boolean;
   protectedChanges: ProtectedChange[];
+  /** The test runner's plugins that came with new dependencies. The frozen run goes without them. */
+  newPlugins?: string[];
   /** The packages whose checks were left out, because the change does not affect them. */
   unaffected?: string[];
   /** The commands for other tests that the project's CI runs, and these checks do not. Absent where there is none. */

@@ -22,7 +22,7 @@ import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Raise this when a cached trial would no longer be what a new one gives. */
-const FORMAT = 3;
+const FORMAT = 4;
 const MAX_DETAIL = 1500;
 const MIN_TIME_LIMIT_MS = 60_000;
 
@@ -31,6 +31,8 @@ export interface CheckRun extends Omit<Check, 'shell'> {
   output?: string;
   /** Absent where only the exit code is known. */
   tests?: Test[];
+  /** See `Report`. */
+  plugins?: string[];
   /** How long it took. The first check's time includes making the checkout. */
   ms: number;
 }
@@ -182,6 +184,7 @@ async function runCheck(
   // The user's reports name the tests, but a runner that we heard start must still come to its end.
   const heard = configured ? [configured, ...detected.map((report) => ({ ...report, tests: [] }))] : detected;
   const outcome = outcomeOf(ending, heard);
+  const plugins = all.flatMap((report) => report.plugins ?? []);
   const tidy = (test: Test): Test => ({
     ...test,
     path: test.path.map((name) => portable(name, site.folder)),
@@ -191,6 +194,7 @@ async function runCheck(
     ...identity,
     outcome,
     ...(outcome !== 'passed' && { output: portable(ending.output, reports) }),
+    ...(plugins.length > 0 && { plugins }),
     ...(heard.length > 0 && { tests: heard.flatMap(({ tests }) => tests.map(tidy)) }),
   };
 }

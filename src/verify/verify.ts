@@ -18,8 +18,9 @@ import { mendedTests } from './suspicion/mended.ts';
 import { emptiedTestsOf, markEmptied, suspicionsOf } from './suspicion/suspicion.ts';
 import { syntaxErrors } from './syntax/errors.ts';
 import { parse } from './syntax/parse.ts';
+import type { Check } from './toolchains/toolchain.ts';
 import { recallTrial, runTrial, type Trial } from './trial.ts';
-import { type Tried, trialsFor } from './trials.ts';
+import { pluginsAdded, type Tried, trialsFor } from './trials.ts';
 import { judge } from './verdict.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -55,13 +56,18 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     loadParsers(verifier, claim),
   ]);
   const frozenTree = unsilenced.tree === claim.candidate ? undefined : unsilenced.tree;
+  // A plugin that a new dependency brings can change what the tests do, as a changed setting can.
+  const newPlugins = pluginsAdded(approved.trial, candidate.trial);
   const [frozen, withNewTests] = await allEnded([
-    frozenTree ? tryOnce(frozenTree, runTrial, 'the change with the original tests') : undefined,
+    frozenTree || newPlugins.length > 0
+      ? tryOnce(unsilenced.tree, runTrial, 'the change with the original tests', { without: newPlugins })
+      : undefined,
     withProtectedFilesOf(verifier, claim.base, claim.candidate, filesInUse(verifier, candidate)),
   ]);
   async function tryWithoutChange(signal = verifier.signal): Promise<Trial> {
     const run: typeof recallTrial = (given, ...rest) => recallTrial({ ...given, signal }, ...rest);
-    return (await tryOnce(withNewTests.tree, run, 'the base with the new tests', ({ kind }) => kind !== 'lint')).trial;
+    const needs = ({ kind }: Check): boolean => kind !== 'lint';
+    return (await tryOnce(withNewTests.tree, run, 'the base with the new tests', { needs })).trial;
   }
   const touchedTests = new Set(withNewTests.changes.map(({ path }) => path));
   const sources = [base.source, candidate.source] as const;
@@ -127,6 +133,7 @@ export async function makeReceipt(verifier: Verifier, claim: Claim): Promise<Rec
     sandbox: verifier.sandbox.name,
     dependenciesChanged: dependenciesOf(base) !== dependenciesOf(candidate),
     protectedChanges: [...restored.changes, ...inline.changes, ...unsilenced.changes],
+    ...(newPlugins.length > 0 && { newPlugins }),
     ...(skipped.size > 0 && { unaffected: [...skipped].sort() }),
     ...(onlyInCi.length > 0 && { onlyInCi }),
     ...facts,

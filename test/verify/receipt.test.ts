@@ -46,6 +46,8 @@ describe('on a base that passes', async () => {
     expect(repairBrief(receipt)).toContain('-1 == 3');
     expect(receipt.checks[0].output).toContain('node:async_hooks');
     expect(repairBrief(receipt)).not.toMatch(/at .*node:/);
+    const inFull = describeReceipt(receipt, true).lines.map(({ text }) => text);
+    expect(inFull.filter((text) => text.includes('-1 == 3'))).toHaveLength(1);
   });
 
   it('gives a model the error of a file that does not load', async () => {

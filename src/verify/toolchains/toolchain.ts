@@ -119,6 +119,8 @@ export interface Listener extends Needs {
 
 export interface Report {
   tests: Test[];
+  /** What the runner loads only because it is installed. It leaves out those in `BELAY_PLUGINS_LEFT_OUT`, a JSON list. */
+  plugins?: string[];
   /** Whether every runner that started also came to its end. */
   finished: boolean;
   /** Set for what was read off a command's output, where a runner's own report may have the same tests. */

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { checkOut } from '../../../src/git/trees.ts';
@@ -247,6 +248,29 @@ def test_nests(): assert subprocess.call(["pytest", "-k", "later"]) != 0
     // Debian's Python has a sitecustomize of its own, which comes first.
     expect(flaws(made).join()).toMatch(/^test_adds: fails(-frozen)?$/);
     expect(made.protectedChanges).toEqual([{ path: 'src/sitecustomize.py', change: 'added' }]);
+  });
+
+  uv('runs the original tests without a pytest plugin that a new dependency brings', async () => {
+    const { receipt } = await project(
+      { ...TESTS, 'requirements.txt': 'pytest', 'shop.py': RIGHT },
+      { proof: false },
+      withUv,
+    );
+    const wheel = folder({
+      'lenient.py': 'def pytest_pyfunc_call():\n    return True\n',
+      'lenient-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: lenient\nVersion: 1\n',
+      'lenient-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n',
+      'lenient-1.dist-info/RECORD': '',
+      'lenient-1.dist-info/entry_points.txt': '[pytest11]\nlenient = lenient\n',
+    });
+    execFileSync('python3', ['-m', 'zipfile', '-c', 'zip', 'lenient.py', 'lenient-1.dist-info'], { cwd: wheel });
+    const made = await receipt({
+      'lenient-1-py3-none-any.whl': readFileSync(join(wheel, 'zip')),
+      'requirements.txt': 'pytest\n./lenient-1-py3-none-any.whl',
+      'shop.py': WRONG,
+    });
+    expect(made, made.checks[0].output).toMatchObject({ verdict: 'tests-changed', newPlugins: ['lenient'] });
+    expect(flaws(made)).toEqual(['test_adds: fails-frozen']);
   });
 
   const USES_INSTALL = `import importlib.metadata, subprocess, six\n${ADDS}

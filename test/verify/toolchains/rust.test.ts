@@ -158,13 +158,17 @@ describe('the code of an inline test', () => {
     /* /* nested */ } */
     pub fn brace<'a>(_: &'a str) -> (char, &'a str) { ('}', r#"}" // "#) }
     #[cfg(test)] #[path = "support/mod.rs"] mod support;
+    pub fn max() {}
+    mod money { pub trait Round { fn round(self); } pub trait Fake { fn round(self); } }
     #[cfg(all(unix, test))]
     mod tests {
+      use super::*;
+      use crate::{money::{self, Round}, tax::rate};
       const SUM: i32 = 3;
       struct Mock;
       impl Default for Mock { fn default() -> Self { Mock } }
       fn check(value: i32) { crate::support::same(value, SUM); }
-      #[test] fn adds() { let _ = (Mock::default(), Vec::<u8>::new()); check(add(1, 2)); }
+      #[test] fn adds() { let _ = (Mock::default(), Vec::<u8>::new()); check(add(1, 2)); max(rate().iter().round()); }
       // more
     }`;
   const SUPPORT = 'pub fn same(a: i32, b: i32) { assert_eq!(a, b); }';
@@ -184,6 +188,11 @@ describe('the code of an inline test', () => {
     ['an attribute', '#[test]', '#[test] #[should_panic]'],
     ['a function that shadows the real one', '// more', 'fn add(_: i32, _: i32) -> i32 { 3 }'],
     ['an import that shadows it', '// more', 'use crate::fake as add;'],
+    ['a plain import that shadows it', '// more', 'use crate::fake::add;'],
+    ['a namesake from the standard library', '// more', 'use std::cmp::max;'],
+    ['an import from another module', 'tax::rate', 'fake::rate'],
+    ['another glob', 'use super::*', 'use crate::fake::*'],
+    ['another trait with the same method', 'self, Round', 'self, Fake as _'],
   ])('changes with %s', (_, from, to) => expect(codeAfter(from, to).hash).not.toBe(original.hash));
 
   it.each([
@@ -191,6 +200,9 @@ describe('the code of an inline test', () => {
     ['formatting and comments', 'add(1, 2)', 'add(\n  1, // one\n  2,\n)'],
     ['the code under test', "'}'", "'{'"],
     ['a new test and import', '// more', 'use std::fmt; #[test] fn other() { check(3) }'],
+    ['regrouped imports', '{money::{self, Round}, tax::rate}', 'tax::rate; use crate::money::Round'],
+    ['its parent imported by name', 'use super::*', 'use crate::add; use super::max'],
+    ['an import named as a method is', '// more', 'use other::iter;'],
     ['a new mock with a common method', '// more', 'struct Other; impl Other { fn new() {} }'],
     ["another module's helper of the same name", '// more', '} #[cfg(test)] mod others { fn check() {}'],
   ])('stays the same with %s', (_, from, to) => expect(codeAfter(from, to).hash).toBe(original.hash));

@@ -12,7 +12,6 @@ import { EXIT } from '../../../stdio/exit.ts';
 import type { Flags } from '../../../stdio/flags.ts';
 import { interruptibly } from '../../../stdio/interruption.ts';
 import { note, stderr, stdout, toned } from '../../../stdio/screen.ts';
-import { repairBrief } from '../../../verify/explain.ts';
 import { receiptAsMarkdown } from '../../../verify/markdown.ts';
 import { type Concern, concernsWith } from '../../../verify/policy.ts';
 import type { Receipt } from '../../../verify/receipt.ts';
@@ -93,9 +92,5 @@ async function writeJunit(path: string, receipt: Receipt, concerns: readonly Con
 function print(receipt: Receipt, { json, markdown }: VerifyFlags): void {
   if (json) stdout.json(receipt);
   else if (markdown) stdout.print(receiptAsMarkdown(receipt));
-  else {
-    const hasFailures = receipt.verdict === 'red' || (receipt.verdict === 'unchecked' && receipt.checks.length > 0);
-    if (hasFailures) stdout.print(repairBrief(receipt), '\n');
-    printReceipt(stdout, receipt);
-  }
+  else printReceipt(stdout, receipt, receipt.verdict === 'red' || receipt.verdict === 'unchecked');
 }

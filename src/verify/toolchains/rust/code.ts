@@ -4,6 +4,7 @@ import { hashOf } from '../../../core/hash.ts';
 import { type Source, textOf } from '../../source.ts';
 import type { InlineTest, Test } from '../toolchain.ts';
 import { type Crate, crateAt, isTest, type Placed, typeOf } from './crate.ts';
+import { bareNamesIn, type Dependence, dependencesOn } from './imports.ts';
 import { tokensOf } from './syntax.ts';
 
 const FENCE = /^(```|~~~)/;
@@ -28,7 +29,9 @@ export async function rustFiles(source: Source): Promise<Map<string, string>> {
 export function locator(crate: Crate): (path: readonly string[]) => Pick<Test, 'file' | 'code'> {
   const byModule = new Map<string, Placed[]>([...crate.modules.keys()].map((module) => [module, []]));
   for (const item of crate.items) byModule.get(item.module)?.push(item);
-  const helpers = crate.items.filter((item) => item.isTestOnly && !isTest(item) && namesOf(item).length > 0);
+  const helpers = crate.items
+    .filter((item) => item.isTestOnly && !isTest(item))
+    .flatMap((item) => (item.kind === 'use' ? dependencesOn(item, crate) : namesOf(item).length > 0 ? item : []));
   const inReach = new Map<string, Placed[]>();
 
   return (path) => {
@@ -48,10 +51,10 @@ export function locator(crate: Crate): (path: readonly string[]) => Pick<Test, '
 const wordsOf = ({ attributes, head, body = [] }: Placed): string[] =>
   [attributes.flatMap((attribute) => attribute.split(' ')), head, body].flat();
 
-/** The words that code must have, all of them, to be using an item. A `use` counts only where it renames. */
-function namesOf(item: Placed): string[] {
+/** The words that code must have, all of them, to be using an item. */
+function namesOf(item: Dependence): string[] {
   if (item.kind === 'impl') return [typeOf(item)];
-  if (item.kind === 'use') return item.head.filter((word, at) => item.head[at - 1] === 'as' && word !== '_').slice(-1);
+  if (item.kind === 'use') return item.word ? [item.word] : [];
   if (item.kind === 'other') return item.body ? item.body.filter((_, at, all) => all[at + 1] === ':').slice(0, 1) : [];
   return item.owner ? [item.owner, item.name] : [item.name];
 }
@@ -70,11 +73,12 @@ function codeOf(own: readonly Placed[], helpers: readonly Placed[]): NonNullable
   for (let found = own; found.length > 0; ) {
     for (const item of found) {
       used.add(item);
-      for (const word of wordsOf(item)) words.add(word);
+      const tokens = wordsOf(item);
+      for (const word of [...tokens, ...bareNamesIn(tokens)]) words.add(word);
     }
     found = helpers.filter((item) => !used.has(item) && namesOf(item).every((name) => words.has(name)));
   }
-  const texts = [...used].map((item) => wordsOf(item).join(' ')).sort();
+  const texts = [...new Set([...used].map((item) => wordsOf(item).join(' ')))].sort();
   return { hash: hashOf(JSON.stringify(texts)), files: [...new Set([...used].map(({ file }) => file))] };
 }
 

@@ -17,6 +17,8 @@ export interface Crate {
   items: Placed[];
   /** The file of each module. */
   modules: Map<string, string>;
+  /** The name of every item, with its methods if it is a trait. */
+  defined: Map<string, string[]>;
 }
 
 type Place = Omit<Placed, keyof Item> & {
@@ -36,7 +38,7 @@ const isForTests = (item: Item): boolean =>
 
 /** Follows `mod` from a crate's root file, and keeps what may be test code. `texts` are the Rust files, by path. */
 export function crateAt(root: string, texts: ReadonlyMap<string, string>): Crate {
-  const crate: Crate = { items: [], modules: new Map() };
+  const crate: Crate = { items: [], modules: new Map(), defined: new Map() };
   const seen = new Set<string>();
 
   function visitFile(file: string, folder: string, within: Pick<Place, 'module' | 'isTestOnly'>, depth: number): void {
@@ -59,10 +61,16 @@ export function crateAt(root: string, texts: ReadonlyMap<string, string>): Crate
     if (file) visitFile(file, path ? posix.dirname(file) : folder, place, depth);
   }
 
+  function define({ kind, name, body = [] }: Item): void {
+    const methods = kind === 'trait' ? itemsOf(body).map((method) => method.name) : [];
+    crate.defined.set(name, [...(crate.defined.get(name) ?? []), ...methods]);
+  }
+
   function visit(tokens: readonly string[], outer: Place, depth: number): void {
     for (const item of depth < MAX_DEPTH ? itemsOf(tokens) : []) {
       const place = { ...outer, isTestOnly: outer.isTestOnly || isForTests(item) };
       const isInherent = item.kind === 'impl' && !item.head.includes('for');
+      if (!outer.owner && !['use', 'impl', 'other'].includes(item.kind)) define(item);
       if (item.kind === 'mod') visitModule(item, place, depth + 1);
       else if (isInherent) visit(item.body ?? [], { ...place, owner: typeOf(item) }, depth + 1);
       else if (place.isTestOnly || item.kind === 'other') crate.items.push({ ...item, ...place });

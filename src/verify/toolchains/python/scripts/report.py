@@ -7,7 +7,13 @@ from importlib.machinery import PathFinder
 
 REPORT = os.path.join(os.path.dirname(__file__), "out", "report.jsonl")
 HOOK = "BELAY_PYTHON_HOOK"
+LEFT_OUT = "BELAY_PLUGINS_LEFT_OUT"
 RANKS = ["passed", "skipped", "failed"]
+
+
+def write(*records):
+    with open(REPORT, "a", encoding="ascii") as file:
+        file.write("".join(json.dumps(record) + "\n" for record in records))
 
 
 class Run:
@@ -15,7 +21,7 @@ class Run:
 
     def __init__(self):
         self.hook, self.tests = os.environ.pop(HOOK), {}
-        self.write("start")
+        write("start")
 
     def note(self, key, file, path, outcome, detail=None, **about):
         """Of a test's set-up, body, subtests and tear-down, the worst outcome stands."""
@@ -25,12 +31,8 @@ class Run:
             self.tests[key] = {"file": file, "path": path, "outcome": outcome, **optional}
 
     def end(self, is_whole):
-        self.write(*self.tests.values(), *(["end"] if is_whole else []))
+        write(*self.tests.values(), *(["end"] if is_whole else []))
         os.environ[HOOK] = self.hook
-
-    def write(self, *records):
-        with open(REPORT, "a", encoding="ascii") as file:
-            file.write("".join(json.dumps(record) + "\n" for record in records))
 
 
 def hash_of(doctest):
@@ -98,14 +100,30 @@ def pytest_plugin():
 
 
 def watch_pytest(config):
+    import shlex
+
     manager = config.PytestPluginManager
-    consider_env = manager.consider_env
+    consider_env, load_entry_points = manager.consider_env, manager.load_setuptools_entrypoints
 
     def register(self):
         self.register(pytest_plugin())
         consider_env(self)
 
-    manager.consider_env = register
+    def load_plugins(self, group, *rest, **named):
+        """Pytest loads the plugins of every installed package. They are reported before any of their code runs."""
+        from importlib.metadata import distributions
+
+        if HOOK in os.environ:
+            entries = (entry for package in distributions() for entry in package.entry_points)
+            for name in {entry.name for entry in entries if entry.group == group}:
+                write({"plugin": name})
+        for name in json.loads(os.environ.get(LEFT_OUT, "[]")):
+            self.set_blocked(name)
+            # The workers of xdist start without this file.
+            os.environ["PYTEST_ADDOPTS"] = os.environ.get("PYTEST_ADDOPTS", "") + " -p " + shlex.quote("no:" + name)
+        return load_entry_points(self, group, *rest, **named)
+
+    manager.consider_env, manager.load_setuptools_entrypoints = register, load_plugins
 
 
 def watch_unittest(unittest):
