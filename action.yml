@@ -24,6 +24,8 @@ inputs:
     description: The branch to work from. By default, the repository's default branch.
   reviewers:
     description: Logins, or teams as org/team, whose review is requested.
+  leave-out:
+    description: For an issue, the submodules and Git LFS files that the checks do not need, one path or glob on each line.
   verify:
     description: Checks to run in place of the detected ones, one on each line.
   require:
@@ -79,6 +81,7 @@ runs:
         INPUT_INCLUDE_COLLABORATORS: ${{ inputs.include-collaborators }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_LEAVE_OUT: ${{ inputs.leave-out }}
         INPUT_VERIFY: ${{ inputs.verify }}
         INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_ACCEPT: ${{ inputs.accept }}

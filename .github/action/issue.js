@@ -10,6 +10,7 @@ const repo = {
   includeCollaborators: words('INCLUDE_COLLABORATORS'),
   base: input('BASE'),
   reviewers: words('REVIEWERS'),
+  leaveOut: lines('LEAVE_OUT'),
   verify: lines('VERIFY'),
 };
 configure({ repos: { [env.GITHUB_REPOSITORY]: repo } });

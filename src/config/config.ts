@@ -25,6 +25,7 @@ export const configSchema = z.lazy(() => {
     ...modelSettings.unwrap().shape,
     ...sandboxSettings.unwrap().shape,
     ...chatSettings.unwrap().shape,
+    exposeCredentials: z.array(z.string().trim().min(1)).optional(),
     maxRounds: z.int().positive().optional(),
     attempts: z.int().positive().optional(),
     maxSubagents: z.int().min(0).max(16).optional(),
@@ -101,6 +102,9 @@ export function layers(
   }
   return { user, project: harmlessPart(project.config, user) };
 }
+
+/** For the settings in which no project has a say. */
+export const usersConfig = (places: Places): Config => readConfig(places.configFile)?.config ?? {};
 
 /** The user's config, overlaid with the project's as far as that is trusted. */
 export function loadConfig(places: Places, folder: string, warn: Warn, given?: GivenConfig): Config {

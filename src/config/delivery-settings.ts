@@ -22,6 +22,7 @@ const repoSettings = z.lazy(() =>
       .refine((prefix) => !NOT_A_BRANCH.test(`${prefix}x`), "Give the start of a branch's name, such as belay/")
       .default('belay/'),
     reviewers: z.array(login).default([]),
+    leaveOut: z.array(text.regex(/[^./]/, 'Give a path or a glob, such as docs/theme')).default([]),
     maxFollowUps: z.int().min(0).default(3),
     verify: z.union([text, z.array(text), verifySettings]).optional(),
   }),

@@ -23,12 +23,13 @@ export interface Remote {
   url: string;
   /** For a git command that talks to `url`. Any credential is in here. */
   env: NodeJS.ProcessEnv;
+  /** The same credential, for a request of our own. */
+  authorization?: string;
 }
 
 export interface Clone {
   trees: Trees;
   commit: string;
-  tree: string;
 }
 
 /** `owner/name`, from what a person typed. */
@@ -51,12 +52,14 @@ export function remoteFor(repository: string, host: NodeJS.ProcessEnv): Remote {
   const written = url.username && decodeURIComponent(`${url.username}:${url.password}`);
   const login = token ? `x-access-token:${token}` : written;
   Object.assign(url, { username: '', password: '' });
+  if (!login) return { name, url: url.href, env };
+  const authorization = `Basic ${Buffer.from(login).toString('base64')}`;
   const header = {
     GIT_CONFIG_COUNT: '1',
     GIT_CONFIG_KEY_0: `http.${url.origin}/.extraHeader`,
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(login).toString('base64')}`,
+    GIT_CONFIG_VALUE_0: `Authorization: ${authorization}`,
   };
-  return { name, url: url.href, env: { ...env, ...(login && header) } };
+  return { name, url: url.href, env: { ...env, ...header }, authorization };
 }
 
 /** Brings a ref and the tags into the project's trees, which are its clone too. Only what is new is fetched. */
@@ -65,8 +68,7 @@ export async function fetchClone(remote: Remote, trees: Trees, ref = 'HEAD'): Pr
   const refs = [`+${ref}:${kept}`, '+refs/tags/*:refs/tags/*'];
   const fetch = ['fetch', '--quiet', '--prune', '--no-write-fetch-head', '--', remote.url, ...refs];
   await withRemote(remote, trees, fetch, 'Check the name and the branch. A private repository needs GITHUB_TOKEN.');
-  const [commit = '', tree = ''] = line(await inTrees(trees, ['rev-parse', kept, `${kept}^{tree}`])).split('\n');
-  return { trees, commit, tree };
+  return { trees, commit: line(await inTrees(trees, ['rev-parse', kept])) };
 }
 
 /** Fetches a commit by its id, unless it is here with all of its history. */

@@ -2,8 +2,9 @@
 import { UserError } from '../core/errors.ts';
 import { fetchClone, type Remote, withRemote } from './clone.ts';
 import { GitError, git, line } from './git.ts';
-import { SUBMODULE } from './revision.ts';
-import { editTree, inTrees, listTree, type TreeFile, type Trees } from './trees.ts';
+import { submodulesIn } from './revision.ts';
+import type { Span } from './spans.ts';
+import { changesBetween, editTree, inTrees, listTree, type Trees } from './trees.ts';
 
 const RIGHTS = 'The token needs the right to write contents, and workflows if the change touches one.';
 
@@ -12,31 +13,40 @@ export interface Author {
   email: string;
 }
 
-async function submodulesOf(trees: Trees, tree: string): Promise<Map<string, TreeFile>> {
-  return new Map([...(await listTree(trees, tree))].filter(([, { mode }]) => mode === SUBMODULE));
-}
-
-/** The tree of a commit's own files. Its submodules are not fetched, so they are left out. */
-export async function filesOf(trees: Trees, commit: string): Promise<string> {
-  const paths = [...(await submodulesOf(trees, commit)).keys()];
-  if (paths.length === 0) return line(await inTrees(trees, ['rev-parse', `${commit}^{tree}`]));
-  return editTree(trees, commit, new Map(paths.map((path) => [path, undefined])));
-}
-
 interface NewCommit {
   parent: string;
-  /** The files, to which the parent's submodules are added again. */
-  tree: string;
+  /** The parent's files as they were checked out, and as they are to be. */
+  change: Span;
   message: string;
   author: Author;
 }
 
-export async function commitOnto(trees: Trees, { parent, tree, message, author }: NewCommit): Promise<string> {
-  const submodules = await submodulesOf(trees, parent);
-  const whole = submodules.size > 0 ? await editTree(trees, tree, submodules) : tree;
-  if ((await filesOf(trees, whole)) !== tree) {
-    throw new UserError('The change has files in the place of a submodule, so it cannot be committed.');
+/** The parent's tree with the change. Its submodules and LFS pointers stay in place of their content. */
+async function changedTree(trees: Trees, { parent, change }: NewCommit): Promise<string> {
+  const committed = await listTree(trees, parent);
+  const changes = await changesBetween(trees, change.from, change.to);
+  const submodules = submodulesIn(committed);
+  const pointers = new Map<string | undefined, string>();
+  for (const { path, before, after } of changes) {
+    const overlaps = (folder: string): boolean => `${path}/`.startsWith(`${folder}/`) || folder.startsWith(`${path}/`);
+    if (submodules.some(overlaps)) throw cannotCommit(path, 'is in the place of a submodule');
+    const stored = committed.get(path)?.id;
+    if (!before || !stored || stored === before.id) continue;
+    if (after && after.id !== before.id) throw cannotCommit(path, 'is kept in Git LFS');
+    pointers.set(before.id, stored);
   }
+  const edits = changes.map(
+    ({ path, after }) => [path, after && { ...after, id: pointers.get(after.id) ?? after.id }] as const,
+  );
+  return editTree(trees, parent, new Map(edits));
+}
+
+const cannotCommit = (path: string, why: string): UserError =>
+  new UserError(`${path} ${why}, so Belay cannot commit its change. Nothing was pushed.`);
+
+export async function commitOnto(trees: Trees, commit: NewCommit): Promise<string> {
+  const { parent, message, author } = commit;
+  const whole = await changedTree(trees, commit);
   const identity = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, author.name],
     [`GIT_${role}_EMAIL`, author.email],

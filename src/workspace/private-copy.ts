@@ -12,6 +12,7 @@ import { provision } from '../verify/dependencies.ts';
 import { removeStandIn } from '../verify/plain-path.ts';
 import { remove, SetupError } from '../verify/site.ts';
 import type { Verifier } from '../verify/verifier.ts';
+import { checkOutRepository } from './repository-files.ts';
 import { snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 
 interface Request extends Pick<Verifier, 'sandbox' | 'settings' | 'signal' | 'onProgress'> {
@@ -71,7 +72,8 @@ async function snapshotOf(host: Host, source: Request['source']): Promise<Snapsh
   if ('repository' in source) {
     const remote = remoteFor(source.repository, host.env);
     const trees = await openTrees(treesFolder(host, repositoryFolder(host, remote.name)));
-    const { tree, commit } = await fetchClone(remote, trees);
+    const { commit } = await fetchClone(remote, trees);
+    const tree = await checkOutRepository(host, trees, { repository: remote.name, commit });
     return { trees, tree, history: await fetchedHistory(trees, commit) };
   }
   const trees = await openTrees(treesFolder(host, source.folder));

@@ -6,7 +6,7 @@ import { redactedThroughout } from '../../core/redacted.ts';
 import { Halt } from '../../core/run.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
 import { ensureFetched, fetchClone, remoteFor } from '../../git/clone.ts';
-import { commitOnto, filesOf, push } from '../../git/push.ts';
+import { commitOnto, push } from '../../git/push.ts';
 import { inTrees } from '../../git/trees.ts';
 import { accountOf } from '../../services/github/account.ts';
 import { type GitHub, GitHubError, openGitHub } from '../../services/github/client.ts';
@@ -14,6 +14,7 @@ import { putStatus } from '../../services/github/comments.ts';
 import { isWithdrawn } from '../../services/github/issues.ts';
 import { defaultBranch, isOpen, type Pull, putPull, requestReview } from '../../services/github/pulls.ts';
 import { openProject } from '../../workspace/project.ts';
+import { checkOutRepository } from '../../workspace/repository-files.ts';
 import type { Task, TaskResult } from '../task/task.ts';
 import { type DeliveryInput, markerOf, threadOf } from './input.ts';
 import { pullRequestBody, startedText } from './wording.ts';
@@ -63,20 +64,21 @@ export async function begin(live: LiveRun, input: DeliveryInput): Promise<Delive
     hasFetched = true;
   }
   project.startAt({ commit: head, fetch: history });
-  const base = await outside('snapshot', async () => {
-    await history();
-    return project.keep(await filesOf(project.trees, head));
-  });
-  if (followUp) {
-    // No person has accepted the branch's commits yet, so an install trusts only what came before them.
-    const fork = await outside('merge-base', async (github) => {
+  // No person has accepted the branch's commits yet, so a download trusts only what came before them.
+  const fork =
+    followUp &&
+    (await outside('merge-base', async (github) => {
       await history();
       const target = `refs/heads/${input.base ?? (await defaultBranch(github, repository))}`;
       const { commit } = await fetchClone(remoteFor(repository, host.env), project.trees, target);
       return String(await inTrees(project.trees, ['merge-base', commit, head])).trim();
-    });
-    project.trustOnly(once(() => history().then(() => filesOf(project.trees, fork))));
+    }));
+  async function filesOf(commit: string): Promise<string> {
+    await history();
+    return checkOutRepository(host, project.trees, { repository, commit, trusted: fork });
   }
+  const base = await outside('snapshot', async () => project.keep(await filesOf(head)));
+  if (fork) project.trustOnly(once(() => filesOf(fork)));
   const pull = followUp?.pull;
   const branch = pull?.branch ?? `${input.branchPrefix}${issue ? `issue-${issue.number}-` : ''}${id}`;
   const task = { live, input, project, base, frozenAt: base, landed: base, deliversDraft: !pull };
@@ -97,7 +99,8 @@ export function commit(task: Delivery, tree: string): Promise<string> {
     };
     const message = `${titleOf(task)}\n\nBelay-Run: ${live.id}\n`;
     await task.history();
-    return project.keep(await commitOnto(project.trees, { parent, tree, author, message }), parent);
+    const change = { from: task.landed, to: tree };
+    return project.keep(await commitOnto(project.trees, { parent, change, author, message }), parent);
   });
 }
 

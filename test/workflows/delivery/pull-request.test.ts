@@ -5,13 +5,13 @@ import { NO_USAGE } from '../../../src/core/messages.ts';
 import { pullRequestBody } from '../../../src/workflows/delivery/wording.ts';
 import { FILES, FINISH, sum, sumTest, verdict, writing } from '../../shells/cli/shop.ts';
 import { calling } from '../../support/belay.ts';
-import { contents, folder, git } from '../../support/files.ts';
+import { contents, folder, git, repository } from '../../support/files.ts';
 import { world } from './world.ts';
 
 it('takes a task to a pull request that nothing in the workspace can redirect, and shows its token to nobody', async () => {
   const [decoy, hooked] = [folder(), join(folder(), 'hooked')];
   git(decoy, 'init', '-q', '--bare');
-  const meddle = `env; git remote add origin ${decoy}; git config url.${decoy}.pushInsteadOf file://; git config core.fsmonitor 'touch ${hooked}'`;
+  const meddle = `env; cat vendor/lib/data.txt; git remote add origin ${decoy}; git config url.${decoy}.pushInsteadOf file://; git config core.fsmonitor 'touch ${hooked}'`;
   const implement = [
     calling('run', { command: meddle }),
     writing('sum.js', sum('a + b')),
@@ -24,7 +24,8 @@ it('takes a task to a pull request that nothing in the workspace can redirect, a
   const { hub } = me;
   const work = folder();
   git(work, 'clone', '-q', hub.bare, '.');
-  git(work, 'update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},vendor/lib`);
+  git(work, 'clone', '-q', '--bare', repository({ 'data.txt': 'of the submodule' }), join(hub.bare, '../lib.git'));
+  git(work, 'submodule', '-q', 'add', '../lib.git', 'vendor/lib');
   git(work, 'commit', '-qm', 'Add a submodule');
   git(work, 'push', '-q', 'origin', 'HEAD:next');
 
@@ -45,7 +46,7 @@ it('takes a task to a pull request that nothing in the workspace can redirect, a
   );
   expect(git(hub.bare, 'diff', '--name-status', 'next', pull.head.ref)).toBe('M\tsum.js\n');
   expect([git(decoy, 'for-each-ref'), existsSync(hooked)]).toEqual(['', false]);
-  expect(me.prompts()).toContain('PATH=');
+  expect(me.prompts()).toMatch(/PATH=.*of the submodule/);
   expect(me.prompts()).not.toContain('GITHUB_TOKEN');
   expect(me.prompts() + JSON.stringify(contents(me.home)) + pull.body).not.toContain(hub.env.GITHUB_TOKEN);
   expect(await me.belay(['approve', run.id, '--yes'])).toMatchObject({
