@@ -1,5 +1,7 @@
 // Wires an agent CLI into a run: its sandbox, its home, and what it may do.
 import { mkdirSync } from 'node:fs';
+import { usersConfig } from '../config/config.ts';
+import { among } from '../config/folders.ts';
 import type { Surroundings } from '../config/host.ts';
 import { type Confinement, confinementFrom } from '../config/sandbox-settings.ts';
 import { agentHome, scratchFolder, treesFolder, workspaceFolder } from '../config/state-folder.ts';
@@ -9,7 +11,15 @@ import type { Sandbox } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import type { Settings } from '../execution/settings.ts';
 import { openTrees } from '../git/trees.ts';
-import { type Agent, borrowedLogin, cliOf, loginTokens, openAgent } from '../models/agents/agent.ts';
+import {
+  type Agent,
+  borrowedLogin,
+  cliOf,
+  keptLogin,
+  loginTokens,
+  openAgent,
+  type Site,
+} from '../models/agents/agent.ts';
 import { agentBackend } from '../models/agents/backend.ts';
 import type { Access } from '../models/agents/cli.ts';
 import { isAgent } from '../models/backends.ts';
@@ -20,15 +30,26 @@ import { secretFilesOf, snapshotUsersFolder } from '../workspace/secret-files.ts
 import type { Workspace } from '../workspace/workspace.ts';
 import { watchSecretFiles } from './cli-secrets.ts';
 
-function agentOn(around: Surroundings, route: Route, sandbox: Sandbox): Agent {
-  const { env, apiKey } = around;
-  return openAgent(route, {
-    env,
-    apiKey,
-    sandbox,
-    home: agentHome(around, route.backend),
-    scratch: scratchFolder(around),
-  });
+/** Consent is read from the config as it is now, so that a paused run can be given it, and it can be taken back. */
+function siteOf(around: Surroundings, route: Route): Omit<Site, 'sandbox'> {
+  const { env, apiKey, places } = around;
+  const mayExpose =
+    !cliOf(route).api && among(usersConfig(places).exposeCredentials ?? [], route.backend) !== undefined;
+  return { env, apiKey, mayExpose, home: agentHome(around, route.backend), scratch: scratchFolder(around) };
+}
+
+const agentOn = (around: Surroundings, route: Route, sandbox: Sandbox): Agent =>
+  openAgent(route, { ...siteOf(around, route), sandbox });
+
+/** A credential that cannot be relayed enters a project's sandbox only with the user's consent. */
+function requireConsent({ places }: Surroundings, agent: Agent): void {
+  const { cli, key, route, sandbox, mayExpose } = agent;
+  if (cli.api || mayExpose || !sandbox.confined || !(key || keptLogin(agent))) return;
+  throw new UsageError(
+    `${route.backend} was not started. Belay cannot hide ${key ? `the key from ${key.source}` : 'its login'} from the ` +
+      "commands that it runs, such as the project's tests. " +
+      `To accept that, put "exposeCredentials": ${JSON.stringify([route.backend])} in ${places.configFile}.`,
+  );
 }
 
 /** Calls `use` with an agent CLI that belongs to no run, in the sandbox that a run would have. */
@@ -53,7 +74,7 @@ export async function tryOwnLogin(
   route: Route,
   { name, image, limits }: Confinement,
 ): Promise<void> {
-  if (!borrowedLogin(route, agentHome(around, route.backend), around.env)) return;
+  if (!borrowedLogin(route, siteOf(around, route))) return;
   const { tryTurn } = await import('../models/agents/inquiries.ts');
   await withAgent(around, route, { config: { image, limits }, sandbox: name }, tryTurn);
 }
@@ -70,6 +91,7 @@ export const cliBackend =
       );
     }
     const agent = agentOn(host, route, sandbox);
+    requireConsent(host, agent);
     const access = await accessFor(agent, settings, turn);
     const { root, env } = workspace;
     const secretFiles = secretFilesOf(live, workspace);
@@ -122,9 +144,9 @@ export function agentSecrets({ host, run, settings }: LiveRun): string[] {
 export function credentialsOf(host: Surroundings, settings: readonly Settings[]): string[] {
   const routes = settings.flatMap((each) => Object.values(each.routes));
   return routes.filter(isAgent).flatMap((route) => {
-    const { key, backend } = route;
+    const { key } = route;
     const value = key?.from === 'variable' ? host.env[key.name] : key?.from === 'flag' && host.apiKey;
-    const home = agentHome(host, backend);
-    return [value || '', ...loginTokens(cliOf(route), home, borrowedLogin(route, home, host.env))];
+    const site = siteOf(host, route);
+    return [value || '', ...loginTokens(cliOf(route), site.home, borrowedLogin(route, site))];
   });
 }

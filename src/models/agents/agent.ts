@@ -1,5 +1,4 @@
 import {
-  existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -13,7 +12,6 @@ import { copyFile, link } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Sandbox } from '../../core/sandbox.ts';
 import { realPathOf } from '../../sandbox/paths.ts';
-import type { Env } from '../backend-kind.ts';
 import { type Credentials, type Endpoint, lookUpKey } from '../endpoint.ts';
 import type { Route } from '../route.ts';
 import { claude } from './claude.ts';
@@ -35,6 +33,8 @@ export interface Site extends Credentials {
   home: string;
   /** Where folders for one start may be made. */
   scratch: string;
+  /** Whether the user has agreed that its commands may read its credential, where that cannot be relayed. */
+  mayExpose: boolean;
 }
 
 /** A CLI with all that it takes to start it. */
@@ -42,7 +42,7 @@ export interface Agent extends Site {
   route: Route;
   cli: AgentCli;
   key: Endpoint['key'];
-  /** The copy of the user's own login that it works with, where it has no other credential. */
+  /** The part of a login that it works with in place of its home: the user's own, or one that stays on the host. */
   borrowed?: string | undefined;
   /** Where a relay listens. `key` and `borrowed` then hold stand-ins. */
   relayPort?: number;
@@ -62,20 +62,24 @@ export function checkAgent(route: Route, credentials: Credentials): Pick<Agent, 
 }
 
 export function openAgent(route: Route, site: Site): Agent {
-  return { ...site, route, ...checkAgent(route, site), borrowed: borrowedLogin(route, site.home, site.env) };
+  return { ...site, route, ...checkAgent(route, site), borrowed: borrowedLogin(route, site) };
 }
 
-/** The file whose presence says that the user lends their login to a CLI whose commands can read it. No CLI can write there. */
-export const consentFile = (home: string): string => `${home}.consent`;
-
 /** A key or a login that was made for Belay comes first. A route to any server but the vendor's gets no login. */
-export function borrowedLogin(route: Route, home: string, env: Env): string | undefined {
+export function borrowedLogin(
+  route: Route,
+  { home, env, mayExpose }: Pick<Site, 'home' | 'env' | 'mayExpose'>,
+): string | undefined {
   const { login, api } = cliOf(route);
-  if (!api && !existsSync(consentFile(home))) return undefined;
+  if (!api && !mayExpose) return undefined;
   const hasKey = route.key !== undefined && route.key.from !== 'none';
   if (!login || route.url || hasKey || readLogin(join(realPathOf(home), login.file))) return undefined;
   return ownLogin(route.backend, env);
 }
+
+/** The text of the login in a CLI's private home, if it has no key or URL to use instead. */
+export const keptLogin = ({ cli: { login }, key, route, home }: Agent): string =>
+  login && !key && !route.url ? readLogin(join(realPathOf(home), login.file)) : '';
 
 /** A CLI replaces its tokens as it works, and the old ones are still secret. */
 const seen = new Set<string>();
@@ -113,7 +117,7 @@ export async function withFreshHome<Result>(agent: Agent, use: (agent: Agent) =>
   mkdirSync(agent.scratch, { recursive: true, mode: 0o700 });
   const home = realpathSync(mkdtempSync(join(agent.scratch, 'home-')));
   const [kept, own] = [join(realPathOf(agent.home), login.file), join(home, login.file)];
-  const before = readLogin(kept);
+  const before = keptLogin(agent);
   mkdirSync(dirname(own), { recursive: true });
   // Through a hard link, a token that is renewed in place outlasts a kill.
   if (before) await link(kept, own).catch(() => copyFile(kept, own));

@@ -2,7 +2,7 @@
 import { clip } from '../../core/clip.ts';
 import { ProviderError } from '../../core/errors.ts';
 import { type Redact, redactor } from '../../core/secrets.ts';
-import { type Agent, loginTokens } from './agent.ts';
+import { type Agent, keptLogin, loginTokens } from './agent.ts';
 import { ownLogin } from './own-login.ts';
 
 const MAX_DETAIL = 600;
@@ -32,6 +32,10 @@ export function loginFailure(agent: Agent, said: string): ProviderError {
   if (borrowed) {
     const renew = `Belay never renews your login. Start \`${route.backend}\` once to do that, or ${setUp} for one that lasts`;
     return worded(agent, 'was refused with your own login', said, renew);
+  }
+  if (cli.api && keptLogin(agent)) {
+    const renew = `If it expired during the turn, resume to have it renewed. Otherwise delete ${home} and ${setUp}`;
+    return worded(agent, 'was refused with its login', said, renew);
   }
   if (!cli.api && ownLogin(route.backend, env)) {
     const choose = `Its commands could read your own login, so Belay lends that only if you agree. To choose, ${setUp}`;

@@ -62,13 +62,15 @@ export function ownLogin(backend: string, env: Env): string | undefined {
   const login = Object.hasOwn(OWN_LOGINS, backend) ? OWN_LOGINS[backend] : undefined;
   const folder = login && (env[login.variable]?.trim() || (env.HOME && join(env.HOME, login.folder)));
   if (!login || !folder) return undefined;
-  const { data } = login.lent.safeParse(
-    objectIn(
-      orWarn(
-        () => {},
-        () => readText(join(folder, login.file)),
-      ) ?? '',
-    ),
+  const text = orWarn(
+    () => {},
+    () => readText(join(folder, login.file)),
   );
+  return lentPartOf(backend, text ?? '');
+}
+
+/** A built-in CLI's login file without its refresh token, or nothing if it holds no login that Belay knows. */
+export function lentPartOf(backend: string, text: string): string | undefined {
+  const data = OWN_LOGINS[backend]?.lent.safeParse(objectIn(text)).data;
   return data && JSON.stringify(data);
 }

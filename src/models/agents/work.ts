@@ -1,13 +1,15 @@
 // One start of a CLI, from its job to its end.
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, ProviderError } from '../../core/errors.ts';
 import { NO_USAGE } from '../../core/messages.ts';
 import { costAt, priceOfSum } from '../prices.ts';
-import { type Agent, withFreshHome } from './agent.ts';
+import { type Agent, keptLogin, withFreshHome } from './agent.ts';
 import { type Act, type End, type Job, objectIn } from './cli.ts';
 import { type AgentExit, launch, type Place } from './launch.ts';
-import { type Objection, withRelay } from './relay.ts';
+import { lentPartOf } from './own-login.ts';
+import { isRelayed, type Objection, withRelay } from './relay.ts';
 
 const MAX_STRAY = 2000;
+const RENEWAL_SECONDS = 60;
 
 interface Watcher {
   place?: Place | undefined;
@@ -49,7 +51,9 @@ export async function work(agent: Agent, job: Job, { onAct, objection, ...where 
     return launch(ready, cli.start({ ...job, relay }), { ...where, seconds: route.timeout ?? cli.timeout, onOutput });
   }
 
-  const { problem, errors } = await withFreshHome(agent, (fresh) => withRelay(fresh, objection, start));
+  const { problem, errors } = await withFreshHome(agent, async (fresh) =>
+    withRelay(await withLoginOnHost(fresh, where.signal), objection, start),
+  );
   if ('event' in output) readLine(unread);
   else if (problem) stray = unread;
   else end = output.whole(unread);
@@ -61,4 +65,21 @@ export async function work(agent: Agent, job: Job, { onAct, objection, ...where 
   if (route.price) return { ...ended, usage: { ...NO_USAGE, ...usage, cost: costAt(route.price, usage ?? NO_USAGE) } };
   const cost = usage && cli.vendor ? await priceOfSum(usage, model, cli.vendor) : usage?.cost;
   return { ...ended, usage: usage && { ...usage, cost } };
+}
+
+/**
+ * A login that `belay setup` made is relayed as the user's own is, so the CLI cannot renew it while it works. It does
+ * that beforehand, as it lists its models: no model takes part in that, and no project is in reach.
+ */
+async function withLoginOnHost(agent: Agent, signal: AbortSignal | undefined): Promise<Agent> {
+  const { cli, route } = agent;
+  if (agent.borrowed || !isRelayed(agent) || !keptLogin(agent)) return agent;
+  // If this fails, the token may still hold, and otherwise the turn says why.
+  if (cli.catalogue) await launch(agent, cli.catalogue.ask(route), { seconds: RENEWAL_SECONDS, signal, onOutput() {} });
+  const borrowed = lentPartOf(route.backend, keptLogin(agent));
+  if (borrowed) return { ...agent, borrowed };
+  throw new ProviderError(
+    `Belay cannot keep this kind of login from the commands of ${route.backend}. ` +
+      `Give it a key with \`belay setup --model ${route.backend}\`.`,
+  );
 }

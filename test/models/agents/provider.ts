@@ -7,11 +7,15 @@ import { secureContextFor } from '@anthropic-ai/sandbox-runtime/dist/sandbox/mit
 import { onTestFinished } from 'vitest';
 import { folder } from '../../support/files.ts';
 
-/** The variables that make a scripted model answer in place of any provider, by way of a proxy on loopback. */
-export async function inPlaceOfEveryHost(model) {
+/**
+ * The variables that make a scripted model answer in place of any provider, by way of a proxy on loopback.
+ * `renewed` is what it gives for a refresh token.
+ */
+export async function inPlaceOfEveryHost(model, renewed = {}) {
   const authority = { ...generateCa(), leafCerts: new Map(), secureContexts: new Map() };
   const proxy = http.createServer((request, response) => {
     const { method, url, headers } = request;
+    if (url === '/oauth/token') return response.end(JSON.stringify(renewed));
     const onward = http.request(model.url + url.replace('/backend-api/codex', '/v1'), { method, headers }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
     );

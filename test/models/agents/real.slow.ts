@@ -151,6 +151,32 @@ describe.each(Object.entries(CLIS))('%s', { timeout: 120_000 }, (backend, { mode
     expect(server.requests).toHaveLength(1);
   });
 
+  if (backend === 'codex') {
+    it('renews a login that setup made before it starts, and keeps it from its commands', async () => {
+      const encoded = (part) => Buffer.from(JSON.stringify(part)).toString('base64url');
+      const tokens = (exp, secret) => {
+        const jwt = [encoded({ alg: 'none' }), encoded({ exp }), secret].join('.');
+        return { id_token: jwt, access_token: jwt, refresh_token: `${secret}-refresh`, account_id: 'account' };
+      };
+      const renewed = tokens(4102444800, KEY);
+      const look = 'cat ~/.codex/auth.json $(find $kept -name auth.json) >found';
+      const provider = await model((request) =>
+        hasCalled(request) ? { text: 'Looked.' } : shell(`kept=${me.state}; ${look}`),
+      );
+      const me = user({}, await inPlaceOfEveryHost(provider, renewed));
+      const file = 'agents/codex/.codex/auth.json';
+      writeFiles(me.state, { [file]: { tokens: tokens(1, OTHER), last_refresh: new Date() } });
+      const cwd = folder();
+      const asked = await me.json(['ask', 'hello', '--model', `codex/${name}`, '--auto-accept', 'sandbox'], { cwd });
+      expect(asked, asked.reason).toMatchObject({ state: 'done', answer: 'Looked.' });
+      const found = readFileSync(join(cwd, 'found'), 'utf8');
+      expect(found).toContain('stand-in');
+      for (const secret of [KEY, OTHER]) expect(found).not.toContain(secret);
+      expect(provider.requests[0].headers.authorization).toBe(`Bearer ${renewed.access_token}`);
+      expect(readFileSync(join(me.state, file), 'utf8')).toContain(renewed.refresh_token);
+    });
+  }
+
   it("says how to log in, and works with the user's own login, which its commands cannot read", async () => {
     const look = `{ cat ~/${cliOf({ backend }).login.file}; env
       relay=$(cat /proc/*/cmdline <(env) | grep -aoE 'http://127.0.0.1:[0-9]+' | head -1)

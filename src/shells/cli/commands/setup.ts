@@ -40,7 +40,7 @@ export async function setup(given: Flags): Promise<number> {
     return EXIT.done;
   }
 
-  const { backend, choice, secrets } = await converse(around, saved, flags);
+  const { backend, choice, secrets, exposeCredentials } = await converse(around, saved, flags);
   for (const [name, value] of Object.entries(secrets)) {
     await saveSecret(envFile, name, value);
     if (process.env[name] && process.env[name] !== value)
@@ -49,7 +49,7 @@ export async function setup(given: Flags): Promise<number> {
   if (flags.apiKey === '-' && backend === saved.backend) await clearKey(envFile, saved);
   const { contextLimit = choice.model === saved.model ? saved.contextLimit : undefined, think = saved.think } = flags;
   const changes = { backend, url: choice.url, model: choice.model, apiKeyEnv: choice.apiKeyEnv, contextLimit, think };
-  await saveConfig(configFile, changes);
+  await saveConfig(configFile, { ...changes, ...(exposeCredentials && { exposeCredentials }) });
 
   if (flags.json) stdout.json({ config: configFile, ...changes });
   else {

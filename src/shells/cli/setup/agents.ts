@@ -1,10 +1,8 @@
 // The set-up of an agent CLI: a token or a login of its own, and its model.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { loadConfig } from '../../../config/config.ts';
-import { projectFolder } from '../../../config/folders.ts';
+import { loadConfig, usersConfig } from '../../../config/config.ts';
+import { among, projectFolder } from '../../../config/folders.ts';
 import { messageOf, UsageError } from '../../../core/errors.ts';
-import { type Agent, cliOf, consentFile } from '../../../models/agents/agent.ts';
+import { type Agent, cliOf } from '../../../models/agents/agent.ts';
 import { ownLogin } from '../../../models/agents/own-login.ts';
 import { findProgram, requireProgram } from '../../../models/agents/program.ts';
 import type { BackendKind, Env } from '../../../models/backend-kind.ts';
@@ -35,6 +33,7 @@ async function run(kind: BackendKind, context: Context): Promise<SetupResult> {
   ]);
   const typedUrl = flags.url ?? saved.url;
   const url = typedUrl && cleanUrl(typedUrl, kind);
+  const exposeCredentials = await consentFor(kind.name, context);
   const { key, secrets } = await chooseKey(kind, url, context);
   const around = { ...context, env: { ...context.env, ...secrets } };
   const route = { backend: kind.name, url, key, model: kind.defaultModel ?? '' };
@@ -47,7 +46,6 @@ async function run(kind: BackendKind, context: Context): Promise<SetupResult> {
       const make = agent.cli.login?.make;
       if (!make) throw new UsageError(`${kind.name} needs a token of its own. Nothing was saved.`);
       stderr.print(`Logging ${kind.name} in, apart from your own login, in ${agent.home}.`);
-      stderr.print('The commands that it runs will be able to read this login. To go without, press Ctrl-C.');
       await logIn(agent, make, (text) => stderr.write(text));
       await checkLogin(agent);
     });
@@ -55,27 +53,33 @@ async function run(kind: BackendKind, context: Context): Promise<SetupResult> {
     const usual = saved.model ?? route.model;
     const model = flags.model ?? (await dialogue.choose('Model', listed ?? [], { usual, isOpen: true }));
     if (!flags.skipHealthCheck) await tryTurn({ ...agent, route: { ...route, model } });
-    rememberConsent(agent);
     return model;
   });
-  return { choice: { url, model, apiKeyEnv: key.from === 'variable' ? key.name : undefined }, secrets };
+  return {
+    choice: { url, model, apiKeyEnv: key.from === 'variable' ? key.name : undefined },
+    secrets,
+    exposeCredentials,
+  };
 }
 
-/**
- * The user's own login, if they agree to lend it to a CLI whose commands can read it. Any other CLI borrows it unasked,
- * but only until it expires, so set-up gives that one a credential that lasts.
- */
-async function offeredLogin({ cli, key, route, env }: Agent, { dialogue }: Context): Promise<string | undefined> {
+const agrees = async ({ dialogue }: Context, question: string): Promise<boolean> =>
+  /^y(es)?$/i.test(await dialogue.ask(`${question} (yes/no)`, 'no'));
+
+/** The config's `exposeCredentials` with this CLI, if it needs consent and is not there yet. */
+async function consentFor(backend: string, context: Context): Promise<string[] | undefined> {
+  const { exposeCredentials = [] } = usersConfig(context.places);
+  if (cliOf({ backend }).api || among(exposeCredentials, backend)) return undefined;
+  const question = `The commands that ${backend} runs, such as a project's tests, will be able to read its key or login. Accept that?`;
+  if (await agrees(context, question)) return [...exposeCredentials, backend];
+  throw new UsageError(`Belay cannot hide the credential of ${backend}, so nothing was saved.`);
+}
+
+/** The user's own login, if they prefer it to a new one. A relayed CLI is set up to get a credential that lasts. */
+async function offeredLogin({ cli, key, route, env }: Agent, context: Context): Promise<string | undefined> {
   const login = cli.api || key || route.url ? undefined : ownLogin(route.backend, env);
-  if (!login) return undefined;
-  const question = `Lend ${route.backend} your own login? The commands that it runs will be able to read its access token (yes/no)`;
-  return /^y(es)?$/i.test(await dialogue.ask(question, 'no')) ? login : undefined;
-}
-
-function rememberConsent({ home, borrowed }: Agent): void {
-  mkdirSync(dirname(home), { recursive: true, mode: 0o700 });
-  if (borrowed) writeFileSync(consentFile(home), '');
-  else rmSync(consentFile(home), { force: true });
+  return login && (await agrees(context, `Lend ${route.backend} the access token of your own login?`))
+    ? login
+    : undefined;
 }
 
 async function chooseKey(
@@ -86,8 +90,7 @@ async function chooseKey(
   // The vendor's own variable is not for any other server.
   const name = url ? keyVariableFor(url) : (kind.keyVariables[0] ?? '');
   const present = [saved.url === url && saved.apiKeyEnv, name].find((each) => each && env[each]?.trim());
-  const warning = cliOf({ backend: kind.name }).api ? '' : ' Its commands will be able to read it.';
-  if (flags.apiKey === undefined) stderr.print(`${kind.keyAdvice}${warning}`);
+  if (flags.apiKey === undefined) stderr.print(kind.keyAdvice ?? '');
   const kept = present ? `; Enter keeps the one in ${present}` : '';
   const value = (flags.apiKey ?? (await dialogue.secret(`Token or key (not shown${kept})`))).trim();
   if (value && value !== '-') return { key: { from: 'variable', name }, secrets: { [name]: value } };

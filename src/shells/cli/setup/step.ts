@@ -22,6 +22,8 @@ export interface SetupResult {
   choice: Pick<ModelChoice, 'url' | 'model' | 'apiKeyEnv'>;
   /** For the `.env`, by variable. */
   secrets: Record<string, string>;
+  /** The config's new list, where the user has just consented. */
+  exposeCredentials?: string[] | undefined;
 }
 
 /** The variable that holds the key for a server other than a vendor's. */
