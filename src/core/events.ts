@@ -137,8 +137,11 @@ export type ConversationEvent = { conversation: string } /** Comes again wheneve
   | { type: 'agent-stopped'; model: string; usage: Usage }
   | ({ type: 'compacted' } & Compaction)
   | { type: 'ended'; ending: Ending }
-  /** The model no longer sees this turn or any later one. `copies` is a folder with the `files` that went with them. */
-  | { type: 'rewound'; turn: string; files?: string[]; copies?: string | undefined }
+  /**
+   * The model no longer sees this turn or any later one. `copies` is a folder with the `files` that went with them,
+   * and `unrecorded` are the paths at which their changes stay.
+   */
+  | { type: 'rewound'; turn: string; files?: string[]; copies?: string | undefined; unrecorded?: string[] }
 );
 
 /** What a person asks of a run that is under way or at rest. */
@@ -196,6 +199,8 @@ export type Event =
   | { type: 'changing'; turn: string; from: string; path?: string | undefined; also?: string[] | undefined }
   /** `late` says that the work was killed, and the folder looked at only when the run went on. */
   | { type: 'changed'; turn: string; from: string; to: string; path?: string | undefined; late?: boolean | undefined }
+  /** Where that work changed files of which Belay has no copy, or may have. `./` is the whole folder. */
+  | { type: 'unrecorded'; paths: string[] }
   /** A chat's project just before a turn first changed anything, which the turn's receipt compares with. */
   | { type: 'turn-base'; turn: string; folder: string; tree: string }
   /** A person ran a command of their own in a chat. */

@@ -6,6 +6,7 @@ import { UsageError } from '../core/errors.ts';
 import { addFiles, asInput } from './add-files.ts';
 import { GitError, items, line, usersGit } from './git.ts';
 import { recordOuterRules } from './ignore.ts';
+import { SUBMODULE } from './revision.ts';
 import { inTrees, type Trees, withIndex } from './trees.ts';
 
 const MAX_FILES = 500_000;
@@ -100,6 +101,22 @@ async function usersFiles(trees: Trees, folder: string): Promise<string[]> {
 
 async function unignoredFiles(trees: Trees, folder: string): Promise<string[]> {
   return items(await withIndex(trees, (index) => inTrees(trees, UNTRACKED, { index, workTree: folder })), 'latin1');
+}
+
+/** What git ignores in the user's folder, by names as text. A whole folder is one path that ends in a slash. */
+export async function ignoredPaths(trees: Trees, folder: string): Promise<string[]> {
+  const args = [...UNTRACKED, '--ignored', '--directory'];
+  // The user's git fails, or names only the folder itself, where that is no part of a repository.
+  const known = await usersGit(args, folder).then(items, () => ['./']);
+  if (known.includes('./'))
+    return items(await withIndex(trees, (index) => inTrees(trees, args, { index, workTree: folder })));
+  if (!existsSync(join(folder, '.gitmodules'))) return known;
+  for (const entry of items(await usersGit(['ls-files', '-z', '--stage'], folder))) {
+    const path = entry.slice(entry.indexOf('\t') + 1);
+    if (!entry.startsWith(SUBMODULE) || !isRepository(join(folder, path))) continue;
+    known.push(...(await ignoredPaths(trees, join(folder, path))).map((inner) => join(path, inner)));
+  }
+  return known;
 }
 
 /** The tree of the selected files and links. Only those that have changed since the index was kept are looked at. */

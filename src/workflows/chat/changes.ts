@@ -2,15 +2,18 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Host } from '../../config/host.ts';
+import { looksSecret } from '../../config/secret-files.ts';
 import { chatTreesFolder, treesFolder } from '../../config/state-folder.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Entry, EntryOf } from '../../core/events.ts';
 import type { LiveRun } from '../../execution/live-run.ts';
+import { ignoredPaths } from '../../git/snapshot.ts';
 import { diffOver, reversed } from '../../git/spans.ts';
 import { openTrees, type Trees } from '../../git/trees.ts';
 import { isWithin } from '../../sandbox/paths.ts';
 import type { Track } from '../../tools/tool.ts';
 import { snapshotUsersFolder } from '../../workspace/secret-files.ts';
+import { type Ignored, sortIgnored } from '../undo/ignored-files.ts';
 import { openTracker } from '../undo/tracker.ts';
 import { ASSISTANT } from './assistant.ts';
 
@@ -28,12 +31,13 @@ export function tracker(live: LiveRun, folder: string, turn: string): Promise<Tr
   const trees = (): Promise<Trees> => treesOf(host, folder);
   let hasFailed = false;
 
-  async function snapshot(also: string[]): Promise<string | undefined> {
+  const globs = live.settings.secretFiles ?? [];
+
+  async function unlessFailed<Result>(look: () => Promise<Result>): Promise<Result | undefined> {
     if (hasFailed) return undefined;
     try {
       if (isWithin(folder, realpathSync(homedir()))) throw new UsageError('Belay does not snapshot your home folder.');
-      const options = { also, gigabytes: MOST_GIGABYTES, globs: live.settings.secretFiles ?? [] };
-      return await snapshotUsersFolder(host, await trees(), folder, { ...options, isPrivate: true });
+      return await look();
     } catch (error) {
       hasFailed = true;
       await journal.append({ type: 'notice', text: `These changes cannot be undone. ${messageOf(error)}` });
@@ -41,7 +45,16 @@ export function tracker(live: LiveRun, folder: string, turn: string): Promise<Tr
     }
   }
 
-  return openTracker({ journal, folder, trees, snapshot }, turn);
+  const snapshot = (also: string[]): Promise<string | undefined> =>
+    unlessFailed(async () =>
+      snapshotUsersFolder(host, await trees(), folder, { also, gigabytes: MOST_GIGABYTES, globs, isPrivate: true }),
+    );
+  const ignored = (): Promise<Ignored | undefined> =>
+    unlessFailed(async () =>
+      sortIgnored(folder, await ignoredPaths(await trees(), folder), await looksSecret(folder, globs)),
+    );
+
+  return openTracker({ journal, folder, trees, snapshot, ignored }, turn);
 }
 
 /** What has changed in the turns that still stand, as a diff for reading. */
@@ -65,7 +78,8 @@ export async function rewind(live: LiveRun, folder: string, request: EntryOf<'re
   ]);
   const start = journal.all('prompted').find((entry) => entry.turn === turn)?.seq ?? 0;
   const stretches = keepFiles ? [] : stretchesIn(journal.entries).filter(({ end }) => end > start);
-  const rewound = { type: 'rewound', conversation: ASSISTANT, turn } as const;
+  const unrecorded = journal.all('unrecorded').flatMap(({ seq, paths }) => (seq > start && !keepFiles ? paths : []));
+  const rewound = { type: 'rewound' as const, conversation: ASSISTANT, turn, unrecorded: [...new Set(unrecorded)] };
   if (stretches.length === 0) return void (await journal.append(rewound));
 
   const undoing = { live, folder, trees: await treesOf(live.host, folder), key: `rewind/${request.seq}` };

@@ -74,10 +74,28 @@ it('asks before it takes back what a person may have changed while a command ran
 });
 
 it('does not delete a file that only stopped being ignored', async () => {
-  const files = { '.gitignore': 'secret\n', secret: 'mine' };
+  const files = { '.gitignore': 'secret\n*.log\n', secret: 'mine', 'old.log': 'mine' };
   const { pipe, cwd } = await chatting({ cwd: folder(files), config });
   await pipe([run('rm .gitignore; touch made'), '/undo']);
   expect(contents(cwd)).toEqual(files);
+});
+
+it("puts back the person's ignored files, and names the ignored ones that it cannot", async () => {
+  const cwd = repository({ '.gitignore': '*.local\nnotes\ndist\n*.log\n.env\n' });
+  const own = { 'notes/2024/plan': 'plan', 'new/a.local': 'mine', 'new/b': 'b', '.env': 'A=1', 'quiet.log': '' };
+  writeFiles(cwd, { ...own, 'dist/app.js': 'built', 'large.local': 'x'.repeat(10e6 + 1) });
+  const { pipe } = await chatting({ cwd, config });
+  const { stdout } = await pipe([
+    run('rm -r notes dist/app.js; echo x | tee new/a.local large.local made.local'),
+    '/undo',
+  ]);
+  expect(contents(cwd)).toEqual({
+    ...own,
+    '.gitignore': expect.any(String),
+    'large.local': 'x\n',
+    'made.local': 'x\n',
+  });
+  expect(stdout).toContain('no earlier copy of large.local, made.local, dist/, so');
 });
 
 it('asks again for a call that was approved in a turn that is gone', async () => {

@@ -95,9 +95,14 @@ async function report(controller: Controller, first: number, turns: Mark[]): Pro
     if ((await statusOf(session.entries, host.store)).gate) return;
     throw new UsageError(`Adding "${KEEP}", as in /undo ${KEEP}, takes back only the conversation.`);
   }
-  const { files = [], copies } = session.all('rewound').at(-1) ?? {};
-  const changes = files.length > 0 ? `, and the changes to ${oneLine(files.join(', '), 400)}` : '. No file was touched';
+  const { files = [], copies, unrecorded = [] } = session.all('rewound').at(-1) ?? {};
+  const changes =
+    files.length > 0 ? `, and the changes to ${oneLine(files.join(', '), 400)}` : '. No file was put back';
   controller.say(`Took back ${counted(turns.length, 'turn')}${changes}.${copies ? ` Copies are in ${copies}` : ''}`);
+  if (unrecorded.length > 0) {
+    const places = unrecorded.includes('./') ? 'this folder' : oneLine(unrecorded.join(', '), 400);
+    controller.say(`Belay has no earlier copy of ${places}, so whatever the agent did there stays.`);
+  }
   const [{ text, typed = text }] = turns as [Mark];
   controller.emit('draft', typed);
 }
