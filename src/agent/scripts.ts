@@ -2,15 +2,17 @@
 import { valuesIn } from '../config/secret-files.ts';
 import type { ScriptResult } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
-import type { Command, Mount, Sandbox } from '../core/sandbox.ts';
+import type { Command, Exit, Mount, Sandbox } from '../core/sandbox.ts';
 import { redactor } from '../core/secrets.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import { NO_RETRIES } from '../tools/command.ts';
+import { Exposure } from '../tools/exposure.ts';
 import { MIB } from '../tools/output.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
 
 const MOST_BYTES = MIB;
+const WITHHELD = 'Its output is withheld, because a secret file was saved while it ran.';
 
 /** A sandbox gives one stream, so the errors follow the output, after the mark in $3. $1 is the line and $2 its input. */
 const WITH_ERRORS_LAST = `
@@ -33,6 +35,8 @@ export interface Script {
   env: Record<string, string>;
   mounts?: Mount[];
   seconds: number;
+  /** A program, with its arguments, that starts the line's shell. */
+  through?: string[];
   /** Runs it with all of the user's rights, and not in the workspace's sandbox. */
   isOutside?: boolean;
 }
@@ -64,17 +68,18 @@ async function execute(
   context: ToolContext,
   signal: AbortSignal,
 ): Promise<ScriptResult> {
-  const { key, line, words = ['bash'], input = '/dev/null', cwd, env, mounts = [], seconds } = script;
-  const secret = (await context.secretFiles?.list()) ?? [];
+  const { key, line, words = ['bash'], input = '/dev/null', cwd, env, mounts = [], seconds, through = [] } = script;
   const { needs } = (!script.isOutside && (await context.install?.())) || {};
   const installed = needs?.mounts.filter(({ path }) => !context.mounts.some((mount) => mount.path === path)) ?? [];
+  const exposure = context.secretFiles && (await Exposure.begin(context.secretFiles));
+  exposure?.expect(line);
   const mark = `<errors ${hashOf(key).slice(0, 16)}>`;
   const chunks: Buffer[] = [];
   let size = 0;
   const command: Command = {
-    argv: ['bash', '--norc', '--noprofile', '-c', WITH_ERRORS_LAST, 'bash', line, input, mark, ...words],
+    argv: [...through, 'bash', '--norc', '--noprofile', '-c', WITH_ERRORS_LAST, 'bash', line, input, mark, ...words],
     cwd,
-    mounts: [...mounts, ...context.mounts, ...installed, ...(context.secretFiles?.covers(secret) ?? [])],
+    mounts: [...mounts, ...context.mounts, ...installed, ...(exposure?.covers ?? [])],
     env: {
       ...(sandbox.network === 'none' && NO_RETRIES),
       ...(!script.isOutside && (needs?.env ?? context.env)),
@@ -87,8 +92,18 @@ async function execute(
       if (size <= MOST_BYTES) chunks.push(chunk);
     },
   };
-  const exit = await sandbox.exec(command);
-  const text = context.redact(redactor(secret.flatMap(valuesIn))(Buffer.concat(chunks).toString()));
+  let exit: Exit;
+  try {
+    exit = await sandbox.exec(command);
+    const exposed = (sandbox.confined && (await exposure?.find())) || [];
+    if (exposure && exposed.length > 0) {
+      (await context.secretFiles?.noteExposed(exposed, exposure.safeUntil))?.announce();
+      return { status: 'interrupted', output: '', errors: WITHHELD };
+    }
+  } finally {
+    exposure?.close();
+  }
+  const text = context.redact(redactor(exposure?.files.flatMap(valuesIn) ?? [])(Buffer.concat(chunks).toString()));
   const [output = '', errors = ''] = text.split(mark);
   const status = exit.kind === 'exited' ? exit.code : exit.kind === 'cancelled' ? 'interrupted' : exit.kind;
   return { status, output: output.trim(), errors: errors.trim() };

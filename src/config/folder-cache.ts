@@ -2,7 +2,7 @@
 import { type Stats, statSync } from 'node:fs';
 
 /** A file system's clock is coarse, so a folder may change again under the time of its last change. */
-const SETTLED_MS = 2500;
+export const SETTLED_MS = 2500;
 
 /**
  * Calls `list` for a folder again only after an entry has been added, removed or renamed there, so its result must follow

@@ -25,14 +25,24 @@ export function stampOf(path: string): string {
   return `${stats?.ino} ${stats?.ctimeMs}`;
 }
 
-/** Each path of a list, with the stamp that it had. */
-export const stampsIn = (list: string): Record<string, string> =>
-  statsOf(list) ? JSON.parse(readFileSync(list, 'utf8')) : {};
+/** Both parts give each path with the stamp that it had. */
+export interface List {
+  /** What may hold a copy, and is covered. */
+  files: Record<string, string>;
+  /** What may have a copy in its name, which no cover hides. */
+  names: Record<string, string>;
+}
+
+export const readList = (list: string): List => ({
+  files: {},
+  names: {},
+  ...(statsOf(list) && JSON.parse(readFileSync(list, 'utf8'))),
+});
 
 /** The files and folders below a folder that are in quarantine. */
-export const quarantinedIn = (around: Surroundings, folder: string): string[] =>
+export const quarantinedIn = (around: Surroundings, folder: string, part: keyof List = 'files'): string[] =>
   listsOf(around).flatMap((list) =>
-    Object.entries(stampsIn(list)).flatMap(([path, stamp]) =>
+    Object.entries(readList(list)[part]).flatMap(([path, stamp]) =>
       isWithin(folder, path) && stampOf(path) === stamp ? path : [],
     ),
   );

@@ -5,6 +5,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { GitError, items, usersGit } from '../git/git.ts';
 import { credentialsIn, looksGenerated, smallText } from './credentials.ts';
 import { nearestWith } from './folders.ts';
+import { statsOf } from './quarantined.ts';
 
 /** Matches a file's name, or a dot folder's name with that of a file in it. It must be quick, since every path is tried. */
 function anyOf(...patterns: RegExp[]): (path: string) => boolean {
@@ -87,8 +88,21 @@ export async function untrackedAmong(folder: string, paths: readonly string[]): 
   return paths.filter((path) => !tracked.has(path));
 }
 
+/** Each repository's last answer, since the same files are asked about before and after every command. */
+const lastIndexed = new Map<string, { question: string; entries: [string, string][] }>();
+
 /** The paths that a repository's index has, each with the id of its content. */
 async function indexed(root: string, paths: readonly string[]): Promise<[string, string][]> {
+  const index = statsOf(join(root, '.git/index'));
+  const question = JSON.stringify([index?.ino, index?.ctimeMs, index?.size, paths]);
+  const last = lastIndexed.get(root);
+  if (index && last?.question === question) return last.entries;
+  const entries = await readIndex(root, paths);
+  lastIndexed.set(root, { question, entries });
+  return entries;
+}
+
+async function readIndex(root: string, paths: readonly string[]): Promise<[string, string][]> {
   const names = paths.length > 200 ? [] : paths.map((path) => `:(literal)${relative(root, path)}`);
   const listing = await usersGit(['ls-files', '--stage', '-z', '--', ...names], root).catch((error: unknown) =>
     error instanceof GitError ? Buffer.alloc(0) : Promise.reject(error),

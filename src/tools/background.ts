@@ -13,7 +13,7 @@ const KEPT = 256_000;
 const POLL_MS = 150;
 
 interface Moment {
-  isCallUnderWay: boolean;
+  isCallUnderWay(): boolean;
   /** Whether a command is running in the foreground. */
   isBesideAnother: boolean;
   hasEnded: boolean;
@@ -23,14 +23,14 @@ interface Moment {
 interface Danger {
   why: string;
   /** Given where it could read a secret file, and called once it has ended. */
-  quarantine?(): void;
+  quarantine?(): Promise<void>;
 }
 
 /** What keeps a running command from files that need hiding or protecting only after it has started. */
 export interface Watch {
   /** Called just before a command starts. It gives a function that says why the command must now stop, if it must.
    * A file that has appeared during a call may turn out to be the agent's own, so it is judged only afterwards. */
-  begin(command: Command, lent: readonly string[]): Promise<(moment: Moment) => Danger | undefined>;
+  begin(command: Command, lent: readonly string[]): Promise<(moment: Moment) => Promise<Danger | undefined>>;
   /** Looks at the files again. Until `close`, `onChange` is called whenever that is due. */
   look(onChange: () => void): Promise<void>;
   close(): void;
@@ -56,7 +56,7 @@ export class Job {
   code: number | undefined;
   ended: Promise<void> = Promise.resolve();
   ports: () => Promise<number[]> = async () => [];
-  danger: (moment: Moment) => Danger | undefined = () => undefined;
+  danger: (moment: Moment) => Promise<Danger | undefined> = async () => undefined;
   /** The addresses that the person has opened, by port. */
   readonly addresses = new Map<number, Promise<string>>();
   withheldFor: Danger | undefined;
@@ -179,13 +179,13 @@ export class BackgroundCommands {
       const exit = await this.#sandbox.exec(sandbox, command);
       if (exit.kind === 'exited') job.code = exit.code;
       // It may have read a file and ended before anyone looked.
-      const danger = sandbox.confined && !job.withheldFor && (await this.#look())(job, true);
+      const danger = sandbox.confined && !job.withheldFor && (await (await this.#look())(job, true));
       if (danger) {
         job.withhold(danger);
         job.ending = `has ended, and its output is withheld, because ${danger.why}`;
       }
       if (job.withheldFor?.quarantine) {
-        job.withheldFor.quarantine();
+        await job.withheldFor.quarantine();
         this.dropTemporaryFiles();
       }
       return exit.kind === 'exited' ? `ended with exit status ${exit.code}` : 'was stopped';
@@ -247,8 +247,8 @@ export class BackgroundCommands {
       if (this.running.length === 0) return;
       const dangerOf = await this.#look();
       if (this.running.length === 0) this.#watch.close();
-      const stops = this.running.map((job) => {
-        const danger = dangerOf(job, false);
+      const stops = this.running.map(async (job) => {
+        const danger = await dangerOf(job, false);
         if (!danger) return undefined;
         job.withhold(danger);
         return job.stop(`was stopped, because ${danger.why}. It can be started again`);
@@ -259,13 +259,17 @@ export class BackgroundCommands {
   }
 
   /** Looks at the files again, and gives a function that judges a command by them. */
-  async #look(): Promise<(job: Job, hasEnded: boolean) => Danger | undefined> {
+  async #look(): Promise<(job: Job, hasEnded: boolean) => Promise<Danger | undefined>> {
     const [wasCallUnderWay, wasBesideAnother] = [this.#callsUnderWay > 0, this.#inForeground > 0];
+    const unsearched = (failure: string): Danger => ({
+      why: `the workspace could not be searched for secret files (${failure})`,
+    });
     const failure = await this.#watch.look(() => void this.check()).catch(messageOf);
-    if (failure) return () => ({ why: `the workspace could not be searched for secret files (${failure})` });
-    const isCallUnderWay = wasCallUnderWay || this.#callsUnderWay > 0;
+    if (failure) return async () => unsearched(failure);
+    const isCallUnderWay = (): boolean => wasCallUnderWay || this.#callsUnderWay > 0;
     const isBesideAnother = wasBesideAnother || this.#inForeground > 0;
-    return (job, hasEnded) => job.danger({ isCallUnderWay, isBesideAnother, hasEnded });
+    return (job, hasEnded) =>
+      job.danger({ isCallUnderWay, isBesideAnother, hasEnded }).catch((error) => unsearched(messageOf(error)));
   }
 
   async close(): Promise<void> {

@@ -1,17 +1,20 @@
 // What the tools do about secret files: a file tool asks first, a search leaves them out, and a command does not see them.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readlinkSync, statSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { smallText } from '../config/credentials.ts';
+import { statsOf } from '../config/quarantined.ts';
 import { isGitConfig, valuesIn } from '../config/secret-files.ts';
+import { ToolError } from '../core/errors.ts';
 import type { Question } from '../core/events.ts';
 import { redactor } from '../core/secrets.ts';
 import { CLOCK_MS } from '../sandbox/exact.ts';
 import { Exposure } from './exposure.ts';
-import { lifetimeOfKilled, recordingLifetime } from './lifetime.ts';
+import { lifetimeOfKilled, recordingLifetime, recordSaved } from './lifetime.ts';
 import { readable, writable } from './reach.ts';
 import type { Effect, Output, SecretFiles, Tool, ToolContext } from './tool.ts';
 
 const MOST_NAMED = 5;
+const MOST_LISTED = 100;
 
 export function inWords(paths: readonly string[], root: string): string {
   const names = paths.slice(0, MOST_NAMED).map((path) => relative(root, path));
@@ -37,6 +40,23 @@ export async function questionBeforeOpening(
   };
 }
 
+/** No cover hides a name, and most calls can show one. So none is made until a person has looked the new names over. */
+export async function refuseBeforeNewNames(call: string, { secretFiles, chat, root }: ToolContext): Promise<void> {
+  const names = secretFiles?.newNames();
+  if (!names?.paths.length) return;
+  const shown = (path: string): string =>
+    relative(root, path) + (statsOf(path)?.isSymbolicLink() ? ` -> ${readlinkSync(path)}` : '');
+  const more = names.paths.length > MOST_LISTED ? [`and ${names.paths.length - MOST_LISTED} more`] : [];
+  const detail = [...names.paths.slice(0, MOST_LISTED).map(shown), ...more].join('\n');
+  const title =
+    'These names were made while a command could read a secret file, and may spell it. Let the model see them';
+  if (await chat?.offerSecretFiles(detail, title, call)) return names.waive();
+  names.announce();
+  throw new ToolError(
+    'Not run: the user must first look over the files that are in quarantine. Stop, and ask them to.',
+  );
+}
+
 /** Whether a text has a file's name as a word of its own, which `process.env` and `.env.example` do not for `.env`. */
 const mentions = (text: string, path: string): boolean =>
   text.split(/[^\w.~@+-]+/).some((word) => word.replace(/\.$/, '') === basename(path));
@@ -59,12 +79,14 @@ export async function quarantineAfterKill(spoolFile: string, { secretFiles }: To
   const lifetime = lifetimeOfKilled(spoolFile);
   if (!lifetime || !secretFiles) return false;
   const { began, ended } = lifetime;
-  const saved = (await secretFiles.list()).filter((path) => {
+  const saved = new Set<string>();
+  for (const path of lifetime.saved) if (await secretFiles.includes(path)) saved.add(path);
+  for (const path of await secretFiles.list()) {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && stats.ctimeMs >= began - CLOCK_MS && stats.birthtimeMs <= ended;
-  });
-  if (saved.length > 0) secretFiles.noteExposed(saved, began, ended).announce();
-  return saved.length > 0;
+    if (stats && stats.ctimeMs >= began - CLOCK_MS && stats.birthtimeMs <= ended) saved.add(path);
+  }
+  if (saved.size > 0) (await secretFiles.noteExposed([...saved], began, ended)).announce();
+  return saved.size > 0;
 }
 
 type Attempt = (where: ToolContext) => Promise<Output>;
@@ -78,8 +100,7 @@ export async function aroundSecretFiles(
 ): Promise<Output> {
   const { secretFiles } = context;
   if (secretFiles && (effect?.kind === 'command' || effect?.kind === 'custom')) {
-    const recorded: Attempt = (where) => recordingLifetime(spoolFile, () => attempt(where));
-    return runCovered({ line: effect.line, call, secretFiles }, context, recorded);
+    return runCovered({ line: effect.line, call, spoolFile, secretFiles }, context, attempt);
   }
   if (!secretFiles || effect?.kind !== 'change') return attempt(context);
   const written = writable(String(path), context).path;
@@ -91,15 +112,13 @@ export async function aroundSecretFiles(
 
 /** If a command fails for want of some of the files, a person may let it have those once. */
 async function runCovered(
-  { line, call, secretFiles }: { line: string; call: string; secretFiles: SecretFiles },
+  { line, call, spoolFile, secretFiles }: { line: string; call: string; spoolFile: string; secretFiles: SecretFiles },
   context: ToolContext,
   attempt: Attempt,
 ): Promise<Output> {
   const { root } = context;
-  const files = await secretFiles.list();
-  const covers = secretFiles.covers(files);
-  // A build may have copied a value elsewhere, and some commands do get to see the files.
-  let redactValues = redactor(files.flatMap(valuesIn));
+  let hidden: string[] = [];
+  let redactValues = redactor([]);
 
   function redact(text: string): string {
     const shown = redactValues(text);
@@ -112,9 +131,9 @@ async function runCovered(
     if (!(await context.sandbox()).confined) return undefined;
     const exposed = await exposure.find(/\bgit\b/.test(line) ? (await context.repositories?.())?.top : undefined);
     if (exposed.length === 0) return undefined;
-    redactValues = redactor([...files, ...exposed].flatMap(valuesIn));
+    redactValues = redactor([...exposure.files, ...exposed].flatMap(valuesIn));
     // The quarantine comes first, since Belay may be killed while it waits for the answer.
-    const quarantine = secretFiles.noteExposed(exposed, exposure.safeUntil);
+    const quarantine = await secretFiles.noteExposed(exposed, exposure.safeUntil);
     const names = inWords(exposed, root);
     const title = `This could read the secret file ${names}, which was saved while it ran. Let the model have what it did`;
     const detail = [line, 'If not, its output is withheld.'];
@@ -125,24 +144,30 @@ async function runCovered(
     }
     quarantine.announce();
     context.background.opened()?.dropTemporaryFiles();
-    return `Its output is withheld, because the secret file ${names} was saved while it ran. Later commands cannot see that`;
+    // The command may have named the later ones after what it read.
+    const first = inWords(exposed.slice(0, 1), root);
+    return `Its output is withheld, because the secret file ${first} was saved while it ran. Later commands cannot see that`;
   }
 
   async function runWith(lentSecrets: string[]): Promise<Output & { isWithheld?: true }> {
-    const mounts = [...context.mounts, ...covers.filter(({ path }) => !lentSecrets.includes(path))];
-    const exposure = new Exposure(secretFiles, covers, lentSecrets);
-    exposure.expectLine(line);
+    const exposure = await Exposure.begin(secretFiles, lentSecrets, (path) => recordSaved(spoolFile, path));
+    exposure.expect(line);
+    hidden = exposure.covers.flatMap(({ path, standIn }) => (standIn ? [] : path));
+    // A build may have copied a value elsewhere, and some commands do get to see the files.
+    redactValues = redactor(exposure.files.flatMap(valuesIn));
+    const mounts = [...context.mounts, ...exposure.covers];
     let judged: Promise<string | undefined> | undefined;
     const withheldNote = (): Promise<string | undefined> => (judged ??= judge(exposure));
     const isWithheld = async (): Promise<boolean> => (await withheldNote()) !== undefined;
-    const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets, isWithheld });
-    const note = await withheldNote();
-    if (note) return { text: '', note, failed: true, isWithheld: true };
-    return { ...rest, text: redact(text), overflow: overflow && { ...overflow, tail: redact(overflow.tail) } };
+    return recordingLifetime(spoolFile, async () => {
+      const { text, overflow, ...rest } = await attempt({ ...context, redact, mounts, lentSecrets, isWithheld });
+      const note = await withheldNote();
+      if (note) return { text: '', note, failed: true, isWithheld: true as const };
+      return { ...rest, text: redact(text), overflow: overflow && { ...overflow, tail: redact(overflow.tail) } };
+    }).finally(() => exposure.close());
   }
 
   const output = await runWith([]);
-  const hidden = covers.flatMap(({ path, standIn }) => (standIn ? [] : path));
   if (output.isWithheld || hidden.length === 0 || !(await context.sandbox()).confined) return output;
 
   const wanted = hidden.filter((path) => mentions(line, path) || (output.failed && isMissed(path, output.text)));

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Mode } from '../config/choices.ts';
+import type { Change } from '../config/folder-index.ts';
 import { ToolError } from '../core/errors.ts';
 import type { Answer, Question } from '../core/events.ts';
 import type { Mount, Sandbox } from '../core/sandbox.ts';
@@ -7,6 +8,7 @@ import type { Redact } from '../core/secrets.ts';
 import type { Blobs } from '../core/store.ts';
 import type { ToolResult } from '../core/tool-result.ts';
 import type { BackgroundCommands } from './background.ts';
+import type { Save } from './own-secret-files.ts';
 import type { Repositories } from './repositories.ts';
 
 export interface Policy {
@@ -34,13 +36,27 @@ export interface SecretFiles {
   covers(files: readonly string[]): Mount[];
   /** Whether a file is as the agent made it in this turn. */
   isOwn(path: string): boolean;
-  /**
-   * For files that a command could read since a time, and may have copied. Their values are redacted from now on, in later
-   * runs too, and all that was written since then, up to `until`, is put in quarantine.
-   */
-  noteExposed(files: readonly string[], since: number, until?: number): Quarantine;
+  /** What the agent last wrote into a file in this turn. */
+  textAsMade(path: string): string;
   /** Counts a file as the agent's own, until someone else changes it. */
   adopt(path: string): void;
+  /** Records the files that are saved from now on. `onChange` is told of every change, once that has been recorded. */
+  follow(onChange?: (change: Change) => void): Promise<Saves>;
+  /**
+   * For files that a command could read since a time, and may have copied. Their values are redacted from now on, in later
+   * runs too, and all that was written since then, up to `until`, is put in quarantine. The earliest file comes first.
+   */
+  noteExposed(files: readonly string[], since: number, until?: number): Promise<Quarantine>;
+  /** The entries in quarantine whose names the command may have chosen, until a person has let the model see those. */
+  newNames(): Quarantine & { note: string };
+}
+
+/** The secret files that have been saved since some moment, even if they are gone again. */
+export interface Saves {
+  /** The earliest comes first. A file that is safe by now is forgotten. */
+  paths(isSafe: (path: string) => boolean): Promise<string[]>;
+  of(path: string): readonly Save[];
+  close(): void;
 }
 
 /** What was written while a command could read a secret file. */

@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { codeOf, messageOf, ToolError } from '../core/errors.ts';
+import { codeOf, messageOf, ToolError, UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import type { ToolCall } from '../core/messages.ts';
 import { PLACEHOLDER } from '../core/secrets.ts';
@@ -23,7 +24,7 @@ import { readable, writable } from './reach.ts';
 import { read } from './read.ts';
 import { run } from './run.ts';
 import { screenshot } from './screenshot.ts';
-import { aroundSecretFiles, quarantineAfterKill, questionBeforeOpening } from './secret-files.ts';
+import { aroundSecretFiles, quarantineAfterKill, questionBeforeOpening, refuseBeforeNewNames } from './secret-files.ts';
 import { sightingsIn, withSightings } from './seen.ts';
 import { switchMode } from './switch-mode.ts';
 import type { Effect, Output, Tool, ToolContext } from './tool.ts';
@@ -112,7 +113,10 @@ export function openToolbox(names: readonly string[], context: ToolContext): Ope
   }
 
   async function prepare(call: ToolCall): Promise<PreparedCall> {
+    // A write would make it again, with nothing else in it.
+    if (!existsSync(context.root)) throw new UsageError(`The folder ${context.root} was deleted. Resume to go on.`);
     const { tool: named, args } = understand(call);
+    if (named !== giveUp) await refuseBeforeNewNames(call.id, context);
     const tool = (await named.instead?.(args, context)) ?? named;
     context.judged = new Map();
     const { path } = args;

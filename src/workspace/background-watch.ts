@@ -1,88 +1,88 @@
 // A command's mounts are fixed when it starts. A file that appears later has no cover, and one that an editor replaces
 // loses its cover. So the folder is watched for as long as a command runs in the background.
-import { lstatSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { basename, dirname, relative } from 'node:path';
-import { SKIPPED } from '../config/find-secret-files.ts';
-import { nearestWith } from '../config/folders.ts';
-import { type Looks, looksSecret } from '../config/secret-files.ts';
+import { relative } from 'node:path';
+import type { Change } from '../config/folder-index.ts';
+import { statsOf } from '../config/quarantined.ts';
 import type { Mount } from '../core/sandbox.ts';
-import { identityOf, isWithin } from '../sandbox/paths.ts';
+import { identityOf } from '../sandbox/paths.ts';
 import type { Watch } from '../tools/background.ts';
-import { folderTree, isDotGit } from './folder-tree.ts';
-import { FolderWatch, isFolder, MOST_WATCHED, restAfter } from './folder-watch.ts';
+import type { Saves, SecretFiles } from '../tools/tool.ts';
+import { isMark } from './git-dirs.ts';
 
-/** A build makes folders by the hundred. */
-const NEW_FOLDERS_MS = 300;
+/** For what no event tells of, such as a change to the target of a link. */
+const LOOK_EVERY_MS = 3000;
 
 export interface Watched {
   root: string;
-  hidden: readonly string[];
-  /** The config's `secretFiles`. */
-  globs: readonly string[] | undefined;
-  /** The covers and read-only mounts that a command would get now, without those for the agent's own files. */
-  needed(): Promise<Mount[]>;
-  noteExposed(files: readonly string[], since: number): void;
+  /** Those of the latest turn. */
+  secretFiles: SecretFiles;
+  /** Whether the agent has made a file, in any turn since a command was started. */
+  isOwn(path: string): boolean;
+  /** The mounts that keep a command from what git obeys. */
+  guards(): Promise<Mount[]>;
 }
 
 /** `current` gives the workspace of the latest turn. There is none where nobody else works. */
 export function watchFor(current: () => Watched | undefined): Watch {
-  const watch = new FolderWatch();
+  const following = new Set<Saves>();
   let needed: Mount[] = [];
   /** When the search that found those began. */
   let lookedAt = 0;
-  let timer: NodeJS.Timeout | undefined;
+  let onDue = (): void => {};
   let nextLook: NodeJS.Timeout | undefined;
 
-  function follow(folder: string, looks: Looks, onChange: () => void): void {
-    function notice(path: string | undefined): void {
-      if (
-        !path ||
-        basename(path) === 'HEAD' ||
-        isDotGit(path) ||
-        looks(path) ||
-        needed.some((mount) => mount.path === path)
-      ) {
-        onChange();
-      } else if (!timer && isFolder(path)) {
-        timer = setTimeout(() => {
-          timer = undefined;
-          onChange();
-        }, NEW_FOLDERS_MS).unref();
-      }
-    }
-    watch.add(folder, notice);
+  async function neededIn({ secretFiles, isOwn, guards }: Watched): Promise<Mount[]> {
+    return [...secretFiles.covers((await secretFiles.list()).filter((path) => !isOwn(path))), ...(await guards())];
+  }
+
+  function notice({ path }: Change): void {
+    const isSaved = [...following].some((saves) => saves.of(path).length > 0);
+    if (isSaved || isMark(path) || needed.some((mount) => mount.path === path)) onDue();
+  }
+
+  function unfollow(saves: Saves): void {
+    following.delete(saves);
+    saves.close();
   }
 
   return {
     async begin({ mounts }, lent) {
       const workspace = current();
+      if (!workspace) return async () => undefined;
+      const saves = await workspace.secretFiles.follow(notice);
+      following.add(saves);
       let safeUntil = Date.now();
       const isCovered = ({ path, hidden }: Mount): boolean =>
         !hidden || lent.includes(path) || mounts.some((mount) => mount.hidden && mount.path === path);
-      const had = new Map(
-        ((await workspace?.needed()) ?? []).filter(isCovered).map(({ path }) => [path, identityOf(path)]),
-      );
-      return ({ isCallUnderWay, isBesideAnother, hasEnded }) => {
-        if (needed.every(({ path, hidden }) => !hidden || had.get(path) === identityOf(path))) {
+      const had = new Map((await neededIn(workspace)).filter(isCovered).map(({ path }) => [path, identityOf(path)]));
+
+      return async ({ isCallUnderWay, isBesideAnother, hasEnded }) => {
+        const { root, secretFiles, isOwn } = current() ?? workspace;
+        const saved = await saves.paths((path) => had.get(path) === identityOf(path) || isOwn(path));
+        const all = [...secretFiles.covers(saved), ...needed];
+        if (all.every(({ path, hidden }) => !hidden || had.get(path) === identityOf(path))) {
           safeUntil = Math.max(safeUntil, lookedAt);
         }
-        const open = needed.filter(({ path, hidden }) => {
+        const open = all.filter(({ path, hidden }) => {
           // What git obeys is swept when a command ends, be it this one or the one in the foreground.
           if (!hidden && hasEnded) return false;
-          return had.has(path) ? had.get(path) !== identityOf(path) : !(hidden ? isCallUnderWay : isBesideAnother);
+          return had.has(path) ? had.get(path) !== identityOf(path) : !(hidden ? isCallUnderWay() : isBesideAnother);
         });
-        const secret = open.flatMap(({ path, hidden }) => (hidden ? path : []));
+        const secret = [...new Set(open.flatMap(({ path, hidden }) => (hidden ? path : [])))];
         const first = open.find(({ hidden }) => hidden) ?? open[0];
-        if (!first || !workspace) return undefined;
-        const name = relative(workspace.root, first.path);
+        if (first || hasEnded) unfollow(saves);
+        if (!first) return undefined;
+        const name = relative(root, first.path);
         const event = had.has(first.path) ? 'was replaced' : 'appeared';
         if (!first.hidden) return { why: `${name}, which git obeys, ${event} while it ran` };
-        const births = secret.map((path) => lstatSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0);
+        // A file that has come more than once may have been read long before its present birth.
+        const births = secret.map((path) =>
+          saves.of(path).filter(({ isNew }) => isNew).length > 1 ? 0 : (statsOf(path)?.birthtimeMs ?? 0),
+        );
         const since = Math.max(safeUntil, Math.min(...births));
         return {
           why: `the secret file ${name} ${event} while it ran`,
-          quarantine: () => current()?.noteExposed(secret, since),
+          quarantine: async () => (await (current() ?? workspace).secretFiles.noteExposed(secret, since)).announce(),
         };
       };
     },
@@ -90,26 +90,16 @@ export function watchFor(current: () => Watched | undefined): Watch {
     async look(onChange) {
       const workspace = current();
       if (!workspace) return;
-      const began = performance.now();
-      // The watches come first, so that nothing can happen unseen between them and the search.
-      const looks = await looksSecret(workspace.root, workspace.globs);
-      const top = [nearestWith('.git', workspace.root)].find((root) => root && !isWithin(root, homedir()));
-      const folders = folderTree(top ?? workspace.root, workspace.hidden, SKIPPED).folders.slice(0, MOST_WATCHED);
-      for (const folder of folders) follow(folder, looks, onChange);
+      onDue = onChange;
       const now = Date.now();
-      [needed, lookedAt] = [await workspace.needed(), now];
-      const all = new Set([...folders, ...needed.map(({ path }) => dirname(path))]);
-      for (const folder of all) follow(folder, looks, onChange);
-      watch.keepOnly(all);
+      [needed, lookedAt] = [await neededIn(workspace), now];
       clearTimeout(nextLook);
-      nextLook = setTimeout(onChange, restAfter(began)).unref();
+      nextLook = setTimeout(onChange, LOOK_EVERY_MS).unref();
     },
 
     close() {
-      watch.keepOnly([]);
+      for (const saves of following) unfollow(saves);
       clearTimeout(nextLook);
-      clearTimeout(timer);
-      timer = undefined;
     },
   };
 }

@@ -1,8 +1,6 @@
 // The background commands of all the runs that this process works on. The journal says only that one was started, and
 // whether the model has been told of its end. So one that is not found here has ended with an earlier process.
-import { privatePaths } from '../config/state-folder.ts';
 import { oneLine } from '../core/clip.ts';
-import type { Mount } from '../core/sandbox.ts';
 import type { LiveRun } from '../execution/live-run.ts';
 import type { BackgroundCommands, Job, Ledger } from '../tools/background.ts';
 import type { Background, SecretFiles, ToolContext } from '../tools/tool.ts';
@@ -45,7 +43,7 @@ export function backgroundOf(
   workspace: Pick<ToolContext, 'root' | 'guard'>,
   secretFiles: SecretFiles | undefined,
 ): Background {
-  const { id, host, run, observer } = live;
+  const { id, run, observer } = live;
   const { journal } = run;
   const key = `${id} ${conversation}`;
   const ledger: Ledger = {
@@ -57,11 +55,6 @@ export function backgroundOf(
     ended: async (number) => void (await journal.append({ type: 'background-ended', id: number })),
   };
 
-  async function needed(own: Held, files: SecretFiles): Promise<Mount[]> {
-    const users = (await files.list()).filter((path) => !own.secretFiles.some((turn) => turn.isOwn(path)));
-    return [...files.covers(users), ...((await (await workspace.guard?.())?.guards()) ?? [])];
-  }
-
   /** Has what an earlier turn left go on under this one. */
   function adopt(own: Held): Held {
     own.commands.ledger = ledger;
@@ -70,10 +63,9 @@ export function backgroundOf(
     own.secretFiles = [...(own.commands.running.length > 0 ? own.secretFiles : []), secretFiles];
     own.watched = {
       root: workspace.root,
-      hidden: privatePaths(host),
-      globs: live.settings.secretFiles,
-      needed: () => needed(own, secretFiles),
-      noteExposed: (files, since) => secretFiles.noteExposed(files, since).announce(),
+      secretFiles,
+      isOwn: (path) => own.secretFiles.some((turn) => turn.isOwn(path)),
+      guards: async () => (await (await workspace.guard?.())?.guards()) ?? [],
     };
     return own;
   }

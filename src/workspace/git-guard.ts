@@ -11,7 +11,8 @@ import { ADDRESS_FILES, isFromHistory, makeMissing, obeyedPaths, submoduleFolder
 import { type Place, placeOf } from '../git/place.ts';
 import { gitSettings, type Setting } from '../git/settings.ts';
 import { isWithin, realPathOf } from '../sandbox/paths.ts';
-import { folderTree, isDotGit } from './folder-tree.ts';
+import { gitDirsIn, isDotGit, undecodableRepositories } from './git-dirs.ts';
+import { renameAsText } from './undecodable.ts';
 
 /** Long enough for the user's own `git init` or `git clone` to have written its settings. */
 const SETTLE_MS = 1000;
@@ -69,7 +70,7 @@ const leadOf = (path: string): string | undefined => {
 
 /** `top` is the checkout that the folder lies in, if any. */
 export async function survey(folder: string, top: string | undefined, hidden: readonly string[]): Promise<Survey> {
-  const { gitDirs } = folderTree(folder, hidden);
+  const gitDirs = await gitDirsIn(folder, hidden);
   const roots = new Set([...(top ? [top] : []), ...gitDirs.filter(isDotGit).map(dirname)]);
   const repositories: Repository[] = [];
   for (const root of roots) repositories.push(...[(await repositoryAt(root)) ?? []].flat());
@@ -116,6 +117,7 @@ function leadsToKnown(dotGit: string, { commonDirs }: Survey): boolean {
 
 /** Whether the user's git could run a program that a new git directory names. */
 export async function isNewAndArmed(path: string, before: Survey): Promise<boolean> {
+  if (undecodableRepositories(path).length > 0) return true;
   try {
     const stats = lstatSync(path);
     return stats.isDirectory() ? await isArmed(path) : stats.size > 0 && !leadsToKnown(path, before);
@@ -145,7 +147,7 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
   const seen = new Set(before.gitDirs.filter(({ path, leadsTo }) => leadOf(path) === leadsTo).map(({ path }) => path));
   // Once a folder is no repository any more, those below it come into view.
   for (;;) {
-    const fresh = folderTree(before.folder, before.hidden).gitDirs.filter((path) => !seen.has(path));
+    const fresh = (await gitDirsIn(before.folder, before.hidden)).filter((path) => !seen.has(path));
     if (fresh.length === 0) return aside.map((path) => relative(before.folder, path));
     if (mayBeUsers) {
       const armed = await Promise.all(fresh.map((path) => isNewAndArmed(path, before)));
@@ -160,6 +162,8 @@ export async function sweep(before: Survey, mayBeUsers: boolean): Promise<string
 
 async function disarmNew(path: string, before: Survey, mayBeUsers: boolean): Promise<string[]> {
   const doubts = { mayBeUsers };
+  const renamed = undecodableRepositories(path).map(renameAsText);
+  if (renamed.length > 0) return renamed;
   try {
     if (!isDotGit(path)) return await disarmBare(path, path === before.folder, doubts);
     return leadsToKnown(path, before) ? [] : await disarm(path, doubts);

@@ -7,7 +7,7 @@ import { oneAtATime } from '../core/slots.ts';
 import { obeyedPaths } from '../git/obeyed.ts';
 import { isWithin } from '../sandbox/paths.ts';
 import type { Repositories } from '../tools/repositories.ts';
-import { isDotGit, looksLikeHead } from './folder-tree.ts';
+import { isDotGit, looksLikeHead } from './git-dirs.ts';
 import { type Repository, readOnlyMounts, repositoryAt, survey, sweep } from './git-guard.ts';
 import { watchNewRepositories } from './new-repositories.ts';
 import { sweepIfKilled } from './sweeper.ts';
@@ -51,11 +51,11 @@ export function openRepositories(
     const reach = [top, folder].find((each) => command.mounts.findLast(({ path }) => path === each)?.writable);
     if (!reach || isWithin(reach, realpathSync(homedir()))) return sandbox.exec(command);
     const before = await survey(reach, top, hidden);
+    const armed = new AbortController();
+    const unwatch = await watchNewRepositories(before, (gitDir) => armed.abort(relative(reach, gitDir) || '.'));
     const own = newCommandFolder(records);
     writeUnsettled(own, { survey: before });
     const release = sweepIfKilled(own, reach);
-    const armed = new AbortController();
-    const unwatch = watchNewRepositories(before, (gitDir) => armed.abort(relative(reach, gitDir) || '.'));
     const signal = AbortSignal.any([command.signal, armed.signal]);
     const exit = await sandbox
       .exec({ ...command, signal, mounts: [...command.mounts, ...readOnlyMounts(before)] })

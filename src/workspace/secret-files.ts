@@ -3,12 +3,27 @@ import { appendFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from
 import { dirname, join, relative } from 'node:path';
 import { loadConfig } from '../config/config.ts';
 import { credentialsIn, looksGenerated, smallText, withoutCredentials } from '../config/credentials.ts';
-import { findSecretFiles, secretFileFinder } from '../config/find-secret-files.ts';
+import { findSecretFiles, searchRootOf, suspects } from '../config/find-secret-files.ts';
+import { keptIndex } from '../config/folder-index.ts';
 import type { Host } from '../config/host.ts';
 import { standInsFolder } from '../config/plain-folders.ts';
-import { quarantinedIn, stampOf } from '../config/quarantined.ts';
-import { isGitConfig, looksSecret, secretAmong, type Untracked, valuesIn } from '../config/secret-files.ts';
-import { projectId, projectsFolder, scratchFolder, stateFolder, workspaceFolder } from '../config/state-folder.ts';
+import { quarantinedIn, stampOf, statsOf } from '../config/quarantined.ts';
+import {
+  isGitConfig,
+  looksSecret,
+  untrackedAmong as notInGit,
+  secretAmong,
+  type Untracked,
+  valuesIn,
+} from '../config/secret-files.ts';
+import {
+  privatePaths,
+  projectId,
+  projectsFolder,
+  scratchFolder,
+  stateFolder,
+  workspaceFolder,
+} from '../config/state-folder.ts';
 import type { VerifySettings } from '../config/verify-settings.ts';
 import { orWarn } from '../config/warning.ts';
 import { UsageError } from '../core/errors.ts';
@@ -20,7 +35,8 @@ import { snapshotFolder } from '../git/snapshot.ts';
 import type { Trees } from '../git/trees.ts';
 import { isWithin } from '../sandbox/paths.ts';
 import type { SecretFiles } from '../tools/tool.ts';
-import { quarantine, quarantineNote, waiveQuarantine } from './quarantine.ts';
+import { allQuarantinedIn, listFor, quarantine, quarantineNote, waiveNames, waiveQuarantine } from './quarantine.ts';
+import { followSaves, forgetSaves } from './saved-secrets.ts';
 import { addSecretNames } from './worktree-secrets.ts';
 
 /** Where package managers keep the user's passwords, from the home. An install may print them. */
@@ -54,14 +70,23 @@ export function secretFilesOf(
   const isOurs = isWithin(stateFolder(host), folder) || folder === workspaceFolder(host, (live.parent ?? live).id);
   if (isOurs && !untrackedAmong) return undefined;
   /** What the agent has made itself holds no secret of the user's, for as long as nobody else changes it. */
-  const made = new Map<string, string>();
-  const isUsers = (path: string): boolean => made.get(path) !== stampOf(path);
-  const finder = once(async () => secretFileFinder(folder, await looksSecret(folder, secretFiles), untrackedAmong));
+  const made = new Map<string, { stamp: string; text: string }>();
+  const isUsers = (path: string): boolean => made.get(path)?.stamp !== stampOf(path);
+  const untracked = (paths: readonly string[]): Promise<string[]> => (untrackedAmong ?? notInGit)(folder, paths);
+  const search = once(async () => {
+    const [root, looks] = [searchRootOf(folder), await looksSecret(folder, secretFiles)];
+    return { root, looks, index: keptIndex(JSON.stringify(['secret', root, secretFiles]), root, suspects(looks)) };
+  });
   let lastFound: string[] | undefined;
 
   async function find(): Promise<string[]> {
-    lastFound = await (await finder())();
+    const { looks, index } = await search();
+    lastFound = await findSecretFiles(folder, looks, untrackedAmong, index);
     return lastFound;
+  }
+
+  function announce(paths: readonly string[]): void {
+    if (paths.length > 0) live.observer.onWarning(quarantineNote(host, paths, folder));
   }
 
   const exposed = join(projectsFolder(host), projectId(folder), 'exposed-files');
@@ -78,20 +103,31 @@ export function secretFilesOf(
     isOwn: (path) => !isUsers(path),
     covers: (files) =>
       files.filter((path) => !verify.copy?.includes(relative(folder, path))).map((path) => coverOf(host, path)),
-    noteExposed(files, since, until) {
-      host.concealValues(files.flatMap(valuesIn));
-      mkdirSync(dirname(exposed), { recursive: true });
-      appendFileSync(exposed, files.map((path) => `${path}\0`).join(''));
-      if (untrackedAmong) addSecretNames(host, (live.parent ?? live).id, files);
-      // In a task's worktree, all else that a command writes is the work that the person will be shown.
-      const paths = untrackedAmong ? [] : quarantine(host, folder, files, since, until);
-      return {
-        paths,
-        announce: () => paths.length > 0 && live.observer.onWarning(quarantineNote(host, paths, folder)),
-        waive: () => waiveQuarantine(host, files),
-      };
+    async follow(onChange) {
+      const { root, looks, index } = await search();
+      const hidden = privatePaths(host).filter((path) => isWithin(root, path));
+      return followSaves({ index, looks, hidden, untracked }, onChange);
     },
-    adopt: (path) => void made.set(path, stampOf(path)),
+    async noteExposed(secrets, since, until) {
+      host.concealValues(secrets.flatMap(valuesIn));
+      mkdirSync(dirname(exposed), { recursive: true });
+      appendFileSync(exposed, secrets.map((path) => `${path}\0`).join(''));
+      if (untrackedAmong) addSecretNames(host, (live.parent ?? live).id, secrets);
+      const list = listFor(host, secrets);
+      const covered = (await find()).filter((path) => secrets.includes(path));
+      const paths = await quarantine(host, list, { folder, secrets, since, until, covered, untracked });
+      return { paths, announce: () => announce(paths), waive: () => waiveQuarantine(list) };
+    },
+    newNames() {
+      const paths = quarantinedIn(host, folder, 'names');
+      const note = paths.length > 0 ? quarantineNote(host, paths, folder) : '';
+      return { paths, note, announce: () => announce(paths), waive: () => waiveNames(host, paths) };
+    },
+    textAsMade: (path) => made.get(path)?.text ?? '',
+    adopt(path) {
+      forgetSaves(path);
+      if (statsOf(path)) made.set(path, { stamp: stampOf(path), text: smallText(path) });
+    },
     async includes(path) {
       if (quarantinedIn(host, folder).some((each) => isWithin(each, path))) return true;
       // Only a search finds the targets of links, and one search in a turn is enough for that.
@@ -167,7 +203,7 @@ export async function snapshotUsersFolder(
     return (await secretAmong(folder, paths, globs)).map((path) => relative(folder, path));
   }
   const lent = await secretNames(config.verify?.copy ?? []);
-  const doubtful = isPrivate ? [] : quarantinedIn(host, folder);
+  const doubtful = isPrivate ? [] : allQuarantinedIn(host, folder);
   async function secretsAmong(names: string[]): Promise<string[]> {
     const found = await secretNames(names);
     // Without them, the snapshot would be of a project that the user does not have.

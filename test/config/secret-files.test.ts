@@ -2,7 +2,8 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { credentialsIn, withoutCredentials } from '../../src/config/credentials.ts';
-import { findSecretFiles, secretFileFinder } from '../../src/config/find-secret-files.ts';
+import { findSecretFiles, suspects } from '../../src/config/find-secret-files.ts';
+import { FolderIndex } from '../../src/config/folder-index.ts';
 import { gitLoginsFor } from '../../src/config/git-logins.ts';
 import { looksSecret } from '../../src/config/secret-files.ts';
 import { harmlessPart } from '../../src/config/untrusted.ts';
@@ -43,8 +44,9 @@ it('finds what has become secret since its last search, by a new name or by new 
   // A folder's listing is kept only if its last change lies some seconds back.
   vi.setSystemTime(Date.now() + 60_000);
   onTestFinished(() => vi.useRealTimers());
-  const find = secretFileFinder(root, await looksSecret(root));
-  const found = async () => (await find()).map((path) => relative(root, path));
+  const looks = await looksSecret(root);
+  const index = new FolderIndex(root, suspects(looks));
+  const found = async () => (await findSecretFiles(root, looks, undefined, index)).map((path) => relative(root, path));
   expect(await found()).toEqual(['.env']);
   writeFiles(root, { '.npmrc': '//registry.invalid/:_authToken=dummy-token\n', 'a/b/.env': '' });
   expect(await found()).toEqual(['.env', '.npmrc', 'a/b/.env']);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { sleeper } from '../sandbox/commands.ts';
@@ -60,8 +60,8 @@ it('withholds all that a command did while the user saved a secret file, unless 
   const root = repository({ a: '', '.env.example': 'KEY=\n' });
   const chat = await talk(root);
   const { run, call } = chat;
-  async function saveDuring(command, answer) {
-    const told = run(`touch started; until test ! -e started; do sleep 0.02; done; ${command}`, answer);
+  async function saveDuring(command, ...answers) {
+    const told = run(`touch started; until test ! -e started; do sleep 0.02; done; ${command}`, ...answers);
     await expect.poll(() => existsSync(join(root, 'started')), SOON).toBe(true);
     writeFiles(root, { saved: 'SHOP=Corner\n' });
     renameSync(join(root, 'saved'), join(root, '.env'));
@@ -74,7 +74,7 @@ it('withholds all that a command did while the user saved a secret file, unless 
   expect(chat.shown).toContain('may hold a copy: AGENTS.md, a, out.');
   await chat.leave();
   chat.start();
-  const tries = await run('cat a out/b /tmp/c; git log -p --all; touch a; echo >out/new');
+  const tries = await run('cat a out/b /tmp/c; git log -p --all; touch a; echo >out/new', 'y');
   expect(tries).toMatch(/^(?!.*(renroC|Copy)).*out\/new: Read-only/s);
   expect(await call('grep', { pattern: 'renroC' })).toMatch(
     /^No matches.*Left out as secret: \.env, AGENTS.md, a, out/s,
@@ -89,11 +89,27 @@ it('withholds all that a command did while the user saved a secret file, unless 
   expect(await run('cat d; cat .e?v || true')).toMatch(/^built\n.*Permission denied/);
   expect(await run("node -e \"fs.copyFileSync('.env.example', '.env.local')\"; echo made")).toMatch(/^made/);
 
-  void saveDuring('rev .env | tee silent; sleep 100');
+  expect(await run('echo A=1 >.env.test; sleep 0; cat .env.test')).toMatch(/^A=1/);
+  expect(await run('mkdir t; echo $RANDOM >t/a.key; sleep 0.1; rm -r t; echo tested')).toMatch(/^tested/);
+
+  const evasions = ['rm .env', 'false && echo >.env', 'cp .env .env.example', 'rm .env; cp .env.example .env'];
+  for (const evasion of evasions) {
+    writeFiles(root, { '.env.example': 'KEY=\n' });
+    rmSync(join(root, '.env'), { force: true });
+    expect(await saveDuring(`rev .env; ${evasion}`, 'n'), evasion).toMatch(/^\[Its output is withheld/);
+  }
+  rmSync(join(root, '.env'));
+  expect(await saveDuring('mv .env "$(rev .env).key"; touch "$(cat *.key)"', 'n')).toMatch(/^\[Its output is withheld/);
+  expect(await call('ls', {}, 'n')).toMatch(/^Not run: the user must first look/);
+  expect(chat.shown).toContain('renroC=POHS.key');
+  for (const name of ['renroC=POHS.key', 'SHOP=Corner']) rmSync(join(root, name));
+  expect(JSON.stringify(chat.server.requests)).not.toMatch(/Corner|POHS\.key/);
+
+  void saveDuring('rev .env | tee /tmp/s; rm .env; cp /tmp/s silent; sleep 100');
   await expect.poll(() => existsSync(join(root, 'silent')) && statSync(join(root, 'silent')).size, SOON).toBeTruthy();
   await chat.kill();
   chat.start('--continue');
-  expect(await run('cat silent')).toMatch(/^(?!.*renroC).*Permission denied/s);
+  expect(await run('cat silent', 'y')).toMatch(/^(?!.*renroC).*Permission denied/s);
 });
 
 it("stops a command when a secret file appears or loses its cover, but not for the agent's own", async () => {
@@ -123,13 +139,17 @@ it("stops a command when a secret file appears or loses its cover, but not for t
   await expect.poll(asleep, SOON).toBe(0);
   expect(await run('true')).toMatch(/^(?!.*third).*the secret file \.env was replaced/s);
 
+  await call('run', inBackground('until test -s app/b.key; do :; done; rev app/b.key; rm app/b.key; sleep 100'));
+  writeFiles(root, { 'app/b.key': 'fourth\n' });
+  await expect.poll(() => chat.shown, SOON).toContain('the secret file app/b.key appeared');
+
   // What was written in that moment is in quarantine. The file's keys stay redacted, for a later process too.
   writeFiles(root, { copy: 'API_TOKEN=dummy-value-0123456789\n' });
   await call('run', inBackground(sleep));
   writeFiles(root, { saved: 'API_TOKEN=dummy-value-0123456789\n', late: 'A copy' });
   renameSync(join(root, 'saved'), join(root, '.env'));
   await expect.poll(asleep, SOON).toBe(0);
-  expect(await call('read', { path: 'late' }, 'n')).toContain('denied');
+  expect(await call('read', { path: 'late' }, 'y', 'n')).toContain('denied');
   expect(await call('read', { path: 'copy' })).toContain('API_TOKEN=[redacted]');
   await chat.leave();
   chat.start();
@@ -144,16 +164,18 @@ it('stops a command that gives a new repository hooks, and disarms one that is l
   const isDisarmed = (place) => () => existsSync(join(root, place, '.git/hooks.untrusted'));
   await chat.call('run', inBackground(`until test -e go; do sleep 0.1; done; ${plant('node_modules/a')}; sleep 100`));
   writeFiles(root, { go: '' });
-  await expect.poll(isDisarmed('node_modules/a'), { timeout: 90_000 }).toBe(true);
+  await expect.poll(isDisarmed('node_modules/a'), SOON).toBe(true);
 
   const honest = 'git init -q c/d; git -C c/d config commit.gpgSign false; git -C c/d remote add origin ../e; sleep 1';
   for (const armed of [
     'git init -q f/g; echo evil >f/g/.git/hooks/pre-commit',
+    "git init -q $'i\\xff/j'; git -C i?/j config core.pager evil",
     'git init -q h; git -C h config core.fsmonitor evil',
   ]) {
     expect(await chat.run(`${armed}; sleep 100`)).toMatch(/Belay stopped the command.*Belay renamed/s);
   }
   expect(readdirSync(join(root, 'f/g/.git'))).not.toContain('hooks');
+  expect(readFileSync(join(root, 'i\ufffd.renamed/j/.git/config'), 'utf8')).not.toContain('evil');
   expect(await chat.run(honest)).toContain('exit status 0');
 
   void chat.run('git init -q b; touch b/.git/info/attributes begun; sleep 100');
