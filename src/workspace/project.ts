@@ -25,7 +25,9 @@ import type { Verifier } from '../verify/verifier.ts';
 import { endBackground } from './background.ts';
 import { guarded } from './checkout.ts';
 import { followManifests, forgetInstall, hasInstall, install, wasInterrupted } from './installs.ts';
+import { hasUnsavedWork, LOST_NOTICE, newsOfLoss } from './lost-work.ts';
 import { pinnedHistory, type Start } from './pinned-history.ts';
+import { refuseIfQuarantined } from './quarantine.ts';
 import { requireSandbox } from './sandboxes.ts';
 import { leftOutNote, snapshotUsersFolder, withoutSecretFiles } from './secret-files.ts';
 import type { Workspace } from './workspace.ts';
@@ -103,8 +105,11 @@ export function dropWorkspace(host: Host, id: string): void {
   if (plain) tidyAfter(plain);
 }
 
-const snapshotOf = (host: Host, id: string, trees: Trees, base: string): Promise<string> =>
-  snapshotWorkspace(trees, workspaceFolder(host, id), base, indexFile(host, id), secretNamesOf(host, id));
+/** Checks, reviewers and commits get what it holds, so there is none while a file is in quarantine. */
+async function snapshotOf(host: Host, id: string, trees: Trees, base: string): Promise<string> {
+  refuseIfQuarantined(host, workspaceFolder(host, id));
+  return snapshotWorkspace(trees, workspaceFolder(host, id), base, indexFile(host, id), secretNamesOf(host, id));
+}
 
 /** The tree of a task's workspace as it is now, if it has one. Any process may ask. */
 export const currentTree = async (host: Host, id: string, trees: Trees, base: string): Promise<string | undefined> =>
@@ -185,6 +190,14 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
     if (lastCheckpoint()) await run.journal.append({ type: 'notice', text });
   }
 
+  // A run that travels has a checkpoint after each call, and no workspace on the next machine.
+  const hasLostWork = (): boolean => !hasWorkspace(host, id) && !shared?.travels() && hasUnsavedWork(run.journal);
+
+  async function rebuildAfterLoss(base: string): Promise<void> {
+    await run.journal.append({ type: 'notice', text: LOST_NOTICE });
+    await build(base);
+  }
+
   async function reset(base: string, tree: string): Promise<void> {
     await endBackground(id);
     await run.journal.append({ type: 'checkpoint', tree });
@@ -192,13 +205,14 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   }
 
   async function files(base: string): Promise<Workspace> {
-    if (!hasWorkspace(host, id)) await rebuild(base);
+    if (!hasWorkspace(host, id)) await (hasLostWork() ? rebuildAfterLoss(base) : rebuild(base));
     const mounts = [{ path: root, writable: true }, ...sealed, ...(await git.mounts(root))];
     return {
       ...guarding,
       root,
       sandbox,
       mounts,
+      settle: async () => [...((await guarding?.settle()) ?? []), ...newsOfLoss(run.journal)],
       checkpoint: shared?.inTurn(() => checkpoint(base)),
       untrackedAmong: git.isUsers ? broughtByHand(run.journal.entries, trees, base) : undefined,
     };
@@ -222,6 +236,7 @@ export async function openProject(live: LiveRun, folder: string, ownGit?: Worksp
   }
 
   async function checkpoint(base: string): Promise<string> {
+    if (hasLostWork()) await rebuildAfterLoss(base);
     if (git.isUsers) await noteSecretFiles(host, id, run.journal.entries, trees, base);
     const tree = (await currentTree(host, id, trees, base)) ?? lastCheckpoint() ?? base;
     if (tree === lastCheckpoint()) return tree;

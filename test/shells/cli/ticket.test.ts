@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { calling, jsonLines, model } from '../../support/belay.ts';
@@ -130,6 +130,20 @@ describe('a task', () => {
     rmSync(join(state, 'runs', id, 'workspace'), { recursive: true });
     expect((await json(['resume', id, '--message', 'go on'])).receipt.verdict).toBe('green');
     expect((await belay(['diff', id])).stdout).toContain(`++${sum('a + b')}`);
+  });
+
+  it('tells the person and the model of the work that a deleted workspace took with it', async () => {
+    const replies = [{ text: 'Scripted plan.' }, writing('lost.js', ''), FIX, FINISH, verdict(true)];
+    const { run, json, state, journal, server } = await task(() => {
+      const [id] = readdirSync(join(state, 'runs'));
+      if (replies[0] === FIX) rmSync(realpathSync(join(state, 'runs', id, 'workspace')), { recursive: true });
+      return replies.shift();
+    });
+    const { id, reason } = await run();
+    expect(reason).toContain('was deleted');
+    expect((await json(['resume', id])).receipt.verdict).toBe('green');
+    expect((await journal(id)).find(({ type }) => type === 'notice').text).toContain('is lost');
+    expect(chats(server)[3].messages.at(-1).content).toContain('your latest changes to files are gone');
   });
 });
 

@@ -258,13 +258,16 @@ it('commits line ends and submodules as the repository has them, and unsigned wh
 needing('bubblewrap', hasBubblewrap)(
   'withholds a secret file that is saved in the worktree during a command',
   async () => {
-    const command = 'touch started; until test -s .env; do sleep 0.02; done; rev .env';
-    const calls = [command, 'rev .env'].map((command) => calling('run', { command }));
+    const command = 'touch started; until test -s .env; do sleep 0.02; done; rev .env | tee a.txt';
+    const calls = [command, 'rev .env; cat a.txt'].map((command) => calling('run', { command }));
     const { task, server } = await aboutToImplement(checkout({ 'a.txt': 'a' }), [...calls, FINISH]);
     const going = task.answer('checks', 'skip');
     await vi.waitUntil(() => existsSync(join(task.worktree, 'started')), { timeout: 60_000 });
     writeFiles(task.worktree, { '.env': 'SHOP=Corner\n' });
     await going;
-    expect(server.requests.map(({ raw }) => raw).join()).toMatch(/^(?!.*renroC).*output is withheld/s);
+    expect([task.state, task.reason]).toEqual(['paused', expect.stringMatching(/may hold a copy: a\.txt/)]);
+    writeFiles(task.worktree, { 'a.txt': 'Looked over', started: '' });
+    await task.go();
+    expect(server.requests.map(({ raw }) => raw).join()).toMatch(/^(?!.*renroC).*Looked over/s);
   },
 );
