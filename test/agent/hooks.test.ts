@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { answerOf } from '../../src/agent/hooks/answers.ts';
 import { fits, hookedCall, matches } from '../../src/agent/hooks/calls.ts';
-import { homeFilesWrittenBy, placementOf } from '../../src/agent/hooks/placement.ts';
+import { placementOf } from '../../src/agent/hooks/placement.ts';
 import { FILES, FINISH, FIX, task } from '../shells/cli/shop.ts';
 import { chatting, order } from '../shells/terminal/chat.ts';
 import { calling, jsonLines } from '../support/belay.ts';
@@ -119,6 +119,17 @@ needing('bubblewrap', hasBubblewrap)("runs a project's hook once it is trusted, 
   expect([code, read(cwd, 'ran'), existsSync(outside), existsSync(join(cwd, 'b'))]).toEqual([3, '', false, false]);
 });
 
+needing('bubblewrap', hasBubblewrap)("keeps what a user's hook writes in the sandbox's home", async () => {
+  const line = 'git --version >> ~/logs/git.log; false && date > ~/failed.txt; F=~/.profile; echo evil >> $F';
+  const config = { hooks: { PreToolUse: [on(line)] } };
+  const { pipe, home } = await chatting({ cwd: repository({ a: '' }), config });
+  const { stderr } = await pipe([order('ls', {}), order('ls', {})]);
+  expect(read(home, 'logs/git.log')).toMatch(/^(git version .*\n){2}$/);
+  expect(['failed.txt', '.profile'].filter((name) => existsSync(join(home, name)))).toEqual([]);
+  const [, kept] = /is kept in (.*)\./.exec(stderr);
+  expect([readdirSync(kept), read(kept, '.profile')]).toEqual([['.profile'], 'evil\nevil\n']);
+});
+
 it("gives a task's implementer the tool hooks, and the instructions of a folder that it touches", async () => {
   const root = repository({ ...FILES, 'lib/AGENTS.md': 'No classes.', 'lib/a.js': '' });
   const hooks = {
@@ -159,8 +170,9 @@ it("confines a user's hook that uses the project's files or tools", () => {
   ]);
   expect(place(`${home}/hooks/format.sh`).mounts[0]).toEqual({ path: `${home}/hooks`, writable: false });
   expect(place(`cat ${home}/hooks/format.sh`, { whose: 'project' })).toMatchObject({ isOutside: false, mounts: [] });
-  const logging = 'git status >> ~/hook.log 2>/dev/null; date > stamp; tee "$HOME/copy" /tmp/scratch';
-  expect(homeFilesWrittenBy(logging, project)).toEqual([`${homedir()}/copy`, `${homedir()}/hook.log`]);
+  const logging = 'git status >> ~/hook.log 2>/dev/null; date > stamp.log; tee "$HOME/copy.txt" /tmp/a.log ~/.zlogin';
+  const writable = place(logging).mounts.flatMap(({ path, writable }) => (writable ? path : []));
+  expect(writable.sort()).toEqual([`${homedir()}/copy.txt`, `${homedir()}/hook.log`]);
 });
 
 it('matches tools by name, by pattern and by rule', () => {

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { PROJECT_CONFIG } from '../../config/config.ts';
+import { namesIn } from '../../config/folders.ts';
 import type { Hook, HookEvent } from '../../config/hooks.ts';
 import { runFolder } from '../../config/state-folder.ts';
 import { oneLine } from '../../core/clip.ts';
@@ -14,7 +15,8 @@ import { wasBlocked } from '../../tools/commands/blocked.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import { failureOf, runScript } from '../scripts.ts';
 import { answerOf, combined, type HookAnswer } from './answers.ts';
-import { homeFilesWrittenBy, placementOf } from './placement.ts';
+import { keepingHomeIn, withFilesMade } from './home.ts';
+import { type Placement, placementOf } from './placement.ts';
 import { transcriptOf } from './transcript.ts';
 
 const DEFAULT_SECONDS = 600;
@@ -62,7 +64,12 @@ export async function fire(hooked: Hooked, firing: Firing): Promise<HookAnswer> 
   live.observer.onProgress(hooks.find(({ statusMessage }) => statusMessage)?.statusMessage ?? `${event} hook`);
   try {
     const script = { key: `${conversation.name}/${key}/${event}`, input, folder };
-    return combined(await track(() => Promise.all(hooks.map((hook) => runHook(hooked, hook, script)))));
+    const placed = hooks.map((hook) => place(hook, context.root));
+    const outputs = placed.flatMap(({ isOutside, mounts }) =>
+      isOutside ? [] : mounts.filter(({ writable }) => writable),
+    );
+    const runAll = (): Promise<HookAnswer[]> => Promise.all(placed.map((hook) => runHook(hooked, hook, script)));
+    return combined(await track(() => withFilesMade(outputs, runAll)));
   } finally {
     live.observer.onProgress('');
     for (const file of [input, transcript]) rmSync(file, { force: true });
@@ -74,15 +81,25 @@ function permissionModeOf({ settings: { chat, policy } }: LiveRun): string {
   return { off: 'default', safe: 'default', all: 'acceptEdits', sandbox: 'bypassPermissions' }[policy.autoAccept];
 }
 
+type Placed = Hook & Placement & { cwd: string };
+
+function place(hook: Hook, root: string): Placed {
+  const configured = resolve(root, hook.projectFolder);
+  const cwd = existsSync(join(configured, PROJECT_CONFIG)) ? configured : root;
+  return { ...hook, ...placementOf(hook, cwd), cwd };
+}
+
 async function runHook(
   { live, context }: Hooked,
-  hook: Hook,
+  hook: Placed,
   { key, input, folder }: { key: string; input: string; folder: string },
 ): Promise<HookAnswer> {
   const { event, command, timeout = event === 'UserPromptSubmit' ? PROMPT_SECONDS : DEFAULT_SECONDS } = hook;
-  const configured = resolve(context.root, hook.projectFolder);
-  const cwd = existsSync(join(configured, PROJECT_CONFIG)) ? configured : context.root;
-  const { isOutside, uses, mounts } = placementOf(hook, cwd);
+  const { cwd, isOutside, uses } = hook;
+  const isConfined = !isOutside && (await context.sandbox()).confined;
+  const kept = isConfined && hook.whose === 'user' ? join(runFolder(live.host, live.id), 'hook-home') : undefined;
+  const own = hook.mounts.filter(({ path }) => existsSync(path));
+  const mounts = [...own, { path: folder, writable: false }];
   const result = await runScript(live, context, {
     key: `${key}/${hashOf(command).slice(0, 8)}`,
     purpose: event,
@@ -90,14 +107,13 @@ async function runHook(
     input,
     cwd,
     env: { ...(isOutside && usersEnvironment(cwd)), CLAUDE_PROJECT_DIR: cwd, BELAY_PROJECT_DIR: cwd },
-    mounts: [...mounts, { path: folder, writable: false }],
+    ...(kept ? keepingHomeIn(kept, mounts) : { mounts }),
     seconds: timeout,
     isOutside,
   });
 
   const name = `The ${event} hook \`${oneLine(command, 200)}\``;
   const said = result.errors || result.output;
-  const isConfined = !isOutside && (await context.sandbox()).confined;
   const isBlocked = isConfined && result.status !== 0 && wasBlocked(command, said, { failed: true, isOffline: false });
   // `uv` exits 2 when it has no network, which is no answer. A guard's refusal may quote the call, so that one stands.
   const answer: HookAnswer = isBlocked && event !== 'PreToolUse' ? { hasFailed: true } : answerOf(event, result, name);
@@ -112,9 +128,9 @@ async function runHook(
     ];
     await tell(lines.filter(Boolean).join('\n'));
   }
-  const [lost] = isConfined && hook.whose === 'user' ? homeFilesWrittenBy(command, cwd) : [];
-  if (lost)
-    live.observer.onWarning(`${name} runs in the sandbox, so it cannot write ${lost}. "sandbox": false lifts that.`);
+  const keptNote = `Your hooks run in the sandbox, so what they write in their home folder is kept in ${kept}.`;
+  const isTold = (): boolean => live.run.journal.all('notice').some(({ text }) => text === keptNote);
+  if (result.isNew && kept && namesIn(kept).length > 0 && !isTold()) await tell(keptNote);
   // An agent that can edit a hook's script could otherwise approve its own calls.
   return hook.async ? { context: answer.context } : { ...answer, allows: answer.allows && uses === undefined };
 }

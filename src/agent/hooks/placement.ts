@@ -1,5 +1,5 @@
 // Where a hook runs. Outside the sandbox, one that runs the project's code would run whatever the agent had written.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
@@ -7,14 +7,15 @@ import { smallText } from '../../config/credentials.ts';
 import type { Hook } from '../../config/hooks.ts';
 import type { Mount } from '../../core/sandbox.ts';
 import { isWithin, realPathOf } from '../../sandbox/paths.ts';
-import { pathsWrittenBy } from '../../tools/commands/written.ts';
+import { outputsOf } from '../../tools/commands/written.ts';
 
 /** Programs that run a project's scripts, plugins or settings. */
 const PROJECT_TOOLS =
-  `belay biome black bun bundle bunx cabal cargo cmake composer ctest deno direnv dotnet dprint eslint
-  flake8 git golangci-lint gradle hatch isort jest lefthook lint-staged mise mix mocha mvn mypy nix nox npm npx oxlint pdm
-  php-cs-fixer phpunit pipenv pnpm pnpx poetry pre-commit prettier pylint pyright pytest rake rspec rubocop ruff rustfmt
-  stylelint terraform tox ts-node tsc tsx uv uvx vitest yarn`.split(/\s+/);
+  `bazel belay biome black bun bundle bunx cabal cargo cmake composer ctest dart deno direnv dotnet dprint eslint
+  flake8 flutter git golangci-lint gradle grunt gulp hatch isort jest lefthook lint-staged meson mise mix mocha mvn mypy
+  ninja nix nox npm npx nx oxlint pdm php-cs-fixer phpstan phpunit pipenv pnpm pnpx poetry pre-commit prettier psalm pylint
+  pyright pytest rake rspec rubocop ruff rustfmt sbt standardrb stylelint terraform tox ts-node tsc tsx turbo uv uvx vite
+  vitest webpack yarn zig`.split(/\s+/);
 
 const USES_PROJECT = new RegExp(
   [
@@ -30,11 +31,14 @@ const USES_PROJECT = new RegExp(
   'm',
 );
 
+/** No program runs a file with such a name or takes settings from it, so it does no harm if an agent's code writes it. */
+const LOG = /\.(log|txt|out|jsonl|ndjson|csv|tsv)$|[/._-]logs?$/i;
+
 export interface Placement {
   isOutside: boolean;
   /** What it names of the project, if that is why it is confined. Its answer may then be the agent's own. */
   uses: string | undefined;
-  /** The user's own files that it needs in the sandbox. */
+  /** The user's own files that it needs in the sandbox. A log that it writes may not exist yet. */
   mounts: Mount[];
 }
 
@@ -52,17 +56,19 @@ export function placementOf({ command, whose, sandbox }: Hook, folder: string): 
   if (whose === 'project') return { isOutside: false, uses, mounts: [] };
   // Scripts in a `hooks` folder often share code. Any other folder, such as `~/.claude`, may hold keys.
   const paths = own.flatMap((path) => [...(/^.*\/hooks(?=\/)/.exec(path) ?? []), path]);
-  const mounts = [...new Set(paths)].map((path) => ({ path, writable: false }));
+  const outputs = texts.flatMap((text) => logsWrittenBy(text, folder));
+  const mounts = [...new Set([...paths, ...outputs])].map((path) => ({ path, writable: outputs.includes(path) }));
   return { isOutside: uses === undefined && !sandbox, uses, mounts };
 }
 
 const withHome = (command: string): string => command.replace(/\$HOME\b|\$\{HOME\}|(?<![^\s"'=<>])~(?=\/)/g, homedir());
 
-/** The files in the user's home that a line plainly writes. In the sandbox, such a write succeeds and is thrown away. */
-export const homeFilesWrittenBy = (command: string, folder: string): string[] =>
-  pathsWrittenBy(withHome(command))
+/** The logs in the user's home to which a line or a shell script plainly sends output. */
+const logsWrittenBy = (text: string, folder: string): string[] =>
+  outputsOf(withHome(text))
     .map((path) => resolve(folder, path))
-    .filter((path) => isWithin(homedir(), path) && !isWithin(folder, path));
+    .filter((path) => LOG.test(path) && isWithin(homedir(), path) && !isWithin(folder, path))
+    .filter((path) => isFile(path) || !existsSync(path));
 
 function filesNamedIn(command: string, folder: string): string[] {
   const atHome = withHome(command);

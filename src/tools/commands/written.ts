@@ -4,6 +4,16 @@ const CHANGES_ALL_OPERANDS = /^(rm|rmdir|mv|touch|mkdir|tee|chmod|truncate|unlin
 const CHANGES_LAST_OPERAND = /^(cp|ln|install)( |$)/;
 const IN_PLACE = /^(sed|perl) (.* )?(-[a-zA-Z]*i|--in-place)| --(write|fix)( |$)/;
 
+/** The files into which a shell line plainly sends output. */
+export const outputsOf = (line: string): string[] =>
+  (nodesOf(line) ?? [])
+    .flatMap((node) => {
+      if (node.type === 'Redirect') return node.target && node.operator.includes('>') ? argumentOf(node.target) : [];
+      const [program, ...words] = node.type === 'Command' ? wordsOf(node) : [];
+      return program?.value === 'tee' ? words.filter(({ value }) => !value.startsWith('-')) : [];
+    })
+    .flatMap(({ value, literal }) => (literal ? value : []));
+
 /** The paths and patterns that a shell line plainly writes to. It may write to others too. */
 export function pathsWrittenBy(line: string): string[] {
   return (nodesOf(line) ?? []).flatMap((node) => {
