@@ -14,8 +14,11 @@ export type Layer =
   /** Keeps a name working whose own link lies in a hidden folder. */
   | { kind: 'link'; path: string; target: string };
 
-/** Other people's files, other disks, and the places where services keep their sockets. */
-const ALWAYS_HIDDEN = ['/home', '/root', '/mnt', '/media', '/run', '/var/run', '/tmp', '/var/tmp'];
+/** Other people's files, other projects, other disks, and the places where services keep their sockets. */
+const ALWAYS_HIDDEN = [
+  ...['/home', '/root', '/srv', '/var/www', '/workspace', '/workspaces'],
+  ...['/mnt', '/media', '/run', '/var/run', '/tmp', '/var/tmp'],
+];
 
 const IN_HOME = 'the sandbox never shows the whole home folder. Start Belay in a project folder.';
 
