@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, vi } from 'vitest';
-import { contents, folder } from '../../support/files.ts';
+import { contents, folder, repository } from '../../support/files.ts';
 import { inTerminal, inTmux as it } from '../../support/tmux.ts';
 import { chatting, order } from './chat.ts';
 
@@ -80,7 +80,8 @@ describe.each([
   });
 
   it('keeps a paste as one draft, completes commands and paths, and recalls history', async () => {
-    const { enter, type, shows, server, sent } = await opened(flags, { cwd: folder({ 'src/cart.js': '' }) });
+    const cwd = repository({ 'src/cart.js': '', 'a/cart/a.js': '' });
+    const { enter, type, shows, server, sent } = await opened(flags, { cwd });
     type('-l', '\x1b[200~first\r/exit\rthird\x1b[20');
     await sleep(50);
     type('-l', '1~');
@@ -94,6 +95,13 @@ describe.each([
     await shows(/\/files +list the pinned files/);
     type('Enter');
     await shows(/^> \/files.*Pinned: none/ms);
+    type('-l', 'erased @cart');
+    await shows(/→ src\/cart\.js/);
+    type('C-u');
+    type('Enter');
+    enter('kept');
+    await shows(/Heard: kept/);
+    expect(sent()).toHaveLength(4);
     type('-l', 'see @src/c');
     await shows(/→ src\/cart\.js/);
     type('Tab');

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from '@earendil-works/pi-tui';
 import { items, usersGit } from '../../../git/git.ts';
 import { inert } from '../../../stdio/screen.ts';
@@ -59,7 +60,11 @@ export function completion(controller: Controller): AutocompleteProvider {
     // A whole path needs no list, which would only catch the Enter that follows it.
     if (near.includes(folder + start)) return [];
     const far = mark && start ? fuzzyFilter(await projectFiles(), folder + start, (path) => path) : [];
-    return [...new Set([...near, ...far.slice(0, MOST_ITEMS)])].map((path) => pathItem(mark, path));
+    // A file with that name comes before the other files of a folder with that name.
+    const named = far.filter((path) => basename(path).toLowerCase().includes(start.toLowerCase()));
+    return [...new Set([...near, ...named.slice(0, MOST_ITEMS), ...far.slice(0, MOST_ITEMS)])].map((path) =>
+      pathItem(mark, path),
+    );
   }
 
   async function itemsFor(before: string, word: string, isForced: boolean): Promise<AutocompleteItem[]> {

@@ -14,6 +14,21 @@ import { EDITOR, faint, yellow } from './theme.ts';
 import { Tty } from './tty.ts';
 
 const STREAM_MS = 30;
+const ESCAPE = '\x1b';
+
+/** The keys that erase a word or leave it. The editor would keep its list of completions, and Enter would pick from that. */
+const LEAVING_A_WORD = [
+  'ctrl+u',
+  'ctrl+w',
+  'alt+backspace',
+  'ctrl+a',
+  'home',
+  'left',
+  'ctrl+b',
+  'alt+b',
+  'alt+left',
+  'ctrl+left',
+] as const;
 
 /** A controller on a terminal: the keys, the editor, and one of the two layouts. */
 export class View {
@@ -91,6 +106,8 @@ export class View {
       const [word] = split(editor.getText());
       const isWhole = word.startsWith('/') && commandNamed(word.slice(1)) && editor.getText().trim() === word;
       if (isWhole && matchesKey(data, 'enter')) editor.setText(word);
+      if (editor.isShowingAutocomplete() && LEAVING_A_WORD.some((key) => matchesKey(data, key)))
+        editor.handleInput(ESCAPE);
       editor.handleInput(data);
     }
   }
