@@ -97,19 +97,18 @@ async function bundled(target = 'cli') {
  * @returns {Script}
  */
 function compile(filename, source, compiled) {
-  const kept = fs.existsSync(compiled) ? fs.readFileSync(compiled) : Buffer.alloc(TIME_BYTES);
-  const cachedData = kept.length > TIME_BYTES ? kept.subarray(0, -TIME_BYTES) : undefined;
+  const { code: cachedData, time } = readCompiled(compiled);
   const script = new Script(source, { filename, cachedData });
-  const accepted = script.cachedDataRejected ? undefined : cachedData;
+  const isAccepted = cachedData !== undefined && !script.cachedDataRejected;
   process.on('exit', () => {
     const { user } = process.cpuUsage();
-    if (accepted && user < 2 * kept.readDoubleLE(accepted.length)) return;
+    if (isAccepted && user < 2 * time) return;
     try {
       // V8 drops code that has not run for a while, so a long run may have less to offer.
-      const code = script.createCachedData();
-      const time = Buffer.alloc(TIME_BYTES);
-      time.writeDoubleLE(user);
-      const data = Buffer.concat([accepted && accepted.length > code.length ? accepted : code, time]);
+      const [code, before] = [script.createCachedData(), isAccepted && readCompiled(compiled).code];
+      const ending = Buffer.alloc(TIME_BYTES);
+      ending.writeDoubleLE(user);
+      const data = Buffer.concat([before && before.length > code.length ? before : code, ending]);
       fs.writeFileSync(`${compiled}.${process.pid}`, data, { flush: true });
       fs.renameSync(`${compiled}.${process.pid}`, compiled);
     } catch {
@@ -117,6 +116,16 @@ function compile(filename, source, compiled) {
     }
   });
   return script;
+}
+
+/**
+ * @param {string} file
+ * @returns {{code?: Buffer, time: number}}
+ */
+function readCompiled(file) {
+  const data = fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0);
+  const end = data.length - TIME_BYTES;
+  return end > 0 ? { code: data.subarray(0, end), time: data.readDoubleLE(end) } : { time: 0 };
 }
 
 /**

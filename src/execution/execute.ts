@@ -49,7 +49,7 @@ export async function execute(host: Host, execution: Execution): Promise<void> {
   const { before, entry: claim } = await claimRun(host.store, created.run, execution.known);
   const journal = new Journal(before, claim, { store: host.store, redact: host.redact, onEntry });
   const settings = storable(execution.settings ?? settingsIn(before), host.redact);
-  if (!isDeepStrictEqual(settings, settingsIn(before))) await journal.append({ type: 'configured', settings });
+  if (!isSame(settings, settingsIn(before))) await journal.append({ type: 'configured', settings });
 
   const run = new Run(journal, AbortSignal.any([execution.signal, cancel.signal, journal.fenced.signal]), attend);
   const deferred: (() => Promise<unknown>)[] = [];
@@ -73,6 +73,10 @@ export async function execute(host: Host, execution: Execution): Promise<void> {
     await Promise.allSettled(deferred.map((free) => free()));
   }
 }
+
+/** Equal text is the usual case, in which Node need not load its deep comparison. */
+const isSame = (first: Settings, second: Settings): boolean =>
+  JSON.stringify(first) === JSON.stringify(second) || isDeepStrictEqual(first, second);
 
 function requireFolder({ run, input }: EntryOf<'created'>): void {
   const { folder } = (input ?? {}) as { folder?: string };

@@ -11,10 +11,17 @@ const REFUSED_AT_TOP = ['anyOf', 'oneOf', 'allOf', 'enum', 'const', 'not', '$ref
 /** A schema may refer to itself, so only this many of its parts are read. */
 const MOST_PARTS = 500;
 
+/** Every request of a conversation has the same tools. */
+const plainTools = new WeakMap<ToolSpec, ToolSpec>();
+
 /** A tool with a schema that every provider takes. The tool itself still checks a call against its own. */
 export function withPlainSchema(tool: ToolSpec): ToolSpec {
+  const known = plainTools.get(tool);
+  if (known) return known;
   const merged = withoutAlternatives(tool);
-  return { ...merged, parameters: withoutBooleans(merged.parameters) };
+  const plain = { ...merged, parameters: withoutBooleans(merged.parameters) };
+  plainTools.set(tool, plain);
+  return plain;
 }
 
 /** Ollama cannot read `true` or `false` as the schema of a property or an alternative, nor as the value of `required`. */

@@ -277,7 +277,7 @@ const SECTIONS: Record<string, Definition[]> = {
   ],
 };
 
-/** Given the words of a command line, it leaves out the flags of the commands that those do not name, to start sooner. */
+/** Given the words of a command line, it leaves out the commands and flags that those cannot mean, to start sooner. */
 export function program(words?: readonly string[]): Command {
   const belay = new Command('belay')
     .description(description)
@@ -308,9 +308,11 @@ export function program(words?: readonly string[]): Command {
     });
   };
 
+  const isFirstWord = ({ within, usage }: Definition): boolean => (within ?? usage.split(' ')[0]) === words?.[0];
+  const named = Object.values(SECTIONS).flat().filter(isFirstWord);
   for (const [heading, definitions] of Object.entries(SECTIONS)) {
     belay.commandsGroup(`${heading}:`);
-    definitions.forEach(add);
+    definitions.filter((each) => named.length === 0 || named.includes(each)).forEach(add);
   }
   return belay.helpCommand('help [command]', "list a command's flags");
 }

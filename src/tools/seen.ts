@@ -1,5 +1,5 @@
 // Which version of each file a model has seen, so that it never replaces an edit that it does not know of.
-import { readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import type { Sighting } from '../core/tool-result.ts';
@@ -37,16 +37,21 @@ export function sighting({ path, name }: Place, replaced?: string): Sighting[] {
 export const unread = (place: Place, replaced?: string): Sighting[] =>
   sighting(place, replaced).map((each) => ({ ...each, isUnread: true }));
 
+/** The pattern for all scripts takes a millisecond to compile, which a text in ASCII does without. */
+const wordsIn = (text: string): string[] =>
+  text.match(/[^\s!-~]/.test(text) ? /[\p{L}\p{N}_./+-]*[\p{L}\p{N}_]/gu : /[\w./+-]*\w/g) ?? [];
+
 /** The files that a message or a command names. Either may be how the model comes to see them. */
 function filesNamedIn(text: string, context: ToolContext, folder = '.'): Place[] {
-  const words = new Set(text.slice(0, LONGEST_TEXT).match(/[\p{L}\p{N}_./+-]*[\p{L}\p{N}_]/gu));
+  const words = new Set(wordsIn(text.slice(0, LONGEST_TEXT)));
   const likeliestFirst = [...words].sort((a, b) => Number(/[./]/.test(b)) - Number(/[./]/.test(a)));
   return likeliestFirst.slice(0, MOST_WORDS).flatMap((word) => {
     try {
       const path = word.startsWith('/') ? word : `${folder}/${word}`;
       if (!statSync(resolve(context.root, path), { throwIfNoEntry: false })?.isFile()) return [];
       const place = readable(path, context);
-      return versionAt(place.path) ? [place] : [];
+      accessSync(place.path, constants.R_OK);
+      return [place];
     } catch {
       return []; // It is no path, or is out of reach.
     }
