@@ -13,7 +13,7 @@ const PARTS = {
   main: /commands\/ask\.ts|chat\/chat\.ts|models\/protocols\//,
   // What it needs in order to change files and run commands.
   tools:
-    /sandbox\/(bubblewrap|namespace|none)|src\/tools\/(?!mcp|web|custom)|workspace\/(background|repositories|git-)|chat\/(turn-)?change/,
+    /sandbox\/(bubblewrap|namespace|none)|src\/tools\/(?!mcp|web|custom|git-remote)|workspace\/(background|repositories|git-)|chat\/(turn-)?change/,
   // The other commands that print and end, with their workflows.
   commands: /^src\/(?!shells\/(terminal|server|daemon|acp)\/)/,
   // The shells that stay open.

@@ -7,7 +7,7 @@ const BOUNDS = ['minimum', 'exclusiveMinimum', 'maximum', 'minLength', 'maxLengt
 
 /** A schema as the model is told of it. Bounds cost tokens on every request, and validation states them anyway. */
 export function jsonSchemaOf(parameters: Shape): Schema {
-  if (!(parameters instanceof z.ZodObject)) return parameters;
+  if (!(parameters instanceof z.ZodObject)) return parameters.json;
   const { $schema: _, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
     override({ jsonSchema }) {
@@ -54,21 +54,11 @@ export function parseArguments(json: string, parameters: Shape, schema: Schema):
     throw invalid(`they are not JSON (${messageOf(error)})`, schema);
   }
   if (isTooDeep(value)) throw invalid(`they are nested more than ${DEEPEST_ARGUMENTS} deep`, schema);
-  const result = validatorOf(parameters).safeParse(loosen(value ?? {}, schema), { jitless: true });
+  const validator = parameters instanceof z.ZodObject ? parameters : parameters.validator();
+  const result = validator.safeParse(loosen(value ?? {}, schema), { jitless: true });
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
   throw invalid(problems.join('; '), schema);
-}
-
-function validatorOf(parameters: Shape): z.ZodType<Record<string, unknown>> {
-  if (parameters instanceof z.ZodObject) return parameters;
-  const anyObject = z.looseObject({});
-  try {
-    return z.fromJSONSchema(parameters).pipe(anyObject);
-  } catch {
-    // Some keywords, such as `if`, are beyond zod. The tool behind such a schema has to check for itself.
-    return anyObject;
-  }
 }
 
 function invalid(problem: string, { properties = {}, required = [] }: Schema): ToolError {

@@ -2,6 +2,7 @@
 // chooses only among the repository's own remotes and a few options, and no hook runs.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { withoutCredentials } from '../config/credentials.ts';
 import { ToolError } from '../core/errors.ts';
 import { GitError, lines, usersGit } from '../git/git.ts';
@@ -106,7 +107,7 @@ export async function onHost(call: GitCall, { place, settings }: Repository, wor
   const title = verb === 'push' ? 'Push, with your logins' : 'Fetch, with your logins';
   return {
     description: title,
-    parameters: {},
+    parameters: z.object({}),
     effect: () => ({ kind: 'plain', readOnly: false, guarded: true, title, detail: details.join('\n') }),
     async execute(_, { redact }, { signal, spoolFile }) {
       const capture = new Capture(spoolFile, redact);

@@ -21,10 +21,11 @@ export function versionAt(path: string): string | undefined {
 
 /** Whether a file has changed since the model last saw it or, if it never has, while it was replying. */
 export function hasChanged({ path, name }: Place, { versionsSeen, lastHeardAt }: ToolContext): boolean {
-  const [seen, now] = [versionsSeen?.(name) ?? [], versionAt(path)];
-  if (now === undefined) return false;
-  if (seen.length > 0) return !seen.includes(now);
-  return lastHeardAt !== undefined && Math.floor(statSync(path).mtimeMs) > lastHeardAt();
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return false;
+  const seen = versionsSeen?.(name) ?? [];
+  if (seen.length > 0) return !seen.includes(versionAt(path) ?? '');
+  return lastHeardAt !== undefined && Math.floor(stats.mtimeMs) > lastHeardAt();
 }
 
 /** That the model now knows a file as it is. `replaced` is the version that it has just changed. */

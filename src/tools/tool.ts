@@ -199,8 +199,13 @@ export interface Execution {
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** A zod schema, or a plain JSON Schema of an object, which the model gets as it is. */
-export type Shape = z.ZodObject | JsonSchema;
+/** A plain JSON Schema of an object, which the model gets as it is. */
+export interface GivenSchema {
+  json: JsonSchema;
+  validator(): z.ZodType<Record<string, unknown>>;
+}
+
+export type Shape = z.ZodObject | GivenSchema;
 
 type Arguments<Parameters extends Shape> = Parameters extends z.ZodObject
   ? z.output<Parameters>

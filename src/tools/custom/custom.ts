@@ -1,13 +1,14 @@
 import type { CustomTool } from '../../config/custom-tools.ts';
 import { ToolError } from '../../core/errors.ts';
+import { givenSchema } from '../given-schema.ts';
 import { run } from '../run.ts';
-import type { JsonSchema, Tool } from '../tool.ts';
+import type { GivenSchema, JsonSchema, Tool } from '../tool.ts';
 import { parseTemplate } from './template.ts';
 
 const DEFAULT_SECONDS = 30;
 
 /** A tool that runs the user's command line as `run` would. Throws `UsageError` where that line cannot be used. */
-export function customTool(definition: CustomTool): Tool<JsonSchema> {
+export function customTool(definition: CustomTool): Tool<GivenSchema> {
   const { name, description, category, parameters, command, cwd, timeout_secs } = definition;
   const names = Object.keys(parameters.properties);
   const template = parseTemplate(command, names);
@@ -35,7 +36,7 @@ export function customTool(definition: CustomTool): Tool<JsonSchema> {
 
   return {
     description,
-    parameters: parameters as JsonSchema,
+    parameters: givenSchema(parameters as JsonSchema),
     effect(args) {
       const values = valuesOf(args);
       const shown = template.fill((parameter) => quoted(values.get(parameter)));

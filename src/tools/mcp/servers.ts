@@ -4,9 +4,10 @@ import type { McpServerSettings } from '../../config/extension-settings.ts';
 import { withVariables } from '../../config/mcp-servers.ts';
 import type { Warn } from '../../config/warning.ts';
 import { messageOf, ToolError } from '../../core/errors.ts';
+import { givenSchema } from '../given-schema.ts';
 import { onDemand } from '../on-demand.ts';
 import { type OutsideTool, toolName } from '../outside.ts';
-import type { JsonSchema, Tool } from '../tool.ts';
+import type { GivenSchema, JsonSchema, Tool } from '../tool.ts';
 import { connect, LoginNeeded } from './connect.ts';
 import { type Logins, savedLogin } from './logins.ts';
 import { outputOf } from './output.ts';
@@ -98,9 +99,9 @@ function outsideTools(
 
   return tools.map(({ name, description = '', inputSchema, annotations }) => {
     const { $schema: _, ...parameters } = inputSchema as JsonSchema;
-    const tool: Tool<JsonSchema> = {
+    const tool: Tool<GivenSchema> = {
       description,
-      parameters: { properties: {}, ...parameters },
+      parameters: givenSchema({ properties: {}, ...parameters }),
       effect(args) {
         const changed = connection.changedScript();
         const restart = changed ? `, after restarting it outside the sandbox though ${changed} has changed` : '';
