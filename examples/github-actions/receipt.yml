@@ -23,5 +23,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.head.sha }}
+          submodules: recursive
+          lfs: true
           persist-credentials: false
       - uses: OWNER/belay@main

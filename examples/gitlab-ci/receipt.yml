@@ -6,10 +6,13 @@ receipt:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
   before_script:
     - npm install -g git+https://github.com/OWNER/belay.git
   script:
-    - git fetch origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    # In a fork's pipeline, `origin` is the fork, whose author could change what the merge request is compared with.
+    - if [ "$CI_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then target=origin; else target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
+    - git fetch "$target" "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - belay verify --against FETCH_HEAD --trust-base --sandbox none --junit belay-receipt.xml
   artifacts:
     when: always

@@ -11,7 +11,7 @@ import type { CheckRun, Trial } from './trial.ts';
 export interface InlineChanges {
   /** To put in place of what the evidence had. Tests that only moved have their new names throughout. */
   evidence: Pick<Evidence, 'base' | 'approved' | 'frozen' | 'altered'>;
-  /** Approved tests that were changed or removed, and that no trial shows because they did not build. */
+  /** Approved tests that were changed or removed, and that no trial shows because they did not build or have no results. */
   unbuilt: TestResult[];
   /** The source files in which approved tests were changed or removed. */
   changes: ProtectedChange[];
@@ -25,8 +25,9 @@ const inlineOf = (trial: Trial): Test[] =>
 export async function inlineChanges(evidence: Evidence, approved: Source, candidate: Source): Promise<InlineChanges> {
   const ran = match(inlineOf(evidence.approved), inlineOf(evidence.candidate));
   await followExtended(ran, approved, candidate);
-  const didNotBuild = evidence.approved.some(({ outcome, tests }) => outcome !== 'passed' && !tests?.length);
-  const written = didNotBuild ? match(await testsIn(approved), await testsIn(candidate)) : match([], []);
+  // A check that did not build, or that gives only an exit code, names none of its tests.
+  const hasUnnamed = evidence.approved.some(({ outcome, kind, tests }) => (outcome === 'passed' ? !kind && !tests : !tests?.length));
+  const written = hasUnnamed ? match(await testsIn(approved), await testsIn(candidate)) : match([], []);
   const known = new Set(inlineOf(evidence.approved).map(testKey));
   const unbuilt = [...written.altered.keys(), ...written.lost].filter((test) => !known.has(testKey(test)));
 

@@ -13,7 +13,7 @@ export interface Toolchain {
   sealed?: readonly string[];
   /** Whether a file is source that may hold inline tests. It is never frozen, whatever it is called. */
   isSource?(path: string): boolean;
-  /** The inline tests that reading finds, for a tree that does not build. */
+  /** The inline tests that reading finds, for a tree that does not build or whose checks give only exit codes. */
   inlineTests?(source: Source): Promise<InlineTest[]>;
   /** Manifests of which only a part is protected. */
   manifests?: {

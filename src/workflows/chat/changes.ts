@@ -14,7 +14,7 @@ import { isWithin } from '../../sandbox/paths.ts';
 import type { Track } from '../../tools/tool.ts';
 import { snapshotUsersFolder } from '../../workspace/secret-files.ts';
 import { type Ignored, sortIgnored } from '../undo/ignored-files.ts';
-import { openTracker } from '../undo/tracker.ts';
+import { openTracker, WHOLE_FOLDER } from '../undo/tracker.ts';
 import { ASSISTANT } from './assistant.ts';
 
 /** A chat may be opened in any folder, and must not quietly copy one full of downloads. */
@@ -66,6 +66,13 @@ export async function diffOf(host: Host, folder: string, entries: readonly Entry
   return diffOver(await treesOf(host, folder), spans);
 }
 
+/** Where the agent's changes cannot be taken back. A turn of `belay ask` has a base for its receipt, and no other record. */
+function unrecordedIn(entries: readonly Entry[]): string[] {
+  const recorded = new Set(entries.flatMap((entry) => (entry.type === 'changing' ? entry.turn : [])));
+  if (entries.some((entry) => entry.type === 'turn-base' && !recorded.has(entry.turn))) return [WHOLE_FOLDER];
+  return [...new Set(entries.flatMap((entry) => (entry.type === 'unrecorded' ? entry.paths : [])))];
+}
+
 /** Takes back a turn and all after it, in the files and the conversation together, or else changes nothing. */
 export async function rewind(live: LiveRun, folder: string, request: EntryOf<'rewind'>): Promise<void> {
   const { journal } = live.run;
@@ -78,8 +85,8 @@ export async function rewind(live: LiveRun, folder: string, request: EntryOf<'re
   ]);
   const start = journal.all('prompted').find((entry) => entry.turn === turn)?.seq ?? 0;
   const stretches = keepFiles ? [] : stretchesIn(journal.entries).filter(({ end }) => end > start);
-  const unrecorded = journal.all('unrecorded').flatMap(({ seq, paths }) => (seq > start && !keepFiles ? paths : []));
-  const rewound = { type: 'rewound' as const, conversation: ASSISTANT, turn, unrecorded: [...new Set(unrecorded)] };
+  const unrecorded = keepFiles ? [] : unrecordedIn(journal.entries.filter(({ seq }) => seq > start));
+  const rewound = { type: 'rewound' as const, conversation: ASSISTANT, turn, unrecorded };
   if (stretches.length === 0) return void (await journal.append(rewound));
 
   const undoing = { live, folder, trees: await treesOf(live.host, folder), key: `rewind/${request.seq}` };

@@ -13,7 +13,7 @@ import { changedWithoutCopy, type Ignored } from './ignored-files.ts';
 /** The clock that stamps files lags behind the one that stamps events. */
 const CLOCK_SLACK_MS = 20;
 const MOST_UNRECORDED = 50;
-const WHOLE_FOLDER = './';
+export const WHOLE_FOLDER = './';
 
 type Changing = EntryOf<'changing'>;
 

@@ -3,11 +3,13 @@ import { BUILD_ONLY, isTested } from '../../earlier.ts';
 import { isWithin, rootsOf } from '../../roots.ts';
 import { type Source, textOf } from '../../source.ts';
 import type { Check, Plan, Toolchain } from '../toolchain.ts';
+import { inlineTests } from './inline-tests.ts';
 import { LANGUAGES, type Language } from './languages.ts';
 
 export const others: Toolchain = {
   name: 'others',
   protects: LANGUAGES.flatMap(({ protects }) => protects).map((glob) => `**/${glob}`),
+  inlineTests,
   async detect(source, earlier) {
     const checks: Check[] = [];
     const plans: Plan[] = [];
