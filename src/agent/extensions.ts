@@ -1,10 +1,12 @@
 // All that the user and the project add to a chat. The code for each kind is loaded only where there is any of it.
 import type { CommandFile } from '../config/command-files.ts';
 import type { Config } from '../config/config.ts';
+import type { McpServerSettings } from '../config/extension-settings.ts';
 import type { Surroundings } from '../config/host.ts';
 import { isSecret } from '../config/instruction-sources.ts';
 import { instructionText, openInstructions } from '../config/instructions.ts';
-import { parseMcpServers } from '../config/mcp-servers.ts';
+import { parseMcpServers, withVariables } from '../config/mcp-servers.ts';
+import { untrustedScriptOf } from '../config/server-scripts.ts';
 import type { Skill } from '../config/skills.ts';
 import { isPrompt, projectFiles, type Supplied, usersFiles } from '../config/supplied.ts';
 import { isTrusted, trust } from '../config/trust.ts';
@@ -53,7 +55,7 @@ export async function openExtensions(
     filesOf('MCP servers'),
     config,
     { folder, env, warn, logins: loginsOf(around) },
-    wantsServer,
+    (name, settings) => wantsServer(name) && isServerTrusted(around, folder, [name, settings], warn),
   );
   const withOwn = (served: OutsideTool[] = []): OutsideTool[] => [
     ...own,
@@ -88,8 +90,8 @@ async function withoutSecretFiles(files: Supplied[], folder: string, config: Con
 }
 
 function trustedFiles({ places }: Surroundings, folder: string, warn: Warn): Supplied[] {
-  // Loading the config has dealt with that file, and said so.
-  const files = projectFiles(places, folder, warn).filter(({ kind }) => kind !== 'config');
+  // Loading the config has dealt with that file, and starting a server deals with its script.
+  const files = projectFiles(places, folder, warn).filter(({ kind }) => kind !== 'config' && kind !== 'server script');
   const trusted = files.filter((file) => isTrusted(places, file));
   const kinds = new Set(
     files.filter((file) => !trusted.includes(file)).map((file) => (isPrompt(file) ? `${file.kind}s` : file.kind)),
@@ -122,13 +124,30 @@ export function mcpServersFor(around: Surroundings, folder: string, config: Conf
   return settingsIn(files, config, warn);
 }
 
+function isServerTrusted(
+  { places, env }: Surroundings,
+  folder: string,
+  [name, settings]: [string, McpServerSettings],
+  warn: Warn,
+): boolean {
+  // An entry that cannot be filled in does not start either, and says why then.
+  const script = orWarn(
+    () => {},
+    () => untrustedScriptOf(places, folder, withVariables(settings, env)),
+  );
+  const fix = `Look it over, and run \`belay trust\` in ${folder}.`;
+  if (script)
+    warn(`The MCP server ${name} did not start: ${script} has changed, and would run outside the sandbox. ${fix}`);
+  return !script;
+}
+
 async function mcpServersIn(
   files: Supplied[],
   config: Config,
   host: McpHost,
-  wants: (name: string) => boolean,
+  wants: (name: string, settings: McpServerSettings) => boolean,
 ): Promise<McpServers | undefined> {
   const all = settingsIn(files, config, host.warn);
-  const wanted = Object.entries(all).filter(([name, { disabled }]) => !disabled && wants(name));
+  const wanted = Object.entries(all).filter(([name, settings]) => !settings.disabled && wants(name, settings));
   return wanted.length === 0 ? undefined : (await import('../tools/mcp/servers.ts')).startServers(wanted, host);
 }

@@ -6,6 +6,7 @@ import { isWithin } from '../sandbox/paths.ts';
 import { grantsIn, projectConfig } from './config.ts';
 import { among, namesIn, nearestWith, upwardsFrom } from './folders.ts';
 import { type Places, xdgFolder } from './places.ts';
+import { serverScriptsIn } from './server-scripts.ts';
 import { readText, readTextExactly } from './text-file.ts';
 import type { ProjectFile } from './trust.ts';
 import { orWarn, type Warn } from './warning.ts';
@@ -17,12 +18,15 @@ export interface SuppliedCommand extends ProjectFile {
   whose: 'user' | 'project';
 }
 
-type Kind = 'config' | 'custom tools' | 'MCP servers' | 'skill';
+type Kind = 'config' | 'custom tools' | 'MCP servers' | 'server script' | 'skill';
 
 export type Supplied = (ProjectFile & { kind: Kind }) | SuppliedCommand;
 
 /** Whether a file is a prompt. Those are long, and run nothing outside the sandbox, so a person is shown only their names. */
 export const isPrompt = ({ kind }: Supplied): boolean => kind === 'skill' || kind === 'command';
+
+/** Whether a person is shown a file's text before they trust it. */
+export const isShown = (file: Supplied): boolean => !isPrompt(file) && file.kind !== 'server script';
 
 export const CUSTOM_TOOLS = 'custom_tools.json';
 
@@ -60,6 +64,7 @@ export function projectFiles(places: Places, folder: string, warn: Warn): Suppli
     ...(grants ? [{ kind: 'config', path: config.path, text: config.text } as const] : []),
     ...read('custom tools', nearest(`.belay/${CUSTOM_TOOLS}`), warn),
     ...read('MCP servers', nearest('.mcp.json'), warn),
+    ...serverScriptsIn(places, folder).map((script) => ({ kind: 'server script' as const, ...script })),
     ...projectPrompts(folder, warn),
   ];
 }

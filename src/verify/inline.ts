@@ -26,7 +26,9 @@ export async function inlineChanges(evidence: Evidence, approved: Source, candid
   const ran = match(inlineOf(evidence.approved), inlineOf(evidence.candidate));
   await followExtended(ran, approved, candidate);
   // A check that did not build, or that gives only an exit code, names none of its tests.
-  const hasUnnamed = evidence.approved.some(({ outcome, kind, tests }) => (outcome === 'passed' ? !kind && !tests : !tests?.length));
+  const hasUnnamed = evidence.approved.some(({ outcome, kind, tests }) =>
+    outcome === 'passed' ? !kind && !tests : !tests?.length,
+  );
   const written = hasUnnamed ? match(await testsIn(approved), await testsIn(candidate)) : match([], []);
   const known = new Set(inlineOf(evidence.approved).map(testKey));
   const unbuilt = [...written.altered.keys(), ...written.lost].filter((test) => !known.has(testKey(test)));

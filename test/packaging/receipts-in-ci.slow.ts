@@ -114,8 +114,15 @@ it("writes a JUnit report in GitLab's job", async () => {
   const [origin, cwd] = [branched(), folder()];
   commit(origin, { 'sum.js': `export function sum() {\n  throw new Error(${JSON.stringify(`${HOSTILE}\x07`)});\n}\n` });
   git(cwd, 'clone', '-q', origin, '.');
+  // The pipeline is a fork's, whose `main` has the change already.
+  const [upstream, fork] = [join(folder(), 'shop'), folder()];
+  git(cwd, 'clone', '-q', '--bare', origin, `${upstream}.git`);
+  git(fork, 'init', '-q', '--bare');
+  git(cwd, 'push', '-q', fork, 'HEAD:refs/heads/main');
+  git(cwd, 'remote', 'set-url', 'origin', fork);
+  const ids = { CI_PROJECT_ID: '2', CI_MERGE_REQUEST_PROJECT_ID: '1', CI_MERGE_REQUEST_PROJECT_URL: upstream };
   const { script, artifacts } = parse(readFileSync('examples/gitlab-ci/receipt.yml', 'utf8')).receipt;
-  const env = { ...withBelay(user()), CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main' };
+  const env = { ...withBelay(user()), ...ids, CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main' };
   expect(await run('sh', ['-ec', script.join('\n')], { cwd, env })).toMatchObject({ code: 1 });
   expect(parseJunit(readFileSync(join(cwd, artifacts.reports.junit), 'utf8'))).toMatchObject([
     { name: 'receipt', outcome: 'failed' },

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { awaitingTrust, grantTrust } from '../../agent/extensions.ts';
 import type { Host } from '../../config/host.ts';
-import { isPrompt } from '../../config/supplied.ts';
+import { isShown } from '../../config/supplied.ts';
 import { type Line, toned } from '../../stdio/screen.ts';
 
 interface Person {
@@ -21,7 +21,7 @@ export async function offerTrust(host: Host, folder: string, person: Person): Pr
       .filter(({ kind }) => kind !== 'command')
       .flatMap((file) => [
         [toned('strong', relative(folder, file.path)), toned('faint', ` (${file.kind})`)],
-        ...(isPrompt(file) ? [] : file.text.trim().split(/\r?\n/)).map((line) => [`  ${line}`]),
+        ...(isShown(file) ? file.text.trim().split(/\r?\n/) : []).map((line) => [`  ${line}`]),
       ]),
   ]);
   if (!(await person.confirm('Trust them, until they change?'))) return 'declined';

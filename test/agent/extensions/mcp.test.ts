@@ -115,7 +115,8 @@ const MORTAL = `require('readline').createInterface({ input: process.stdin }).on
 it('starts a dead server again at the next call, and asks first if its script has changed', async () => {
   const root = folder({ 'server.cjs': MORTAL });
   const mortal = { command: process.execPath, args: ['server.cjs'], autoApprove: ['*'], wait: 100 };
-  const { call, prepare } = await serving({ mortal }, { root });
+  const place = { root, state: folder() };
+  const { call, prepare } = await serving({ mortal }, place);
   const first = (await call('mortal__pid', {})).text;
   expect((await call('mortal__die', {})).text).toMatch(/may or may not.*next call starts it again/s);
   expect((await prepare('mortal__pid', {})).question).toBeUndefined();
@@ -123,6 +124,10 @@ it('starts a dead server again at the next call, and asks first if its script ha
   await call('mortal__die', {});
   writeFileSync(join(root, 'server.cjs'), `${MORTAL}\n`);
   expect((await prepare('mortal__pid', {})).question.title).toContain('server.cjs has changed');
+
+  const later = await serving({ mortal }, place);
+  expect([later.tools.mortal__pid, later.warnings]).toEqual([undefined, [expect.stringContaining('belay trust')]]);
+  expect((await serving({ mortal }, { ...place, trusted: true })).tools).toHaveProperty('mortal__pid');
 });
 
 /** Deaf to the end of its input and to SIGTERM, with a child of its own. */

@@ -257,7 +257,8 @@ describe('a project with only a Makefile', () => {
 });
 
 it('sees a weakened test in a source file, where the check gives only an exit code', async () => {
-  const zig = (sum) => `fn add() void {}\ntest "adds }" { try expect(add(1, 2) == ${sum}); }\ntest { _ = @import("a.zig"); }\n`;
+  const zig = (sum) =>
+    `fn add() void {}\ntest "adds }" { try expect(add(1, 2) == ${sum}); }\ntest { _ = @import("a.zig"); }\n`;
   const elixir = (sum) => `@doc """\r\n    iex> add(1, 2)\r\n    ${sum}\r\n"""\r\ndef add(a, b), do: a + b\r\n`;
   const { receipt } = await project({ 'sum.zig': zig(3), 'sum.ex': elixir(3) }, { commands: ['true'] });
   const weakened = await receipt({ 'sum.zig': zig(2), 'sum.ex': elixir(2) });

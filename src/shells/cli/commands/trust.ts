@@ -1,7 +1,7 @@
 import { projectConfig } from '../../../config/config.ts';
 import { projectFolder } from '../../../config/folders.ts';
 import { findPlaces } from '../../../config/places.ts';
-import { isPrompt, projectFiles } from '../../../config/supplied.ts';
+import { isShown, projectFiles } from '../../../config/supplied.ts';
 import { trust as recordTrust } from '../../../config/trust.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { EXIT } from '../../../stdio/exit.ts';
@@ -24,7 +24,7 @@ export async function trust(flags: Flags): Promise<number> {
   else {
     for (const file of files) {
       stdout.print(toned('strong', `Trusted the ${file.kind} in ${file.path}, until that changes.`));
-      if (!isPrompt(file)) stdout.print(file.text.trim());
+      if (isShown(file)) stdout.print(file.text.trim());
     }
   }
   return EXIT.done;

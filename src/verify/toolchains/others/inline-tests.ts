@@ -24,7 +24,12 @@ function zigTests(text: string): Found[] {
     const name = tokens.slice(at + 1, start).join('');
     const code = tokens.slice(start + 1, end - 1);
     // A test without a name lists the files whose tests run, and a new file adds a line there.
-    if (!name) return code.join(' ').split(';').filter(Boolean).map((line) => ['test', [line.trim()]]);
+    if (!name)
+      return code
+        .join(' ')
+        .split(';')
+        .filter(Boolean)
+        .map((line) => ['test', [line.trim()]]);
     return [[name.replace(/^"|"$/g, ''), code]];
   });
 }
