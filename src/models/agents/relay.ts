@@ -26,17 +26,14 @@ interface Target {
   objection: Objection | undefined;
 }
 
-/** Without a sandbox there is nothing to keep from a command. */
-export const isRelayed = ({ cli, sandbox }: Agent): boolean => cli.api !== undefined && sandbox.confined;
-
-/** Calls `use` with the agent as its sandbox may know it. */
+/** Calls `use` with the agent as its sandbox may know it. Without a sandbox there is nothing to keep from a command. */
 export async function withRelay<Result>(
   agent: Agent,
   objection: Objection | undefined,
   use: (agent: Agent) => Promise<Result>,
 ): Promise<Result> {
-  const { cli, route, key, borrowed } = agent;
-  if (!cli.api || !isRelayed(agent) || !(key || borrowed || route.url)) return use(agent);
+  const { cli, route, key, borrowed, sandbox } = agent;
+  if (!cli.api || !sandbox.confined || !(key || borrowed || route.url)) return use(agent);
 
   const credentials = new Map<string, string>();
   function standInFor(credential: string): string {

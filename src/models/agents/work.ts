@@ -6,7 +6,7 @@ import { type Agent, keptLogin, withFreshHome } from './agent.ts';
 import { type Act, type End, type Job, objectIn } from './cli.ts';
 import { type AgentExit, launch, type Place } from './launch.ts';
 import { lentPartOf } from './own-login.ts';
-import { isRelayed, type Objection, withRelay } from './relay.ts';
+import { type Objection, withRelay } from './relay.ts';
 
 const MAX_STRAY = 2000;
 const RENEWAL_SECONDS = 60;
@@ -46,14 +46,13 @@ export async function work(agent: Agent, job: Job, { onAct, objection, ...where 
     lines.forEach(readLine);
   }
 
-  function start(ready: Agent): Promise<AgentExit> {
-    const relay = ready.relayPort ? `http://127.0.0.1:${ready.relayPort}/v1` : undefined;
-    return launch(ready, cli.start({ ...job, relay }), { ...where, seconds: route.timeout ?? cli.timeout, onOutput });
+  function start(relayed: Agent): Promise<AgentExit> {
+    const relay = relayed.relayPort ? `http://127.0.0.1:${relayed.relayPort}/v1` : undefined;
+    return launch(relayed, cli.start({ ...job, relay }), { ...where, seconds: route.timeout ?? cli.timeout, onOutput });
   }
 
-  const { problem, errors } = await withFreshHome(agent, async (fresh) =>
-    withRelay(await withLoginOnHost(fresh, where.signal), objection, start),
-  );
+  const ready = await withLoginOnHost(agent, where.signal);
+  const { problem, errors } = await withFreshHome(ready, (fresh) => withRelay(fresh, objection, start));
   if ('event' in output) readLine(unread);
   else if (problem) stray = unread;
   else end = output.whole(unread);
@@ -69,11 +68,12 @@ export async function work(agent: Agent, job: Job, { onAct, objection, ...where 
 
 /**
  * A login that `belay setup` made is relayed as the user's own is, so the CLI cannot renew it while it works. It does
- * that beforehand, as it lists its models: no model takes part in that, and no project is in reach.
+ * that beforehand, as it lists its models: no model takes part in that, and no project is in reach. It runs in its
+ * lasting home, because Codex does not save a renewed login through a hard link.
  */
 async function withLoginOnHost(agent: Agent, signal: AbortSignal | undefined): Promise<Agent> {
   const { cli, route } = agent;
-  if (agent.borrowed || !isRelayed(agent) || !keptLogin(agent)) return agent;
+  if (agent.borrowed || !cli.api || !keptLogin(agent)) return agent;
   // If this fails, the token may still hold, and otherwise the turn says why.
   if (cli.catalogue) await launch(agent, cli.catalogue.ask(route), { seconds: RENEWAL_SECONDS, signal, onOutput() {} });
   const borrowed = lentPartOf(route.backend, keptLogin(agent));

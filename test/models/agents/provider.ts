@@ -28,8 +28,10 @@ export async function inPlaceOfEveryHost(model, renewed = {}) {
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => proxy.close().closeAllConnections());
+  const certificate = join(folder({ 'ca.pem': authority.certPem }), 'ca.pem');
   return {
     HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`,
-    NODE_EXTRA_CA_CERTS: join(folder({ 'ca.pem': authority.certPem }), 'ca.pem'),
+    NODE_EXTRA_CA_CERTS: certificate,
+    SSL_CERT_FILE: certificate,
   };
 }
