@@ -4,26 +4,38 @@ const { relative } = require('node:path');
 const { build } = require('esbuild');
 
 /**
- * Each part takes the targets of `import()` that match its pattern, with all that those import statically, unless an
- * earlier part has them.
- * @type {Record<string, RegExp>}
+ * Each part takes the targets of `import()` whose paths in src/ begin in one of these ways, with all that they import
+ * statically, unless an earlier part has them.
+ * @type {Record<string, string[]>}
  */
 const PARTS = {
   // All that `belay ask` needs in order to read files and answer.
-  main: /commands\/ask\.ts|chat\/chat\.ts|models\/protocols\//,
+  main: [
+    ...['shells/cli/commands/ask', 'shells/cli/person', 'workflows/chat/chat', 'agent/messages/mentioned'],
+    ...['models/protocols/', 'models/catalogue', 'config/skills', 'config/command-files'],
+  ],
   // What it needs in order to change files and run commands.
-  tools:
-    /sandbox\/(bubblewrap|namespace|none)|src\/tools\/(?!mcp|web|custom|git-remote)|workspace\/(background|repositories|git-)|chat\/(turn-)?change/,
-  // The other commands that print and end, with their workflows.
-  commands: /^src\/(?!shells\/(terminal|server|daemon|acp)\/)/,
+  tools: [
+    ...['sandbox/bubblewrap', 'sandbox/namespace', 'sandbox/none', 'workspace/background', 'workspace/repositories'],
+    ...['tools/approval', 'tools/background', 'tools/command', 'tools/jobs', 'tools/leeway', 'tools/reading-command'],
+    ...['workflows/chat/changes', 'workflows/chat/turn-change'],
+  ],
+  // The commands that are run most often, and take least time.
+  quick: ['shells/cli/commands/list', 'shells/cli/commands/status', 'shells/hook/main', 'workflows/hook/'],
+  // Every target that no part names.
+  rest: [],
   // The shells that stay open.
-  shells: /./,
+  shells: ['shells/terminal/', 'shells/server/', 'shells/daemon/', 'shells/acp/'],
 };
 
 /** Modules with state and classes must exist once. Text and packages are copied into each part that imports them. */
 const OWN_MODULE = /^src\/.*\.ts$/;
 
 /** @typedef {import('esbuild').Metafile['inputs']} Graph */
+
+/** @type {(file: string) => string} */
+const partNaming = (file) =>
+  Object.keys(PARTS).find((part) => PARTS[part]?.some((start) => file.startsWith(`src/${start}`))) ?? 'rest';
 
 /**
  * @param {Graph} graph
@@ -43,8 +55,8 @@ function assignParts(graph, entry) {
     }
   };
   take(entry, 'main');
-  for (const [part, pattern] of Object.entries(PARTS)) {
-    for (const { path } of targets) if (pattern.test(path)) take(path, part);
+  for (const part of Object.keys(PARTS)) {
+    for (const { path } of targets) if (partNaming(path) === part) take(path, part);
   }
   return partOf;
 }

@@ -10,7 +10,6 @@ import { patchFor } from '../git/diff.ts';
 import { openTrees, type Trees } from '../git/trees.ts';
 import type { TaskInput, TaskResult } from '../workflows/task/task.ts';
 import { declarationOfWorkflow, IN_A_PROGRAM } from '../workflows/workflows.ts';
-import { currentTree } from '../workspace/project.ts';
 import { hasMovedOn, packsIn, receivePacks } from '../workspace/shared-trees.ts';
 
 interface TreeChange {
@@ -60,6 +59,7 @@ export async function changeOf(host: Host, { entries, status }: Found): Promise<
     if (result?.applied) landed = result.patch?.to;
   }
   if (!base) return undefined;
+  const { currentTree } = await import('../workspace/project.ts');
   const current = hasMovedOn(host, status.id, entries) ? undefined : await currentTree(host, status.id, trees, base);
   return { trees, from: landed ?? base, to: current ?? checkpoint ?? base };
 }
