@@ -106,7 +106,8 @@ async function execute(
   const text = context.redact(redactor(exposure?.files.flatMap(valuesIn) ?? [])(Buffer.concat(chunks).toString()));
   const [output = '', errors = ''] = text.split(mark);
   const status = exit.kind === 'exited' ? exit.code : exit.kind === 'cancelled' ? 'interrupted' : exit.kind;
-  return { status, output: output.trim(), errors: errors.trim() };
+  // Spaces at the start can have a meaning, as in `git status --short`.
+  return { status, output: output.trimEnd(), errors: errors.trim() };
 }
 
 /** How a script that did not succeed ended, to follow its name in a sentence. */

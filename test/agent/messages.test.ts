@@ -14,7 +14,7 @@ it("calls up the user's command files, and a project's once they are trusted", a
       '---\nargument-hint: [n] [how]\n---\nFix #$1 "$2" for \\$1 or $5: $ARGUMENTS',
     ),
     '.belay/commands/plan.md': 'Plan $0, then $ARGUMENTS[1]. See @a.txt',
-    '.belay/commands/look.md': 'Seen: !`echo $1 @a.txt; exit 3` in $ARGUMENTS',
+    '.belay/commands/look.md': "Seen: !`echo '' $1 @a.txt; exit 3` in $ARGUMENTS",
   });
   writeFiles(cwd, { '.env': 'TOKEN=private' });
   symlinkSync('../../.env', join(cwd, '.belay/commands/leak.md'));
@@ -36,7 +36,7 @@ it("calls up the user's command files, and a project's once they are trusted", a
   expect(prompts(sent())).toEqual([
     'Fix #12 "very fast" for $1 or $5: 12 "very fast"',
     'Plan a, then b. See @a.txt\n\nARGUMENTS: a b c\n\nAttached, a.txt:\n1\tAlpha.',
-    'Seen: $(>x) @a.txt\n(`echo $1 @a.txt; exit 3` ended with status 3) in $(>x) !`>y`',
+    "Seen:  $(>x) @a.txt\n(`echo '' $1 @a.txt; exit 3` ended with status 3) in $(>x) !`>y`",
   ]);
   expect([existsSync(join(cwd, 'x')), existsSync(join(cwd, 'y'))]).toEqual([false, false]);
   expect(stderr).toContain('leak.md: it is a secret file');

@@ -99,5 +99,5 @@ async function outputOf({ live, context }: MessageContext, { line, values, key, 
     seconds: SECONDS,
   });
   const text = clip([result.output, result.errors].filter(Boolean).join('\n'), context.outputLimit / 2);
-  return result.status === 0 ? text : `${text}\n(\`${line}\` ${failureOf(result)})`.trimStart();
+  return result.status === 0 ? text : [text, `(\`${line}\` ${failureOf(result)})`].filter(Boolean).join('\n');
 }
