@@ -5,6 +5,7 @@ import { type Conversation, masked, sizeOf, tokensOf, totalSize } from './conver
 import { ProviderError } from './errors.ts';
 import type { Compaction } from './events.ts';
 import type { Model, ModelRequest, Reply } from './model.ts';
+import firstRequest from './prompts/first-request.md?raw';
 import summaryPrompt from './prompts/summary.md?raw';
 import { summarise } from './summary.ts';
 import { fill } from './template.ts';
@@ -137,11 +138,16 @@ export class Context {
   }
 
   async #summariseUpTo(upTo: number, focus?: string): Promise<void> {
-    const { messages, asked } = this.#conversation;
+    const { messages, asked, marks } = this.#conversation;
     const room = Number.isFinite(this.#window) ? this.#characters(1) : ASSUMED_ROOM;
     const { notes, usage } = await summarise(this.#model, messages.slice(0, upTo), { room, focus }, this.#caller());
     const kept = asked.filter((message) => !messages.includes(message, upTo));
-    const texts = kept.map(({ text }, n) => (n === 0 ? text : clip(text, this.#characters(ASKED) / kept.length)));
+    const [first = '', ...later] = kept.map(({ text }) => text);
+    const texts = [
+      // Without a remark, the first request of a long chat would read as a part of the latest one.
+      marks.length > 1 ? fill(firstRequest, { text: first }) : first,
+      ...later.map((text) => clip(text, this.#characters(ASKED) / kept.length)),
+    ];
     const text = fill(summaryPrompt, { asked: texts.join('\n\n'), notes });
     await this.#compact({ how: 'summarised', upTo, text, model: this.#model.name, usage });
   }
