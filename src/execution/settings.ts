@@ -20,7 +20,7 @@ export interface Settings {
   routes: Partial<Record<Stage | 'chat', Route>>;
   limits: Limits;
   sandbox: Confinement;
-  policy: { autoAccept: AutoAccept; safeCommands: string[]; deniedCommands: string[] };
+  policy: { autoAccept: AutoAccept; safeCommands: string[]; deniedCommands: string[]; allowedTools?: string[] };
   verify: VerifySettings;
   /** Globs that add to the usual secret files, or lift them. */
   secretFiles?: string[] | undefined;

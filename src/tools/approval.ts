@@ -47,6 +47,7 @@ async function allowanceFor(effect: Effect, context: ToolContext): Promise<Allow
   const { policy } = context;
   if (policy.autoAccept === 'off') return undefined;
   if (effect.kind === 'change') return { kind: 'changes' };
+  if (effect.kind === 'mcp' && !effect.guarded) return { kind: 'tool', name: effect.name };
   if (effect.kind !== 'command') return undefined;
   const { confined } = await context.sandbox();
   const prefixes = prefixesFor(effect.line, { cwd: effect.cwd, confined, context });
@@ -56,7 +57,13 @@ async function allowanceFor(effect: Effect, context: ToolContext): Promise<Allow
     : undefined;
 }
 
-const inWords = (allowance: Allowance): string =>
-  allowance.kind === 'changes'
-    ? 'file changes in this chat'
-    : allowance.prefixes.map((prefix) => `\`${prefix}\``).join(' and ');
+function inWords(allowance: Allowance): string {
+  switch (allowance.kind) {
+    case 'changes':
+      return 'file changes in this chat';
+    case 'tool':
+      return `${allowance.name} in this chat`;
+    case 'commands':
+      return allowance.prefixes.map((prefix) => `\`${prefix}\``).join(' and ');
+  }
+}

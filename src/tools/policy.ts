@@ -10,13 +10,14 @@ export async function decide(effect: Effect, context: ToolContext): Promise<'all
 }
 
 async function isAllowed(effect: Effect, context: ToolContext): Promise<boolean> {
-  const { autoAccept } = context.policy;
+  const { autoAccept, allowedTools = [] } = context.policy;
   switch (effect.kind) {
     case 'plain':
       return true;
     case 'change':
       return autoAccept === 'all' || autoAccept === 'sandbox';
     case 'mcp':
+      return autoAccept !== 'off' && (effect.granted || allowedTools.includes(effect.name));
     case 'web':
       return autoAccept !== 'off' && effect.granted;
     case 'custom':

@@ -15,6 +15,8 @@ export interface Policy {
   autoAccept: 'off' | 'safe' | 'all' | 'sandbox';
   /** Prefixes that are safe besides the built-in ones. */
   safeCommands?: readonly string[] | undefined;
+  /** The MCP tools that the person has allowed for the rest of the chat, as `SERVER__TOOL`. */
+  allowedTools?: readonly string[] | undefined;
   /** Prefixes that always ask. */
   deniedCommands: readonly string[];
   /** True for an explicit `--sandbox none`. */
@@ -139,7 +141,7 @@ export interface ToolContext {
 export type Track = <T>(work: (inner?: Track) => Promise<T>, path?: string) => Promise<T>;
 
 /** What a person has said may go ahead unasked from now on. */
-export type Allowance = { kind: 'changes' } | { kind: 'commands'; prefixes: string[] };
+export type Allowance = { kind: 'changes' } | { kind: 'commands'; prefixes: string[] } | { kind: 'tool'; name: string };
 
 /** What calls can do only in a chat that a person keeps open. */
 export interface Chat {
@@ -174,7 +176,8 @@ export type Effect = {
   /** A custom tool. The user wrote or trusted its command line, and said whether that only reads. */
   | { kind: 'custom'; line: string; readOnly: boolean }
   /** No sandbox holds these two. `granted` is whether the user's config lets this one through. */
-  | { kind: 'mcp' | 'web'; granted: boolean /** The one that a fetch goes to. */; host?: string }
+  | { kind: 'web'; granted: boolean /** The one that a fetch goes to. */; host?: string }
+  | { kind: 'mcp'; granted: boolean /** As `SERVER__TOOL`. */; name: string }
 );
 
 /** What a tool gives, before the wrapper redacts it and cuts it to size. */

@@ -107,7 +107,9 @@ function outsideTools(
         const restart = changed ? `, after restarting it outside the sandbox though ${changed} has changed` : '';
         return {
           kind: 'mcp',
-          granted: !changed && (autoApprove.includes(name) || autoApprove.includes('*')),
+          name: `${server}__${name}`,
+          granted: autoApprove.includes(name) || autoApprove.includes('*'),
+          guarded: changed !== undefined,
           title: `Call ${name} on the MCP server ${server}${restart}`,
           detail: JSON.stringify(args, null, 2),
         };

@@ -40,6 +40,9 @@ export function withPerson(live: LiveRun): Chat {
     async allow(allowance) {
       const { policy } = live.settings;
       if (allowance.kind === 'changes') return configure({ policy: { ...policy, autoAccept: 'all' } });
+      if (allowance.kind === 'tool') {
+        return configure({ policy: { ...policy, allowedTools: [...(policy.allowedTools ?? []), allowance.name] } });
+      }
       const extended = (list: string[]): string[] => [...list, ...allowance.prefixes];
       await saveCommands(host.places.configFile, 'safeCommands', extended);
       await configure({ policy: { ...policy, safeCommands: extended(policy.safeCommands) } });

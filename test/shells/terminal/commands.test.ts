@@ -133,6 +133,20 @@ it('says at each /refresh what is still wrong', async () => {
   expect(stderr.match(/broken did not start/g)).toHaveLength(2);
 });
 
+it('allows one MCP tool for the rest of a chat, until /autoaccept is set', async () => {
+  const args = [resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'];
+  const demo = { command: process.execPath, args, wait: 100 };
+  const { pipe, sent } = await chatting({ config: { mcpServers: { demo } } });
+  const [echo, image] = [order('demo__echo', { message: 'hi' }), order('demo__get_tiny_image')];
+  await pipe([echo, 'a', echo, image, 'n other', '/autoaccept safe', echo, 'n again']);
+  expect(sent().flatMap(({ role, content }) => (role === 'tool' ? content : []))).toEqual([
+    'Echo: hi',
+    'Echo: hi',
+    'The user denied this call. other',
+    'The user denied this call. again',
+  ]);
+});
+
 it('offers a reopened chat the tools that it has now', async () => {
   const { pipe, tools, home } = await chatting();
   await pipe(['a']);
@@ -193,7 +207,7 @@ it('summarises when the user or the model asks, and the summary outlasts the pro
   expect([server.requests.length, sent()[0].content]).toEqual([5, expect.stringContaining('Focus: the errors')]);
   await pipe(['five'], '-c');
   expect(sent().slice(1, 3)).toMatchObject([
-    { content: expect.stringContaining('Scripted notes.') },
+    { content: expect.stringMatching(/^one\n\n\[The conversation began with .*Scripted notes\./s) },
     { content: 'three' },
   ]);
   await pipe([order('auto_compact', { focus: 'the plan' }), '/autocompact off', 'six'], '-c');

@@ -34,7 +34,8 @@ export const SETTINGS: Command[] = [
     options: AUTO_ACCEPT_LEVELS,
     parse: (typed) => oneOf(typed, AUTO_ACCEPT_LEVELS),
     get: ({ session }) => session.settings.policy.autoAccept,
-    set: ({ session }, autoAccept) => session.configure({ policy: { ...session.settings.policy, autoAccept } }),
+    set: ({ session }, autoAccept) =>
+      session.configure({ policy: { ...session.settings.policy, autoAccept, allowedTools: [] } }),
   }),
   setting('autoCompact', {
     ...SWITCH,
