@@ -15,7 +15,7 @@ it('gives each verdict its exit code, from any folder of the checkout, and chang
 
   const before = contents(writeFiles(root, { 'sum.js': sum('a * b') }), { except: null });
   const red = await belay(['verify', '--path', root]);
-  expect(red).toMatchObject({ code: 1, stdout: expect.stringMatching(/6 == 5.*Receipt: red/s) });
+  expect(red).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Receipt: red.*6 == 5(?!.*6 == 5)/s) });
   expect(contents(root, { except: null })).toEqual(before);
 
   git(writeFiles(root, { 'sum.test.js': sumTest(6) }), 'commit', '-qam', 'Bend the test');
