@@ -107,7 +107,8 @@ function compile(filename, source, compiled) {
       // V8 drops code that has not run for a while, so a long run may have less to offer.
       const [code, before] = [script.createCachedData(), isAccepted && readCompiled(compiled).code];
       const ending = Buffer.alloc(TIME_BYTES);
-      ending.writeDoubleLE(user);
+      // A run without compiled code spends about half of its time on compiling.
+      ending.writeDoubleLE(isAccepted ? user : user / 2);
       const data = Buffer.concat([before && before.length > code.length ? before : code, ending]);
       fs.writeFileSync(`${compiled}.${process.pid}`, data, { flush: true });
       fs.renameSync(`${compiled}.${process.pid}`, compiled);

@@ -26,6 +26,8 @@ const PATCHES = [
   // These two look for their binaries beside themselves.
   [/@vscode.ripgrep.lib.index\.js$/, 'import.meta.url', 'resolveModule("@vscode/ripgrep")'],
   [/node_modules.libsql.index\.js$/, 'require(`', `require("node:module").createRequire(${LIBSQL})(\``],
+  // commander needs this only for subcommands that are programs of their own, and Belay has none.
+  [/commander.lib.command\.js$/, "require('node:child_process')", 'undefined'],
   // To tell glibc from musl, libsql's loader has Node write a whole diagnostic report, which takes 5 ms.
   [/@neon-rs.load.dist.index\.js$/, 'return isGlibc()', 'return require("detect-libc").familySync() === "glibc"'],
 ];

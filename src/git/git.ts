@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { codeOf, UsageError, UserError } from '../core/errors.ts';
@@ -21,6 +20,8 @@ const SETTINGS = [
 export function git(args: readonly string[], { cwd, env, input }: GitOptions): Promise<Buffer> {
   const isolated = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
   // Detached, so that Ctrl+C reaches only Belay, which decides where to stop.
+  // Not imported, since every start loads this file and many start no process.
+  const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { PATH: process.env.PATH, ...isolated, ...env },
