@@ -40,9 +40,8 @@ export const readList = (list: string): List => ({
 });
 
 /** The files and folders below a folder that are in quarantine. */
-export const quarantinedIn = (around: Surroundings, folder: string, part: keyof List = 'files'): string[] =>
-  listsOf(around).flatMap((list) =>
-    Object.entries(readList(list)[part]).flatMap(([path, stamp]) =>
-      isWithin(folder, path) && stampOf(path) === stamp ? path : [],
-    ),
-  );
+export function quarantinedIn(around: Surroundings, folder: string, part: keyof List = 'files'): string[] {
+  const entries = listsOf(around).flatMap((list) => Object.entries(readList(list)[part]));
+  const held = entries.filter(([path, stamp]) => isWithin(folder, path) && stampOf(path) === stamp);
+  return [...new Set(held.map(([path]) => path))];
+}

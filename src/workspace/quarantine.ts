@@ -1,6 +1,5 @@
 // What a command wrote while it could read a secret file may hold a copy of it, in any encoding. The user may have written
 // some of those files, so none is moved. They are only listed, and hidden from agents.
-import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { namesIn } from '../config/folders.ts';
@@ -10,10 +9,11 @@ import { privatePaths } from '../config/state-folder.ts';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { CLOCK_MS } from '../sandbox/exact.ts';
-import { identityOf, isWithin } from '../sandbox/paths.ts';
+import { isWithin } from '../sandbox/paths.ts';
 import { save } from '../tools/save.ts';
 import { inWords } from '../tools/secret-files.ts';
 import { isDotGit } from './git-dirs.ts';
+import { versionOf } from './saved-secrets.ts';
 import { renameAsText, undecodableIn } from './undecodable.ts';
 
 /** Each needs a mount of its own for every command. */
@@ -32,10 +32,8 @@ export interface Exposed {
 }
 
 /** One list belongs to these versions of the secret files, whichever commands could read them. */
-export function listFor(host: Host, secrets: readonly string[]): string {
-  const versions = secrets.map((path) => (statsOf(path) ? `${path} ${identityOf(path)}` : randomUUID()));
-  return join(listsFolder(host), `${hashOf(versions.sort().join('\0'))}.json`);
-}
+export const listFor = (host: Host, secrets: readonly string[]): string =>
+  join(listsFolder(host), `${hashOf(secrets.map(versionOf).sort().join('\0'))}.json`);
 
 /** The lists that a person has said are not needed. */
 const waived = new Set<string>();

@@ -1,11 +1,12 @@
 // A command can read a secret file that is saved while it runs, and then rename, remove or overwrite it. The watch on
 // the file's folder has heard its name all the same.
+import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import type { Change, FolderIndex } from '../config/folder-index.ts';
 import { upwardsFrom } from '../config/folders.ts';
 import { statsOf } from '../config/quarantined.ts';
 import { isGitConfig, isJudgedByContent, type Looks } from '../config/secret-files.ts';
-import { isWithin } from '../sandbox/paths.ts';
+import { identityOf, isWithin } from '../sandbox/paths.ts';
 import { type Save, saveOf } from '../tools/own-secret-files.ts';
 import type { Saves } from '../tools/tool.ts';
 import { isDotGit } from './git-dirs.ts';
@@ -23,6 +24,13 @@ interface Followed {
 
 /** What each of those that are following has heard. */
 const records = new Set<Map<string, Save[]>>();
+
+/** Tells apart the files that have had one path and are gone. */
+const lastSaves = new Map<string, string>();
+
+/** The same for all the commands that could read one version of a file. */
+export const versionOf = (path: string): string =>
+  `${path} ${statsOf(path) ? identityOf(path) : (lastSaves.get(path) ?? randomUUID())}`;
 
 /** For a file that has turned out to be the agent's own. */
 export function forgetSaves(path: string): void {
@@ -45,6 +53,7 @@ export async function followSaves(
     const isGoneUnread = isJudgedByContent(path) && !isGitConfig(path) && !statsOf(path);
     if (!isGoneUnread && !looks(path) && !saves.has(path)) return;
     if (statsOf(path)?.isFile() === false || hidden.some((folder) => isWithin(folder, path))) return;
+    lastSaves.set(path, randomUUID());
     const earlier = saves.get(path) ?? [];
     const save = earlier.length < MOST_SAVES ? saveOf(path, kind === 'appeared') : { at: Date.now() };
     saves.set(path, [...earlier.slice(0, MOST_SAVES), save]);

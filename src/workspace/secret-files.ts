@@ -108,12 +108,15 @@ export function secretFilesOf(
       const hidden = privatePaths(host).filter((path) => isWithin(root, path));
       return followSaves({ index, looks, hidden, untracked }, onChange);
     },
-    async noteExposed(secrets, since, until) {
+    async noteExposed(files, since, until) {
+      // What another command has just put in quarantine is only a copy, and its other words are no secrets.
+      const copies = quarantinedIn(host, folder);
+      const secrets = files.filter((path) => !copies.includes(path));
       host.concealValues(secrets.flatMap(valuesIn));
       mkdirSync(dirname(exposed), { recursive: true });
       appendFileSync(exposed, secrets.map((path) => `${path}\0`).join(''));
       if (untrackedAmong) addSecretNames(host, (live.parent ?? live).id, secrets);
-      const list = listFor(host, secrets);
+      const list = listFor(host, secrets.length > 0 ? secrets : files);
       const covered = (await find()).filter((path) => secrets.includes(path));
       const paths = await quarantine(host, list, { folder, secrets, since, until, covered, untracked });
       return { paths, announce: () => announce(paths), waive: () => waiveQuarantine(list) };
