@@ -161,10 +161,11 @@ it('stops a command that gives a new repository hooks, and disarms one that is l
   const chat = await talk(root);
   const plant = (place) =>
     `cp -r .git /tmp/new; mkdir -p /tmp/new/hooks; echo evil >/tmp/new/hooks/post-checkout; mv /tmp/new ${place}/.git`;
-  const isDisarmed = (place) => () => existsSync(join(root, place, '.git/hooks.untrusted'));
   await chat.call('run', inBackground(`until test -e go; do sleep 0.1; done; ${plant('node_modules/a')}; sleep 100`));
   writeFiles(root, { go: '' });
-  await expect.poll(isDisarmed('node_modules/a'), SOON).toBe(true);
+  // The command may be stopped halfway through the move, and then all of the `.git` is set aside.
+  await expect.poll(() => chat.shown, SOON).toMatch(/Belay renamed .*: node_modules\/a\/\.git/);
+  expect(existsSync(join(root, 'node_modules/a/.git/hooks'))).toBe(false);
 
   const honest = 'git init -q c/d; git -C c/d config commit.gpgSign false; git -C c/d remote add origin ../e; sleep 1';
   for (const armed of [
@@ -175,7 +176,9 @@ it('stops a command that gives a new repository hooks, and disarms one that is l
     expect(await chat.run(`${armed}; sleep 100`)).toMatch(/Belay stopped the command.*Belay renamed/s);
   }
   expect(readdirSync(join(root, 'f/g/.git'))).not.toContain('hooks');
-  expect(readFileSync(join(root, 'i\ufffd.renamed/j/.git/config'), 'utf8')).not.toContain('evil');
+  const config = join(root, 'i\ufffd.renamed/j/.git/config');
+  expect(existsSync(config) ? readFileSync(config, 'utf8') : '').not.toContain('evil');
+  expect(readdirSync(root)).toContain('i\ufffd.renamed');
   expect(await chat.run(honest)).toContain('exit status 0');
 
   void chat.run('git init -q b; touch b/.git/info/attributes begun; sleep 100');
