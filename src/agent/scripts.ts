@@ -12,7 +12,11 @@ import type { ToolContext } from '../tools/tool.ts';
 import { requireSandbox } from '../workspace/sandboxes.ts';
 
 const MOST_BYTES = MIB;
-const WITHHELD = 'Its output is withheld, because a secret file was saved while it ran.';
+const WITHHELD: ScriptResult = {
+  status: 'interrupted',
+  output: '',
+  errors: 'Its output is withheld, because a secret file was saved while it or another command ran.',
+};
 
 /** A sandbox gives one stream, so the errors follow the output, after the mark in $3. $1 is the line and $2 its input. */
 const WITH_ERRORS_LAST = `
@@ -98,10 +102,16 @@ async function execute(
     const exposed = (sandbox.confined && (await exposure?.find())) || [];
     if (exposure && exposed.length > 0) {
       (await context.secretFiles?.noteExposed(exposed, exposure.safeUntil))?.announce();
-      return { status: 'interrupted', output: '', errors: WITHHELD };
+      return WITHHELD;
     }
   } finally {
     exposure?.close();
+  }
+  // What it prints may list names that no person has looked over yet.
+  const names = size > mark.length ? context.secretFiles?.newNames() : undefined;
+  if (names?.paths.length) {
+    names.announce();
+    return WITHHELD;
   }
   const text = context.redact(redactor(exposure?.files.flatMap(valuesIn) ?? [])(Buffer.concat(chunks).toString()));
   const [output = '', errors = ''] = text.split(mark);

@@ -130,6 +130,15 @@ needing('bubblewrap', hasBubblewrap)("keeps what a user's hook writes in the san
   expect([readdirSync(kept), read(kept, '.profile')]).toEqual([['.profile'], 'evil\nevil\n']);
 });
 
+needing('bubblewrap', hasBubblewrap)('withholds what hooks print once one could read a secret file', async () => {
+  const reading = on('git rev-parse HEAD >a.key; rev a.key; touch spelled; rm a.key', 'startup');
+  const hooks = { SessionStart: [reading], Stop: [on('git status --short >&2; exit 2')] };
+  const { pipe, sent } = await chatting({ cwd: repository({ a: '' }), config: { hooks } });
+  const { stderr } = await pipe(['hello']);
+  expect(stderr.match(/Its output is withheld/g)).toHaveLength(2);
+  expect(JSON.stringify(sent())).not.toMatch(/A hook adds|spelled/);
+});
+
 it("gives a task's implementer the tool hooks, and the instructions of a folder that it touches", async () => {
   const root = repository({ ...FILES, 'lib/AGENTS.md': 'No classes.', 'lib/a.js': '' });
   const hooks = {
