@@ -82,17 +82,14 @@ class SqliteStore implements Store {
     const head = guard && 'head' in guard ? guard.head : null;
     const claim = guard && 'claim' in guard ? guard.claim : null;
     const { data, blobs } = encode(event);
-    const changesRow = LIFECYCLE.includes(event.type);
-    const add = (): Entry | undefined => {
+    return this.#inTransaction(() => {
       const [added] = this.#query<{ seq: number }>(APPEND, at, event.type, data, run, head, claim);
       if (!added) return undefined;
       const entry = { run, seq: added.seq, at, ...event };
       this.#putBlobs(blobs);
-      if (changesRow) this.#updateRow(entry);
+      if (LIFECYCLE.includes(event.type)) this.#updateRow(entry);
       return entry;
-    };
-    // Most events take one statement, which is a transaction by itself.
-    return changesRow || blobs.size > 0 ? this.#inTransaction(add) : add();
+    });
   }
 
   async adopt(entries: readonly Entry[]): Promise<void> {
