@@ -62,6 +62,9 @@ describe('Vitest', async () => {
     ),
     'add.js': RIGHT,
     [TEST]: testFile(ADDS + ZERO, 'vitest'),
+    // Vite 6.4 itself refuses to load a file from outside the project.
+    'vitest.config.js': `const load = (id) => { if (id.startsWith('/') && !id.startsWith(process.cwd())) throw new Error(id); };
+      export default { plugins: [{ name: 'strict', load }] };`,
   });
   // This checkout's own Vitest stands in for an installed one, wherever the checkout lies.
   const { sandbox } = verifier;
@@ -75,7 +78,7 @@ describe('Vitest', async () => {
     expect(broken.tests[0].detail).toContain('-1 == 3');
   });
 
-  it('is red when a new config leaves the tests out', async () => {
+  it('is red when a changed config leaves the tests out', async () => {
     const config = "export default { test: { include: ['none'], passWithNoTests: true } };";
     const narrowed = await receipt({ 'vitest.config.js': config });
     expect(narrowed.verdict).toBe('red');

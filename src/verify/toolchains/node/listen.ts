@@ -19,12 +19,14 @@ const FILES = {
   'ava.cjs': ava,
   'libraries.cjs': libraries,
   'vitest.mjs': vitest,
+  // Vite may refuse a file outside the project. Vitest leaves one in a folder of this name for Node to load.
+  'node_modules/reporter.mjs': "export { default } from '../vitest.mjs';",
   'bin/node': shim,
 };
 
 /** Has every Node process of a command load hooks/hook.cjs, so that a runner reports however it was started. */
 export function listen(folder: string, checkout: string): Listener {
-  for (const name of ['bin', 'out']) mkdirSync(join(folder, name), { recursive: true });
+  for (const name of ['bin', 'node_modules', 'out']) mkdirSync(join(folder, name), { recursive: true });
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text, { mode: 0o755 });
   return {
     env: { BELAY_HOOK: `--require ${JSON.stringify(join(folder, 'hook.cjs'))}` },

@@ -129,7 +129,7 @@ async function attach() {
     if (env.NODE_TEST_CONTEXT || !execArgv.includes('--test')) watchForEarlyExit();
   } else if (execArgv.includes('--test')) restartWithReporter();
   else if (/\/vitest\/vitest\.mjs$/.test(program)) {
-    addArguments('--reporter=default', `--reporter=${join(__dirname, 'vitest.mjs')}`);
+    addArguments('--reporter=default', `--reporter=${join(__dirname, 'node_modules/reporter.mjs')}`);
   } else if (JEST.test(program)) {
     addArguments(
       '--reporters=default',
