@@ -22,7 +22,7 @@ import { TOOLCHAINS } from './toolchains/toolchains.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Raise this when a cached trial would no longer be what a new one gives. */
-const FORMAT = 4;
+const FORMAT = 5;
 const MAX_DETAIL = 1500;
 const MIN_TIME_LIMIT_MS = 60_000;
 
