@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
+import { givenSchema } from '../../src/tools/given-schema.ts';
 import { workbench } from './workbench.ts';
 
-const echo = (parameters, effect) => ({
+const echo = (schema, effect) => ({
   description: 'Echo.',
-  parameters,
+  parameters: givenSchema(schema),
   ...(effect && { effect: () => ({ title: 'Echo', detail: '', ...effect }) }),
   execute: (args) => ({ text: JSON.stringify(args) }),
 });
