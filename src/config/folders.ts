@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
@@ -17,6 +17,15 @@ export function namesIn(folder: string): string[] {
     return existsSync(folder) ? readdirSync(folder).sort() : [];
   } catch {
     return [];
+  }
+}
+
+/** A folder's entries with their types, or nothing if it cannot be listed. */
+export function entriesIn(folder: string): Dirent[] | undefined {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { entriesIn } from '../config/folders.ts';
 import { type Place, privatePlaces } from './reach.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -19,7 +19,7 @@ export function entriesBelow({ path }: Place, context: ToolContext): Entry[] {
   const entries: Entry[] = [];
   const folders = [path];
   for (const folder of folders) {
-    const listing = isPrivate(folder) ? undefined : list(folder);
+    const listing = isPrivate(folder) ? undefined : entriesIn(folder);
     if (folder !== path) entries.push({ name: relative(context.root, folder), kind: listing ? 'folder' : 'closed' });
     for (const entry of listing ?? []) {
       const inner = join(folder, entry.name);
@@ -30,12 +30,4 @@ export function entriesBelow({ path }: Place, context: ToolContext): Entry[] {
     if (entries.length > MOST_ENTRIES) break;
   }
   return entries;
-}
-
-function list(folder: string): Dirent[] | undefined {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return undefined;
-  }
 }

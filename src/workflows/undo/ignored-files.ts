@@ -1,7 +1,8 @@
 // Git ignores a person's notes, local settings and small databases along with dependencies and builds. The former are
 // worth a copy before each command, and the latter would make every command slow.
-import { accessSync, constants, type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { entriesIn } from '../../config/folders.ts';
 import type { Looks } from '../../config/secret-files.ts';
 
 const MOST_FILES = 1000;
@@ -59,20 +60,12 @@ function pathsWithin(folder: string, top: string, most: number): string[] {
   const [waiting, found]: [string[], string[]] = [[top], []];
   for (const path of waiting) {
     const mayEnter = path.endsWith('/') && !isGenerated(path) && !LITTER.test(path);
-    const entries = mayEnter ? entriesOf(join(folder, path)) : undefined;
+    const entries = mayEnter ? entriesIn(join(folder, path)) : undefined;
     if (!entries) found.push(path);
     else if (waiting.length + entries.length > most) return [top];
     else waiting.push(...entries.map((entry) => path + entry.name + (entry.isDirectory() ? '/' : '')));
   }
   return found;
-}
-
-function entriesOf(folder: string): Dirent[] | undefined {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return undefined;
-  }
 }
 
 function readableFile(path: string): Stats | undefined {
